@@ -1,0 +1,117 @@
+/* Neither routine moves values about by comparisons, whose outcomes a processor
+ * cannot predict. Selection narrows a bracket by counting, which vectorises,
+ * and sorting deals the values into buckets by interpolation. */
+#include <math.h>
+#include <string.h>
+
+#include "../simd/simd.h"
+#include "order.h"
+
+enum { FEW_ITEMS = 24 };
+
+/* The middle of two numbers by their places among all doubles, so that no
+ * spacing of the values can need more than 64 halvings. */
+static double middle_double(double low, double high) {
+  if (low < 0 && high >= 0) {
+    return -0x1p-1074;
+  }
+  const double ends[2] = {fabs(low), fabs(high)};
+  uint64_t bits[2];
+  double middle = 0;
+  memcpy(bits, ends, sizeof bits);
+  bits[0] = (bits[0] + bits[1] + (low < 0)) / 2;
+  memcpy(&middle, bits, sizeof middle);
+  return low < 0 ? -middle : middle;
+}
+
+double select_value(const double *value, const double *mass, int64_t n,
+                    double wanted) {
+  double low = 0, high = 0, mass_below = 0;
+  double mass_to_high = simd->extent(value, mass, n, &low, &high);
+  const double half = mass_to_high / (double)(2 * n);
+  double low_pull = 1, high_pull = 1;
+  /* The answer is in [low, high], and both are among the values. */
+  for (int pass = 0; low < high; pass++) {
+    const double short_by = greater(wanted - mass_below - half, 0) * low_pull;
+    const double over_by = (mass_to_high - wanted + half) * high_pull;
+    double guess = low + (high - low) * short_by / (short_by + over_by);
+    if (pass > 8 && pass % 2 == 1) {
+      guess = middle_double(low, high);
+    }
+    const Cut cut =
+        simd->cut(value, mass, n, guess >= low && guess < high ? guess : low);
+    if (cut.mass >= wanted) {
+      high = cut.below;
+      mass_to_high = cut.mass;
+      low_pull *= high_pull == 1 && pass > 0 ? 0.5 : 1;
+      high_pull = 1;
+      low = mass == NULL && cut.mass - 1 < wanted ? high : low;
+    } else {
+      low = cut.above;
+      mass_below = cut.mass;
+      high_pull *= low_pull == 1 && pass > 0 ? 0.5 : 1;
+      low_pull = 1;
+      high = mass == NULL && cut.mass + 1 >= wanted ? low : high;
+    }
+  }
+  return high;
+}
+
+static void insertion_sort(Item *item, int64_t n) {
+  for (int64_t i = 1; i < n; i++) {
+    const Item moving = item[i];
+    int64_t at = i;
+    for (; at > 0 && item[at - 1].key > moving.key; at--) {
+      item[at] = item[at - 1];
+    }
+    item[at] = moving;
+  }
+}
+
+static int64_t bucket_of(double key, double low, double scale) {
+  return (int64_t)((0.5 * key - 0.5 * low) * scale);
+}
+
+/* Leaves every item within FEW_ITEMS places of its own. */
+/* NOLINTNEXTLINE(misc-no-recursion): each level narrows the range n-fold */
+static void deal(Item *item, int64_t n, Item *spare, int32_t *tally) {
+  double low = INFINITY, high = -INFINITY;
+  for (int64_t i = 0; i < n; i++) {
+    low = lesser(low, item[i].key);
+    high = greater(high, item[i].key);
+  }
+  const double scale = (double)(n - 1) / (0.5 * high - 0.5 * low);
+  if (!isfinite(scale)) {
+    return;
+  }
+  memset(tally, 0, (size_t)(n + 1) * sizeof *tally);
+  for (int64_t i = 0; i < n; i++) {
+    tally[bucket_of(item[i].key, low, scale) + 1]++;
+    spare[i] = item[i];
+  }
+  int64_t fullest = 0;
+  for (int64_t bucket = 0; bucket < n; bucket++) {
+    fullest = max_count(fullest, tally[bucket + 1]);
+    tally[bucket + 1] += tally[bucket];
+  }
+  for (int64_t i = 0; i < n; i++) {
+    item[tally[bucket_of(spare[i].key, low, scale)]++] = spare[i];
+  }
+  for (int64_t first = 0, end = 0; first < n && fullest > FEW_ITEMS;
+       first = end) {
+    const int64_t bucket = bucket_of(item[first].key, low, scale);
+    while (end < n && bucket_of(item[end].key, low, scale) == bucket) {
+      end++;
+    }
+    if (end - first > FEW_ITEMS) {
+      deal(item + first, end - first, spare, tally);
+    }
+  }
+}
+
+void sort_items(Item *item, int64_t n, Item *spare, int32_t *tally) {
+  if (n > FEW_ITEMS / 4) {
+    deal(item, n, spare, tally);
+  }
+  insertion_sort(item, n);
+}

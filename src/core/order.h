@@ -1,0 +1,27 @@
+/* Selection and sorting of finite numbers. Thread-safe. */
+#ifndef LINKSMOOTH_ORDER_H
+#define LINKSMOOTH_ORDER_H
+
+#include <stdint.h>
+
+/* What one pass learns about a cut through some values. */
+typedef struct {
+  double mass;  /* of the values at or below it */
+  double below; /* the largest of those */
+  double above; /* the smallest of the others */
+} Cut;
+
+/* The smallest value with at least `wanted` mass at or below it, or the
+ * largest if there is less in all. NULL gives each value a mass of 1. */
+double select_value(const double *value, const double *mass, int64_t n,
+                    double wanted);
+
+typedef struct {
+  double key;
+  int64_t id;
+} Item;
+
+/* A stable sort by key. `spare` has room for n items and `tally` for n + 1. */
+void sort_items(Item *item, int64_t n, Item *spare, int32_t *tally);
+
+#endif

@@ -1,0 +1,122 @@
+/* The inner loops of the search: filtering by distance, and selection. */
+#include "space.h"
+
+/* Appends the distances within `radius`, and their points, without a branch. */
+INLINE int64_t append_within(Vector distance, Integers point, double radius,
+                             double *distances, int32_t *points) {
+#if WIDTH == 8
+  const __mmask8 keep =
+      _mm512_cmp_pd_mask(distance, spread(radius), _CMP_LE_OQ);
+  const __m256i kept = _mm256_maskz_compress_epi32(keep, (__m256i)point);
+  store(distances, _mm512_maskz_compress_pd(keep, distance));
+  memcpy(points, &kept, sizeof kept);
+  return __builtin_popcount(keep);
+#else
+  int64_t count = 0;
+  UNROLLED
+  for (int i = 0; i < WIDTH; i++) {
+    distances[count] = distance[i];
+    points[count] = point[i];
+    count += distance[i] <= radius;
+  }
+  return count;
+#endif
+}
+
+LOOP int64_t scan_leaf(const Tree *tree, int64_t leaf, const double *query,
+                       double radius, double *distances, int32_t *points) {
+  const Metric metric = tree->metric;
+  const double *const x = tree_leaf(tree, leaf);
+  const int64_t n = tree->n;
+  Vector distance[LEAF_VECTORS], nearest = spread(INFINITY);
+  numeric_distances(metric.d, x, query, distance);
+  for (int k = metric.d; k < metric.p; k++) {
+    UNROLLED
+    for (int v = 0; v < LEAF_VECTORS; v++) {
+      distance[v] +=
+          where(differs(x, query, k, v), spread(metric.penalty[k - metric.d]));
+    }
+  }
+  UNROLLED
+  for (int v = 0; v < LEAF_VECTORS; v++) {
+    nearest = lower(distance[v], nearest);
+  }
+  if (WIDTH < 8 && lowest(nearest) > radius) {
+    return 0;
+  }
+  int64_t count = 0;
+  UNROLLED
+  for (int64_t v = 0; v < LEAF_VECTORS; v++) {
+    count += append_within(distance[v], counting_from(leaf * LEAF + v * WIDTH),
+                           radius, distances + count, points + count);
+  }
+  while (leaf == tree->leaves - 1 && count > 0 && points[count - 1] >= n) {
+    count--;
+  }
+  return count;
+}
+
+LOOP int64_t keep_within(double *distances, int32_t *points, int64_t n,
+                         double radius) {
+  int64_t count = 0;
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    Integers point;
+    memcpy(&point, points + i, sizeof point);
+    count += append_within(load_some(distances + i, n - i, NAN), point, radius,
+                           distances + count, points + count);
+  }
+  return count;
+}
+
+LOOP int64_t keep_positive(const double *leaf_weight, int32_t first,
+                           double *weight, int32_t *points) {
+  int64_t count = 0;
+  UNROLLED
+  for (int64_t i = 0; i < LEAF; i += WIDTH) {
+    const Vector w = load(leaf_weight + i);
+    count += append_within(choose((Mask)(w > 0), w, spread(NAN)),
+                           counting_from(first + i), INFINITY, weight + count,
+                           points + count);
+  }
+  return count;
+}
+
+LOOP double extent(const double *value, const double *mass, int64_t n,
+                   double *low, double *high) {
+  Vector least = spread(INFINITY), most = -least, sum = spread(0);
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Vector v = load_some(value + i, n - i, NAN);
+    least = lower(v, least);
+    most = upper(v, most);
+    if (mass != NULL) {
+      sum += load_some(mass + i, n - i, 0);
+    }
+  }
+  *low = lowest(least);
+  *high = highest(most);
+  return mass != NULL ? total(sum) : (double)n;
+}
+
+INLINE void cut_step(Vector v, Vector mass, double at, Vector *state) {
+  const Mask inside = (Mask)(v <= at);
+  state[0] += where(inside, mass);
+  state[1] = upper(choose(inside, v, spread(-INFINITY)), state[1]);
+  state[2] = lower(choose(inside, spread(INFINITY), v), state[2]);
+}
+
+LOOP Cut cut(const double *value, const double *mass, int64_t n, double at) {
+  Vector even[3] = {spread(0), spread(-INFINITY), spread(INFINITY)};
+  Vector odd[3] = {even[0], even[1], even[2]};
+  int64_t i = 0;
+  for (; i + WIDTH + WIDTH <= n; i += WIDTH + WIDTH) {
+    cut_step(load(value + i), mass ? load(mass + i) : spread(1), at, even);
+    cut_step(load(value + i + WIDTH), mass ? load(mass + i + WIDTH) : spread(1),
+             at, odd);
+  }
+  for (; i < n; i += WIDTH) {
+    cut_step(load_some(value + i, n - i, NAN),
+             mass ? load_some(mass + i, n - i, 0) : spread(1), at, even);
+  }
+  return (Cut){total(even[0] + odd[0]), highest(upper(even[1], odd[1])),
+               lowest(lower(even[2], odd[2]))};
+}
