@@ -1,0 +1,128 @@
+#include <string.h>
+
+#include "pair.h"
+
+typedef struct {
+  const Network *network;
+  NodeTotals *totals;
+  int on_base;
+} Tally;
+
+static void tally_batch(void *context, const Batch *batch) {
+  const Tally *const tally = context;
+  double value[BATCH], observed[BATCH];
+  batch_source(tally->network, batch, VALUE, 0, value);
+  batch_source(tally->network, batch, OBSERVED, tally->on_base, observed);
+  for (End end = FROM; end <= TO; end++) {
+    for (int64_t at = 0; at < batch->count; at++) {
+      tally->totals->sum[end][batch->node[end][at]] += value[at];
+      tally->totals->pairs[end][batch->node[end][at]] += observed[at];
+    }
+  }
+}
+
+const NodeTotals *node_totals(Host *host, const Model *model) {
+  const Network *const network = &model->network;
+  Tally tally = {network, ALLOCATE(host, 1, NodeTotals),
+                 has_full_base(network) && !network->dense};
+  for (End end = FROM; end <= TO; end++) {
+    const int64_t n = network->nodes[end].tree.n;
+    const int64_t partners = network->nodes[!end].tree.n - !network->bipartite;
+    tally.totals->sum[end] = ALLOCATE(host, n, double);
+    tally.totals->pairs[end] = ALLOCATE(host, n, double);
+    for (int64_t i = 0; i < n && tally.on_base; i++) {
+      tally.totals->pairs[end][i] = (double)partners;
+    }
+  }
+  const Window *const all[2] = {NULL, NULL};
+  network_pairs(network, all, 0, tally_batch, &tally);
+  return tally.totals;
+}
+
+double leave_out_prior(const Model *model, const Plan *plan,
+                       const NodeTotals *totals, const int64_t self[2],
+                       const Cells *cells, int64_t at) {
+  const Network *const network = &model->network;
+  const double y = network_outcome(network, self[FROM], self[TO]);
+  const int mirrored = !network->bipartite && self[FROM] != self[TO];
+  const double mirror = !mirrored ? NAN
+                        : network->symmetric
+                            ? y
+                            : network_outcome(network, self[TO], self[FROM]);
+  double pairs = model->pairs + !isnan(y) + !isnan(mirror);
+  double sum =
+      model->sum + source_value(VALUE, y, 0) + source_value(VALUE, mirror, 0);
+  for (End end = FROM; end <= TO; end++) {
+    pairs -= totals->pairs[end][self[end]];
+    sum -= totals->sum[end][self[end]];
+    if (mirrored) {
+      pairs -= totals->pairs[end][self[!end]];
+      sum -= totals->sum[end][self[!end]];
+    }
+  }
+  cells_row(cells, plan->prior)[at] =
+      pairs > 0 ? model->lambda * pairs + model->pseudo_pairs : 0;
+  cells_row(cells, plan->mean)[at] = pairs > 0 ? sum / pairs : 0;
+  return mirror;
+}
+
+typedef struct {
+  PairWork *work;
+  const Queries *queries;
+  End end;
+  double *sums;
+} OwnJob;
+
+/* The other end's window is the query's own node, with weight 1 and seen from
+ * one unit below it, so that this end's factors are all that remain. */
+static void own_sum(void *context, int64_t row, int thread) {
+  const OwnJob *const job = context;
+  PairWork *const work = job->work + thread;
+  const Nodes *const nodes = work->model->network.nodes;
+  const int64_t self = nodes->position[job->queries->self[row] - 1];
+  const int64_t terms = work->plan->overlap;
+  View *const other = work->view + !job->end;
+  view_move(work->view + job->end, nodes, job->queries, row, work->packet);
+  for (int k = 0; k < nodes->tree.metric.d; k++) {
+    other->query[k] = work->view[job->end].query[k] - 1;
+  }
+  other->window.leaves = 1;
+  other->window.leaf[0] = (int32_t)(self / LEAF);
+  other->window.weight[self] = 1;
+  pair_sum_terms(work, 1);
+  other->window.weight[self] = 0;
+  memcpy(job->sums + row * terms, work->cell.row,
+         (size_t)terms * sizeof(double));
+}
+
+const double *own_sums(Host *host, const Model *model, const Plan *plan,
+                       const Queries *queries, End end) {
+  const int64_t count = queries->points.n;
+  OwnJob job = {pair_work_make(host, model, plan), queries, end,
+                ALLOCATE(host, count * plan->overlap, double)};
+  parallel_for(host, count,
+               10.0 * (double)(count * model->network.nodes->tree.n), own_sum,
+               &job);
+  return job.sums;
+}
+
+/* z_k z_l of a factor at the other query, which lies at `sign` * (x - x'). */
+static double monomial(Factor factor, const double *offset, int64_t stride,
+                       double sign) {
+  return (factor.k > 0 ? sign * offset[(factor.k - 1) * stride] : 1) *
+         (factor.l > 0 ? sign * offset[(factor.l - 1) * stride] : 1);
+}
+
+void leave_out_sums(const Plan *plan, const double *const own[2], double weight,
+                    double mirror, const Cells *cells, int64_t at) {
+  const double *const offset = cells_row(cells, plan->offset) + at;
+  for (int t = 0; t < plan->overlap; t++) {
+    const Term *const term = plan->term + t;
+    const double a =
+        weight * monomial(term->factor[FROM], offset, cells->count, -1);
+    const double b =
+        weight * monomial(term->factor[TO], offset, cells->count, 1);
+    cells_row(cells, t)[at] += a * b * source_value(term->source, mirror, 0) -
+                               a * own[TO][t] - b * own[FROM][t];
+  }
+}

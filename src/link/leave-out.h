@@ -1,0 +1,36 @@
+/* Predicting a pair of training nodes (i, j) as if neither had been seen.
+ *
+ * Each query's window already lacks its own node. In a one-mode network node j
+ * must also leave a, and node i must leave b. For a term a'Mb that makes
+ *
+ *   a'Mb - a_j (M b)_j - b_i (a'M)_i + a_j b_i M_ji
+ *
+ * in which (M b)_j depends on j alone and (a'M)_i on i alone. The overall mean
+ * and the count of pairs lose the two nodes as well. */
+#ifndef LINKSMOOTH_LEAVE_OUT_H
+#define LINKSMOOTH_LEAVE_OUT_H
+
+#include "model.h"
+
+/* For each position at each end, its observed pairs and their outcomes' sum. */
+typedef struct {
+  double *pairs[2], *sum[2];
+} NodeTotals;
+
+const NodeTotals *node_totals(Host *host, const Model *model);
+
+/* Sets the prior and mean of cell `at`, for the nodes at positions `self`.
+ * Returns the outcome of the mirror of their pair. */
+double leave_out_prior(const Model *model, const Plan *plan,
+                       const NodeTotals *totals, const int64_t self[2],
+                       const Cells *cells, int64_t at);
+
+/* (a'M)_i or (M b)_j for each query at one end: queries x terms, by rows. */
+const double *own_sums(Host *host, const Model *model, const Plan *plan,
+                       const Queries *queries, End end);
+
+/* Applies the formula above to cell `at`, where a_j = b_i = `weight`. */
+void leave_out_sums(const Plan *plan, const double *const own[2], double weight,
+                    double mirror, const Cells *cells, int64_t at);
+
+#endif

@@ -1,0 +1,52 @@
+/* The variance of one estimate, split by pairs and by nodes.
+ *
+ * With the estimate written as sum w_p Y_p and e_p the local residuals,
+ *
+ *   pair  = s1^2 sum w_p^2
+ *   total = max(pair, sum_i (r_i / (1 - l_i))^2 - s0^2 sum w_p^2)
+ *
+ * where r_i and l_i sum w_p e_p and w_p over the pairs of node i, s0^2 is the
+ * local variance of e_p, and s1^2 that about the local plane. Taking the
+ * variance out of the sum leaves only products over the two ends, so a cell
+ * costs the size of its windows and not their product. */
+#ifndef LINKSMOOTH_VARIANCE_H
+#define LINKSMOOTH_VARIANCE_H
+
+#include "model.h"
+
+/* A query's window, with the network summed over it for each node at the other
+ * end: for a from-query a'Y and a'O. `observed` is on top of the full base,
+ * and is not read in a complete network. */
+typedef struct {
+  Window window;
+  double *query;
+  double *value, *observed;
+} View;
+
+/* What one end adds to its nodes' sums. For node i with weight a_i,
+ *
+ *   mass_i = a_i (observed_i + base - overlap_i)
+ *   g_i    = influence + tilt'z_i
+ *   r_i   += g_i (a_i value_i - mass_i (level + slope'z_i))
+ *   l_i   += (g_i + slope_share) mass_i */
+typedef struct {
+  const Tree *tree;
+  const Window *window;
+  const double *query, *value, *observed, *overlap; /* the last two or NULL */
+  double base, level, influence, slope_share;
+  int slopes;
+  const double *slope, *tilt;
+  int64_t stride; /* between slopes */
+} NodePart;
+
+/* Sums over nodes of (r_i / (1 - l_i))^2, and at each end of mass_i^2 and of
+ * (g_i mass_i)^2. */
+typedef struct {
+  double cluster, plain[2], tilted[2];
+} NodeSums;
+
+/* Fills out[PAIR_VARIANCE] to out[EFFECTIVE_PAIRS] for one estimated cell. */
+void cell_variance(const Model *model, const Plan *plan, const Cells *cells,
+                   int64_t at, const View *const view[2], double *out);
+
+#endif

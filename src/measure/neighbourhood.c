@@ -1,0 +1,244 @@
+#include <math.h>
+#include <string.h>
+
+#include "../simd/simd.h"
+#include "neighbourhood.h"
+
+enum { LARGE_GROUP = 32 };
+
+static void add_entry(Neighbourhood *rows, int64_t point, int64_t place,
+                      double weight, double unit, double distance) {
+  const int64_t at = rows->count++;
+  if (at < rows->capacity) {
+    rows->point[at] = (int32_t)point;
+    rows->place[at] = (int32_t)place;
+    rows->weight[at] = weight;
+    rows->unit[at] = unit;
+    rows->distance[at] = distance;
+  }
+}
+
+static int holds_omitted(const Neighbourhood *rows, int64_t point) {
+  const Index *const index = &rows->sample->index;
+  return rows->omitted >= first_place(index, point) &&
+         rows->omitted < first_place(index, point + 1);
+}
+
+/* Adds a point's rows with the same weight each, or the first `most`. */
+static void add_point(Neighbourhood *rows, int64_t point, double unit,
+                      double distance, int64_t most) {
+  const int64_t first = first_place(&rows->sample->index, point);
+  const int64_t size = point_rows(&rows->sample->index, point);
+  if (size > LARGE_GROUP && size <= most && rows->compact) {
+    const double half = unit * (double)size / 2;
+    add_entry(rows, point, STAND_IN_HIGH, half, unit, distance);
+    add_entry(rows, point, STAND_IN_LOW, half, unit, distance);
+    if (holds_omitted(rows, point)) {
+      add_entry(rows, point, rows->omitted, -unit, unit, distance);
+    }
+    return;
+  }
+  for (int64_t place = first; place < first + size && most > 0; place++) {
+    if (place != rows->omitted) {
+      add_entry(rows, point, place, unit, unit, distance);
+      most--;
+    }
+  }
+}
+
+static int finish(Neighbourhood *rows) {
+  if (rows->count > rows->capacity) {
+    return 0;
+  }
+  rows->n_eff = rows->count > 0
+                    ? 1 / simd->dot(rows->weight, rows->unit, rows->count)
+                    : 0;
+  return 1;
+}
+
+/* Of the entries from `first` on, keeps the `wanted` lowest rows. */
+static void keep_lowest_rows(Neighbourhood *rows, int64_t first,
+                             int64_t wanted) {
+  const int64_t tied = rows->count - first;
+  double *const row = scratch_array(rows, 0);
+  for (int64_t i = 0; i < tied; i++) {
+    row[i] = rows->sample->index.row[rows->place[first + i]];
+  }
+  const double last = select_value(row, NULL, tied, (double)wanted);
+  rows->count = first;
+  for (int64_t i = 0; i < tied && rows->count < first + wanted; i++) {
+    if (row[i] <= last) {
+      add_entry(rows, rows->point[first + i], rows->place[first + i],
+                rows->weight[first + i], rows->unit[first + i],
+                rows->distance[first + i]);
+    }
+  }
+}
+
+/* The usual case: k distinct rows, and no choice to make among them. */
+static int take_all(Neighbourhood *rows, const Candidates *found, int64_t k) {
+  const size_t count = (size_t)found->count;
+  memcpy(rows->point, found->point, count * sizeof(int32_t));
+  memcpy(rows->distance, found->distance, count * sizeof(double));
+  for (int64_t i = 0; i < k && found->count > k; i++) {
+    if (rows->point[i] == rows->omitted) {
+      rows->point[i] = rows->point[k];
+      rows->distance[i] = rows->distance[k];
+    }
+  }
+  memcpy(rows->place, rows->point, count * sizeof(int32_t));
+  simd->fill(rows->weight, 1 / (double)k, k);
+  simd->fill(rows->unit, 1 / (double)k, k);
+  rows->count = k;
+  rows->n_eff = (double)k;
+  return 1;
+}
+
+int nearest_rows(Neighbourhood *rows, const Candidates *found, int64_t k) {
+  const Index *const index = &rows->sample->index;
+  if (index->start == NULL && found->count == k + (rows->omitted >= 0)) {
+    return take_all(rows, found, k);
+  }
+  const double inside = found->kth * (1 - TIE_TOLERANCE), unit = 1 / (double)k;
+  int64_t left = k, tied = 0;
+  rows->count = 0;
+  for (int64_t i = 0; i < found->count; i++) {
+    const int64_t point = found->point[i];
+    const int64_t size = point_rows(index, point) - holds_omitted(rows, point);
+    if (found->distance[i] < inside) {
+      add_point(rows, point, unit, found->distance[i], INT64_MAX);
+      left -= size;
+    } else {
+      tied += size;
+    }
+  }
+  const int64_t nearer = rows->count;
+  const int choose = rows->first_ties && tied > left, compact = rows->compact;
+  const double share = choose ? unit : unit * ((double)left / (double)tied);
+  rows->compact = compact && !choose;
+  for (int64_t i = 0; i < found->count; i++) {
+    if (found->distance[i] >= inside) {
+      add_point(rows, found->point[i], share, found->distance[i],
+                choose ? left : INT64_MAX);
+    }
+  }
+  rows->compact = compact;
+  if (choose && rows->count <= rows->capacity) {
+    keep_lowest_rows(rows, nearer, left);
+  }
+  if (!finish(rows)) {
+    return 0;
+  }
+  rows->n_eff = choose || tied == left ? (double)k : rows->n_eff;
+  return 1;
+}
+
+/* Adds a leaf's rows that have weight, given `each` on top of the kernel's.
+ * Returns the kernel's part. */
+static double add_kernel_leaf(Neighbourhood *rows, const Kernel *kernel,
+                              int32_t leaf, double each) {
+  const Index *const index = &rows->sample->index;
+  const int32_t first = leaf * LEAF;
+  const int64_t size = tree_leaf_size(&index->tree, leaf);
+  double weight[LEAF], mass = 0, low = 0, high = 0;
+  simd->leaf_weights(&index->tree, kernel, leaf, rows->query, weight);
+  if (index->start != NULL) {
+    for (int64_t i = 0; i < size; i++) {
+      if (weight[i] + each > 0) {
+        mass += weight[i] * (double)(point_rows(index, first + i) -
+                                     holds_omitted(rows, first + i));
+        add_point(rows, first + i, weight[i] + each, 0, INT64_MAX);
+      }
+    }
+    return mass;
+  }
+  const int omits = rows->omitted >= first && rows->omitted < first + size;
+  if (omits) {
+    weight[rows->omitted - first] = 0;
+  }
+  if (each > 0) {
+    mass = simd->extent(weight, weight, size, &low, &high);
+    simd->rescale(weight, -each, 1, size);
+    if (omits) {
+      weight[rows->omitted - first] = 0;
+    }
+  }
+  rows->count += simd->keep_positive(weight, first, rows->weight + rows->count,
+                                     rows->point + rows->count);
+  return mass;
+}
+
+int kernel_rows(Neighbourhood *rows, const Kernel *kernel, double *packet,
+                int32_t *leaves) {
+  const Index *const index = &rows->sample->index;
+  const double each =
+      rows->prior / (double)max_count(index->rows - (rows->omitted >= 0), 1);
+  fill_packet(rows->query, 1, index->tree.metric.p, packet);
+  const int64_t count =
+      tree_leaves_near(&index->tree, packet, 1,
+                       each > 0 ? INFINITY : kernel_reach(kernel), leaves);
+  double mass = 0, low = 0, high = 0;
+  rows->count = 0;
+  for (int64_t at = 0; at < count && rows->count <= rows->capacity; at++) {
+    mass += add_kernel_leaf(rows, kernel, leaves[at], each);
+  }
+  if (rows->count > rows->capacity) {
+    return 0;
+  }
+  if (index->start == NULL) {
+    memcpy(rows->place, rows->point, (size_t)rows->count * sizeof(int32_t));
+    memcpy(rows->unit, rows->weight, (size_t)rows->count * sizeof(double));
+  }
+  const double all =
+      simd->extent(rows->weight, rows->weight, rows->count, &low, &high);
+  rows->kernel_mass = each > 0 ? mass : all;
+  simd->rescale(rows->weight, 0, 1 / all, rows->count);
+  simd->rescale(rows->unit, 0, 1 / all, rows->count);
+  return finish(rows);
+}
+
+static const GroupMoments *group_moments(const Neighbourhood *rows,
+                                         int64_t point, int column) {
+  const Sample *const sample = rows->sample;
+  const int64_t key = point * sample->columns + column + 1;
+  GroupMoments *const moments = rows->moments + key % REMEMBERED_GROUPS;
+  if (moments->key != key) {
+    const int64_t size = point_rows(&sample->index, point);
+    const double *const y = sample->y + column * sample->index.rows +
+                            first_place(&sample->index, point);
+    double sum = 0, squares = 0;
+    for (int64_t i = 0; i < size; i++) {
+      sum += y[i] - y[0];
+      squares += (y[i] - y[0]) * (y[i] - y[0]);
+    }
+    const double shift = sum / (double)size;
+    *moments = (GroupMoments){
+        key, y[0] + shift,
+        sqrt(greater(squares / (double)size - shift * shift, 0))};
+  }
+  return moments;
+}
+
+void gather_response(const Neighbourhood *rows, int column, double *y) {
+  const double *const all = rows->sample->y + column * rows->sample->index.rows;
+  const int32_t *const place = rows->place;
+  for (int64_t i = 0, count = rows->count; i < count; i++) {
+    if (place[i] >= 0) {
+      y[i] = all[place[i]];
+    } else {
+      const GroupMoments *const group =
+          group_moments(rows, rows->point[i], column);
+      y[i] = group->mean +
+             (place[i] == STAND_IN_HIGH ? group->spread : -group->spread);
+    }
+  }
+}
+
+Item *sort_rows(const Neighbourhood *rows, const double *key, int list) {
+  Item *const items = rows->items + list * rows->capacity;
+  for (int64_t i = 0; i < rows->count; i++) {
+    items[i] = (Item){key[i], i};
+  }
+  sort_items(items, rows->count, rows->items + 2 * rows->capacity, rows->tally);
+  return items;
+}

@@ -1,0 +1,49 @@
+/* Weighted least squares on a neighbourhood (Portier, section 3.4).
+ *
+ * The regressors z are each numeric coordinate less the query's and, for a
+ * category, whether it differs from the query's. They are centred on the
+ * neighbours' mean before the covariance S is inverted, so a singular S never
+ * pulls the level toward zero. Its inverse is then Moore and Penrose's. */
+#ifndef LINKSMOOTH_PLANE_H
+#define LINKSMOOTH_PLANE_H
+
+#include "statistic.h"
+
+typedef struct {
+  const Neighbourhood *rows;
+  int q, rank;
+  double *z;          /* q arrays, centred */
+  double *inverse;    /* q x q */
+  double *spare;      /* q x q */
+  double *query;      /* z at the query */
+  double *identified; /* 1 or 0 for each slope */
+  double *slope, *moment;
+  double *work; /* two arrays */
+} Plane;
+
+static inline int64_t plane_scratch(int64_t q, int64_t capacity) {
+  return (q + 2) * capacity + 2 * q * q + 5 * q;
+}
+
+Plane plane_make(const Neighbourhood *rows, const PlaneSettings *settings);
+
+/* Fits the slopes to `y`, leaves the residuals there, and returns the level at
+ * the query. With no columns this only centres `y`. */
+double plane_fit(const Plane *plane, double *y);
+
+/* Fills `factor` with u'S^-1 z_i, for a vector u of q values. */
+void plane_project(const Plane *plane, const double *u, double *factor);
+
+/* The sum of the squared weights that the level gives to the rows. */
+double plane_level_variance(const Plane *plane);
+
+/* The residual variance on n_eff - 1 - rank degrees of freedom, or NaN. */
+double plane_noise(const Plane *plane, const double *residual);
+
+/* Fills y[c] with response c of the neighbours, for `count` responses. At
+ * degree 1 each is moved along the plane to the query, by way of its
+ * leave-one-out residual. Returns the effective size for the level. */
+double local_responses(const Request *request, const Neighbourhood *rows,
+                       double *const *y, int count);
+
+#endif

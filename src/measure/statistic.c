@@ -1,0 +1,77 @@
+#include <string.h>
+
+#include "statistic.h"
+
+static int64_t one(const Request *request) {
+  (void)request;
+  return 1;
+}
+
+static int64_t one_with_error(const Request *request) {
+  return 1 + request->errors;
+}
+
+static int64_t each_value(const Request *request) {
+  return request->values;
+}
+
+static int64_t each_value_with_error(const Request *request) {
+  return request->values * (1 + request->errors);
+}
+
+static int64_t each_value_with_bounds(const Request *request) {
+  return request->values * (1 + 2 * request->errors);
+}
+
+static int64_t each_point_with_error(const Request *request) {
+  return each_value_with_error(request) / 2;
+}
+
+static int64_t each_response_with_error(const Request *request) {
+  return (int64_t)request->responses * (1 + request->errors);
+}
+
+static int64_t means_and_covariance(const Request *request) {
+  return (int64_t)request->responses * (1 + request->responses);
+}
+
+static int64_t plane_and_covariance(const Request *request) {
+  const int64_t size = request->plane.columns + 1;
+  return size + request->errors * (size * size + 2);
+}
+
+static int64_t slopes_and_noise(const Request *request) {
+  return (int64_t)request->plane.columns * 2;
+}
+
+static int64_t rows_and_distances(const Request *request) {
+  return 2 * request->k;
+}
+
+static const Statistic STATISTICS[] = {
+    {"mean", local_mean, each_response_with_error, COMPACT},
+    {"moments", local_moments, means_and_covariance, 0},
+    {"cdf", local_cdf, each_value, 0},
+    {"quantile", local_quantile, each_value, 0},
+    {"linear", local_linear, plane_and_covariance, COMPACT | USES_QUERY},
+    {"slopes", local_slopes, slopes_and_noise, COMPACT | USES_QUERY},
+    {"survival", local_survival, each_value_with_error, TWO_COLUMNS},
+    {"cumhaz", local_cumhaz, each_value_with_error, TWO_COLUMNS},
+    {"rmst", local_rmst, each_value_with_error, TWO_COLUMNS},
+    {"survival_quantile", local_survival_quantile, each_value_with_bounds,
+     TWO_COLUMNS},
+    {"tau", local_tau, one_with_error, TWO_COLUMNS},
+    {"rho", local_rho, one_with_error, TWO_COLUMNS},
+    {"copula", local_copula, each_point_with_error, TWO_COLUMNS},
+    {"neighbours", list_neighbours, rows_and_distances, USES_QUERY},
+    {"count", count_entries, one, 0},
+    {"entries", list_entries, one, USES_QUERY}};
+
+const Statistic *find_statistic(const char *name) {
+  for (size_t i = 0; i < sizeof STATISTICS / sizeof *STATISTICS; i++) {
+    if (strcmp(STATISTICS[i].name, name) == 0) {
+      return STATISTICS + i;
+    }
+  }
+  return NULL;
+}

@@ -1,0 +1,135 @@
+#include <float.h>
+
+#include "link/draw.h"
+#include "link/model.h"
+#include "link/survey.h"
+#include "r-call.h"
+
+static Matrix matrix_field(SEXP list, const char *name) {
+  SEXP y = field(list, name);
+  require(Rf_isMatrix(y) && Rf_isNumeric(y), name);
+  const int real = TYPEOF(y) == REALSXP;
+  return (Matrix){Rf_nrows(y), Rf_ncols(y), real ? REAL_RO(y) : NULL,
+                  real ? NULL : INTEGER_RO(y)};
+}
+
+SEXP link_survey(Host *host, SEXP arguments) {
+  const Matrix matrix = matrix_field(arguments, "y");
+  const int bipartite = flag_field(arguments, "bipartite");
+  require(bipartite || matrix.rows == matrix.columns, "y");
+  SEXP result = PROTECT(Rf_allocVector(REALSXP, SURVEY_FIELDS));
+  survey_matrix(host, &matrix, bipartite, REAL(result));
+  UNPROTECT(1);
+  return result;
+}
+
+static Nodes read_nodes(Host *host, SEXP side) {
+  const Metric metric = metric_fields(side);
+  const Points points = points_field(side, "x", metric.p);
+  require(points.n > 0, "x");
+  return nodes_build(host, metric, kernel_fields(side, &metric), &points);
+}
+
+static void read_links(Host *host, SEXP list, Network *network) {
+  const int64_t count = Rf_xlength(field(list, "from"));
+  const LinkList links = {
+      count,
+      {positions_field(list, "from", count, network->nodes[FROM].tree.n),
+       positions_field(list, "to", count, network->nodes[TO].tree.n)},
+      Rf_isNull(field(list, "value")) ? NULL
+                                      : reals_field(list, "value", count)};
+  require(links.node[FROM] != NULL && links.node[TO] != NULL, "network");
+  network->absent_is_zero = flag_field(list, "absent_is_zero");
+  network_index_links(host, network, &links);
+}
+
+static Model read_model(Host *host, SEXP arguments) {
+  SEXP list = field(arguments, "network");
+  SEXP outcome = field(list, "outcome");
+  Model model = {.degree = flag_field(arguments, "degree"),
+                 .binary = flag_field(outcome, "binary"),
+                 .lambda = number_field(arguments, "lambda", 0, DBL_MAX),
+                 .pseudo_pairs =
+                     number_field(arguments, "pseudo_count", 0, DBL_MAX),
+                 .ridge = number_field(arguments, "ridge", 0, DBL_MAX),
+                 .pairs = number_field(outcome, "pairs", 1, DBL_MAX),
+                 .low = number_field(outcome, "low", -DBL_MAX, DBL_MAX),
+                 .high = number_field(outcome, "high", -DBL_MAX, DBL_MAX),
+                 .mutual = number_field(outcome, "mutual", 0, 1)};
+  Network *const network = &model.network;
+  network->bipartite = flag_field(list, "bipartite");
+  network->symmetric = !network->bipartite && !flag_field(list, "directed");
+  network->complete = flag_field(outcome, "complete");
+  network->dense = !Rf_isNull(field(list, "y"));
+
+  /* Outcomes far from zero are moved to it, to keep their squares precise. */
+  network->centre = clamp(0, model.low, model.high);
+  model.low -= network->centre;
+  model.high -= network->centre;
+  model.sum = model.pairs * (number_field(outcome, "mean", -DBL_MAX, DBL_MAX) -
+                             network->centre);
+
+  network->nodes[FROM] = read_nodes(host, field(arguments, "from_nodes"));
+  network->nodes[TO] = network->bipartite
+                           ? read_nodes(host, field(arguments, "to_nodes"))
+                           : network->nodes[FROM];
+  if (network->dense) {
+    network->matrix = matrix_field(list, "y");
+    require(network->matrix.rows == network->nodes[FROM].tree.n &&
+                network->matrix.columns == network->nodes[TO].tree.n,
+            "network");
+  } else {
+    read_links(host, list, network);
+    require(network->absent_is_zero || !network->complete, "network");
+  }
+  return model;
+}
+
+static Queries read_queries(SEXP list, const Tree *tree) {
+  const Points points = points_field(list, "x", tree->metric.p);
+  return (Queries){points, positions_field(list, "self", points.n, tree->n)};
+}
+
+SEXP link_predict(Host *host, SEXP arguments) {
+  const char *names[] = {"fit", "pair", "total", "n_eff", "empty", ""};
+  const Model model = read_model(host, arguments);
+  const Plan plan = plan_make(host, &model, flag_field(arguments, "errors"));
+  const Queries queries[2] = {
+      read_queries(field(arguments, "from"), &model.network.nodes[FROM].tree),
+      read_queries(field(arguments, "to"), &model.network.nodes[TO].tree)};
+  const int64_t rows = queries[FROM].points.n, columns = queries[TO].points.n;
+  const int grid = flag_field(arguments, "grid");
+  const int same = flag_field(arguments, "same");
+  require((queries[FROM].self == NULL) == (queries[TO].self == NULL) &&
+              (rows == columns || (grid && !same)),
+          "queries");
+
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  double *out[OUTPUTS] = {NULL};
+  for (int o = 0; o < (plan.errors ? OUTPUTS : 1); o++) {
+    out[o] = new_matrix(result, o, REALSXP, rows, grid ? columns : 1);
+  }
+  const int64_t empty =
+      rows == 0 || columns == 0 ? 0
+      : grid ? predict_grid(host, &model, &plan, queries, same, out)
+             : predict_pairs(host, &model, &plan, queries, out);
+  SET_VECTOR_ELT(result, OUTPUTS, Rf_ScalarReal((double)empty));
+  UNPROTECT(1);
+  return result;
+}
+
+SEXP link_draw(Host *host, SEXP arguments) {
+  const char *names[] = {"y", "mean", "sums", ""};
+  const int d = (int)number_field(arguments, "d", 1, INT16_MAX);
+  const Points points = points_field(arguments, "x", d);
+  const int64_t kept =
+      (int64_t)number_field(arguments, "kept", 0, (double)points.n);
+  const uint64_t seed = (uint64_t)number_field(arguments, "seed", 0, 0x1p53);
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  double *const y = new_matrix(result, 0, REALSXP, kept, kept);
+  double *const mean = new_matrix(result, 1, REALSXP, kept, kept);
+  draw_links(host, &points, d, kept, seed, y, mean,
+             new_matrix(result, 2, REALSXP, 2, 1));
+  UNPROTECT(1);
+  return result;
+}
