@@ -1,0 +1,41 @@
+abort <- function(...) {
+  stop(errorCondition(paste0(...), class = "linksmooth_error"))
+}
+
+warn <- function(...) {
+  warning(warningCondition(paste0(...), class = "linksmooth_warning"))
+}
+
+# Evaluates the user's own code, and says where any error in it arose.
+evaluating <- function(what, code) {
+  withCallingHandlers(code, error = function(error) {
+    if (!inherits(error, "linksmooth_error")) {
+      abort("Could not evaluate ", what, ": ", conditionMessage(error))
+    }
+  })
+}
+
+# A value as a message shows it.
+describe <- function(x, most = 4) {
+  if (is.null(x)) {
+    return("NULL")
+  }
+  if (!is.atomic(x) || length(x) == 0 || !is.null(dim(x))) {
+    return(paste("an object of class", class(x)[1], "and length", length(x)))
+  }
+  shown <- x[seq_len(min(length(x), most))]
+  text <- if (is.character(x) || is.factor(x)) {
+    encodeString(as.character(shown), quote = "\"")
+  } else {
+    vapply(shown, format, "", digits = 15, scientific = 8)
+  }
+  paste0(paste(text, collapse = ", "), if (length(x) > most) ", ...")
+}
+
+backtick <- function(names) paste0("`", names, "`", collapse = ", ")
+
+count_of <- function(n, noun, plural = paste0(noun, "s")) {
+  paste(
+    format(n, big.mark = ",", scientific = FALSE), if (n == 1) noun else plural
+  )
+}

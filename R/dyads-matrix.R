@@ -1,0 +1,164 @@
+# Networks given as dense or sparse matrices.
+
+survey_matrix <- function(y, bipartite) {
+  survey <- .Call(C_link_survey, list(
+    threads = wanted_threads(), y = y, bipartite = bipartite
+  ))
+  list(
+    observed = survey[1:2], nonzero = survey[3:4], mutual = survey[5],
+    differing = survey[6], nonbinary = survey[7], sum = survey[8],
+    low = survey[9], high = survey[10]
+  )
+}
+
+# Puts the columns in the order of the rows, and finds the nodes' names.
+align_matrix <- function(x, bipartite) {
+  ids <- list(rownames(x), colnames(x))
+  if (!bipartite) {
+    if (nrow(x) != ncol(x)) {
+      abort(
+        "The network is a ", nrow(x), " by ", ncol(x), " matrix. Call ",
+        "dyads(x, bipartite = TRUE) if its rows and columns are different ",
+        "kinds of node, or dyads(as.data.frame(x)) if it lists pairs."
+      )
+    }
+    if (is.null(ids[[1]])) {
+      unnamed <- identical(ids[[2]], paste0("V", seq_len(ncol(x))))
+      ids[1] <- list(if (!unnamed) ids[[2]])
+    } else if (!is.null(ids[[2]]) && !identical(ids[[1]], ids[[2]])) {
+      x <- x[, column_order(ids[[1]], ids[[2]]), drop = FALSE]
+    }
+    ids[2] <- ids[1]
+  }
+  list(x = x, network = list(
+    size = dim(x), ids = ids, closed = TRUE, bipartite = bipartite
+  ))
+}
+
+# read.csv() turns a header into syntactic names, or makes one up.
+column_order <- function(rows, columns) {
+  check_unique_ids(rows, "the network's row names")
+  for (names in list(rows, make.names(rows), paste0("V", seq_along(rows)))) {
+    order <- match(names, columns)
+    if (!anyNA(order) && !anyDuplicated(order)) {
+      return(order)
+    }
+  }
+  abort(
+    "The network has a row named ", describe(setdiff(rows, columns)[1]),
+    " and no such column. Give its rows and columns the same names, or call ",
+    "dyads(x, bipartite = TRUE) if they are different kinds of node."
+  )
+}
+
+read_matrix <- function(x, rules) {
+  aligned <- align_matrix(x, rules$bipartite)
+  y <- aligned$x
+  survey <- survey_matrix(y, rules$bipartite)
+  if (max(survey$high, -survey$low) > largest_value) {
+    at <- which(abs(y) > largest_value, arr.ind = TRUE)
+    at <- at[rules$bipartite | at[, 1] != at[, 2], , drop = FALSE][1, ]
+    abort(
+      "The network is ", y[at[1], at[2]], " in row ", at[1], ", column ",
+      at[2], ". Use NA for an unobserved pair."
+    )
+  }
+  symmetric <- survey$differing == 0 && all(survey$observed == survey$mutual)
+  directed <- rules$bipartite ||
+    matrix_direction(rules$directed, symmetric, survey$observed, survey$nonzero)
+  if (!directed && (!symmetric || rules$duplicates == "sum")) {
+    y <- join_triangles(y, survey, rules, aligned$network)
+    survey <- survey_matrix(y, FALSE)
+  }
+  c(aligned$network, list(directed = directed, y = y, survey = survey))
+}
+
+matrix_direction <- function(given, symmetric, observed, nonzero) {
+  if (!is.null(given)) {
+    return(given)
+  }
+  if (symmetric || any(observed == 0)) {
+    return(FALSE)
+  }
+  if (sum(nonzero == 0) == 1) {
+    ask_direction("One triangle of the matrix is all zeros")
+  }
+  TRUE
+}
+
+join_triangles <- function(y, survey, rules, network) {
+  if (sum(survey$nonzero == 0) == 1 && all(survey$observed > 0)) {
+    y[if (survey$nonzero[1] == 0) upper.tri(y) else lower.tri(y)] <- NA
+  }
+  diag(y) <- NA
+  mirror <- t(y)
+  if (rules$duplicates == "error") {
+    at <- which(!nearly_equal(y, mirror), arr.ind = TRUE)
+    if (nrow(at) > 0) {
+      abort_repeat(network, at[1, 2], at[1, 1], c(mirror[at][1], y[at][1]))
+    }
+  }
+  both <- switch(rules$duplicates,
+    sum = as.double(y) + mirror,
+    mean = y / 2 + mirror / 2,
+    pmax(y, mirror)
+  )
+  ifelse(is.na(both), pmax(y, mirror, na.rm = TRUE), both)
+}
+
+read_sparse <- function(x, rules) {
+  aligned <- align_matrix(x, rules$bipartite)
+  network <- aligned$network
+  x <- methods::as(methods::as(aligned$x, "dMatrix"), "CsparseMatrix")
+  rules$absent <- if (is.null(rules$absent)) "zero" else rules$absent
+  symmetric <- inherits(x, "symmetricMatrix") && !rules$bipartite &&
+    !isTRUE(rules$directed) && rules$duplicates != "sum"
+  if (!symmetric) {
+    x <- methods::as(x, "generalMatrix")
+  }
+  check_finite(x@x, "The network", x@i + 1)
+  if (!symmetric && !rules$bipartite) {
+    symmetric <- sparse_is_symmetric(x, rules)
+    if (symmetric) {
+      x <- Matrix::triu(x, 1)
+    } else {
+      return(read_asymmetric(x, network, rules))
+    }
+  }
+  links <- without_loops(sparse_links(x), rules$bipartite)
+  c(network, links, list(directed = !symmetric, absent = rules$absent))
+}
+
+sparse_links <- function(x) {
+  list(from = x@i + 1L, to = rep.int(seq_len(ncol(x)), diff(x@p)), value = x@x)
+}
+
+sparse_is_symmetric <- function(x, rules) {
+  if (isTRUE(rules$directed) || rules$duplicates == "sum") {
+    return(FALSE)
+  }
+  mirror <- Matrix::t(x)
+  identical(x@p, mirror@p) && identical(x@i, mirror@i) &&
+    (identical(x@x, mirror@x) || isTRUE(all(nearly_equal(x@x, mirror@x))))
+}
+
+read_asymmetric <- function(x, network, rules) {
+  zero <- rules$absent == "zero"
+  links <- without_loops(sparse_links(if (zero) Matrix::drop0(x) else x), FALSE)
+  upper <- links$from < links$to
+  by_triangle <- function(x) c(sum(x & upper), sum(x & !upper))
+  listed <- by_triangle(!is.na(links$value))
+  observed <- listed + zero * (choose(nrow(x), 2) - by_triangle(TRUE))
+  rules$directed <- matrix_direction(
+    rules$directed,
+    sparse_is_symmetric(Matrix::drop0(x), list(duplicates = "error")) && zero,
+    observed, if (zero) listed else c(1, 1)
+  )
+  if (!rules$directed && zero && all(listed > 0)) {
+    # Both triangles are filled, so an unlisted mirror is an observed zero.
+    key <- pair_key(links$from, links$to, nrow(x))
+    alone <- !pair_key(links$to, links$from, nrow(x)) %in% key
+    links <- Map(c, links, list(links$to[alone], links$from[alone], numeric(sum(alone))))
+  }
+  reduce_links(network, links, rules)
+}

@@ -1,0 +1,122 @@
+#' Declare a network as the outcome of a link regression
+#'
+#' `dyads()` stands on the left of a [link_smooth()] formula, as `Surv()` does
+#' for a survival model. A table of pairs needs it. A matrix, `Matrix`, `dist`,
+#' `igraph` or `network` can stand there alone, and needs it only for an option.
+#'
+#' Nothing ambiguous is guessed: the error says which argument settles it.
+#' A node paired with itself is never used, and `NA` always means unobserved.
+#'
+#' @param x A table with a row for each pair, or one of the forms above.
+#' @param value The outcome, evaluated among the table's columns or the graph's
+#'   edge attributes. `1` means presence, which is the default for a table of
+#'   two columns and for a graph; an igraph's `weight` is used if it has one.
+#' @param from,to The names or numbers of the table's endpoint columns.
+#' @param directed Is the pair (i, j) different from (j, i)? Graphs say so
+#'   themselves. A symmetric matrix, one with a triangle of `NA`, and a table
+#'   with every pair in both orders and equal are undirected. Other matrices,
+#'   and tables in which a pair differs from its mirror, are directed. A list
+#'   that gives pairs once, or a matrix with a triangle of zeros, could be
+#'   either, so you must say; `FALSE` ignores such a triangle.
+#' @param absent What an unlisted pair is: `"zero"` or `"missing"`. It is zero
+#'   for presence, graphs and sparse matrices. For an incomplete table with
+#'   values you must say.
+#' @param duplicates How to combine the rows of one pair, including its mirror
+#'   if undirected. By default presence collapses, equal mirrors count once, and
+#'   any other repeat is an error.
+#' @param bipartite Are the two ends different kinds of node? A matrix then has
+#'   one kind in its rows and the other in its columns.
+#' @return An object of class `dyads`.
+#' @examples
+#' dyads(flights, log1p(passengers), absent = "zero")
+#' dyads(flights, 1, directed = FALSE)
+#' dyads(dist(1:4))
+#' @export
+dyads <- function(x, value = NULL, from = 1, to = 2, directed = NULL,
+                  absent = NULL, duplicates = c("error", "sum", "mean", "max"),
+                  bipartite = FALSE) {
+  rules <- list(
+    value = substitute(value), env = parent.frame(), from = from, to = to,
+    directed = if (!is.null(directed)) check_flag(directed, "directed"),
+    absent = if (!is.null(absent)) {
+      check_choice(absent, "absent", c("zero", "missing"))
+    },
+    duplicates = check_choice(
+      duplicates, "duplicates", c("error", "sum", "mean", "max")
+    ),
+    bipartite = check_flag(bipartite, "bipartite"),
+    named_ends = !missing(from) || !missing(to)
+  )
+  structure(read_network(x, rules), class = "dyads")
+}
+
+# Every form becomes a list of
+#   size, ids    for each end: the number of nodes, and their names or NULL
+#   closed       does it define the set of nodes, as a matrix or graph does?
+#   directed, bipartite
+# and either `y`, a matrix, or `from`, `to`, `value` and `absent`, with each
+# pair once and no `value` for presence.
+read_network <- function(x, rules) {
+  if (is.data.frame(x)) {
+    return(read_pair_table(check_table(x, "x"), rules))
+  }
+  if (inherits(x, c("igraph", "network"))) {
+    return(read_graph(x, rules))
+  }
+  if (!is.null(rules$value)) {
+    abort("`value` is for tables and graphs. Transform a matrix itself.")
+  }
+  if (inherits(x, "sparseMatrix")) {
+    return(read_sparse(x, rules))
+  }
+  if (inherits(x, c("dist", "Matrix"))) {
+    x <- as.matrix(x)
+  }
+  if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
+    abort(
+      "A network must be a numeric matrix, a Matrix, a dist, a graph or a ",
+      "data frame of pairs, not ", describe(x), ". For a matrix of pairs, ",
+      "call dyads(as.data.frame(x))."
+    )
+  }
+  read_matrix(x, rules)
+}
+
+as_dyads <- function(x) {
+  if (is.data.frame(x)) {
+    abort(
+      "The left side of the formula is a data frame. Call dyads() on it if it ",
+      "is a table of pairs, or as.matrix() if it is an adjacency matrix."
+    )
+  }
+  if (inherits(x, "dyads")) x else dyads(x)
+}
+
+ask_direction <- function(reason) {
+  abort(
+    reason, ", so it could be directed or not. Say which with ",
+    "dyads(directed = TRUE) or dyads(directed = FALSE)."
+  )
+}
+
+network_kind <- function(network) {
+  if (network$bipartite) {
+    "bipartite"
+  } else if (network$directed) {
+    "directed"
+  } else {
+    "undirected"
+  }
+}
+
+#' @export
+print.dyads <- function(x, ...) {
+  nodes <- vapply(x$size[seq_len(1 + x$bipartite)], count_of, "", "node")
+  cat(
+    "Network: ", network_kind(x), ", ", paste(nodes, collapse = " by "),
+    if (is.null(x[["y"]])) paste(",", count_of(length(x$from), "listed pair")),
+    "\n",
+    sep = ""
+  )
+  invisible(x)
+}

@@ -1,0 +1,120 @@
+# What every fit has in common: a format, a seal and a call.
+
+fit_format <- 1L
+
+# Fields that are a record, or a cache, and not part of the estimator.
+unsealed <- c("call", "formula", "cv", "index", "seal", "format")
+
+# Small values, and of large ones the type and size.
+outline <- function(x) {
+  if (is.list(x)) {
+    lapply(unclass(x), outline)
+  } else if (is.atomic(x) && length(x) <= 64) {
+    x
+  } else {
+    c(typeof(x), length(x), dim(x))
+  }
+}
+
+new_fit <- function(fields, class) {
+  fields$format <- fit_format
+  fields$seal <- outline(fields[!names(fields) %in% unsealed])
+  structure(fields, class = c(class, "linksmooth_fit"))
+}
+
+check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
+  if (!inherits(fit, class) || !is.list(fit)) {
+    abort("`fit` must be a fit made by ", makers, ", not ", describe(fit), ".")
+  }
+  if (!identical(fit[["format"]], fit_format)) {
+    abort(
+      "The fit has format ", describe(fit[["format"]]), ", and this version ",
+      "reads format ", fit_format, ". Update linksmooth, or fit it again."
+    )
+  }
+  seal <- fit[["seal"]]
+  if (!is.list(seal) || length(seal) == 0) {
+    seal <- list(seal = NA)
+  }
+  for (name in names(seal)) {
+    if (!identical(outline(fit[[name]]), seal[[name]])) {
+      abort(
+        "The fit is damaged: its `", name, "` is not as it was made. Fit it ",
+        "again; update() changes a setting."
+      )
+    }
+  }
+  fit
+}
+
+# The formula as a record, without the environment it came from.
+bare_formula <- function(formula) {
+  environment(formula) <- globalenv()
+  formula
+}
+
+#' @export
+update.linksmooth_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint
+  call <- check_fit(object)$call
+  if (!missing(formula.)) {
+    changed <- evaluating(
+      "the new formula", stats::update.formula(object$formula, formula.)
+    )
+    call$formula <- call("~", changed[[2]], changed[[3]])
+  }
+  changes <- match.call(expand.dots = FALSE)$...
+  if (sum(nzchar(names(changes))) < length(changes)) {
+    abort("Name each argument that update() is to change.")
+  }
+  call <- as.call(utils::modifyList(as.list(call), as.list(changes)))
+  if (check_flag(evaluate, "evaluate")) eval(call, parent.frame()) else call
+}
+
+print_call <- function(call) {
+  text <- deparse(call, width.cutoff = 70, nlines = 6)
+  cat("Call: ", paste(text, collapse = "\n"), "\n", sep = "")
+}
+
+# How each covariate is smoothed, as a table.
+settings_table <- function(tuning, codings) {
+  tables <- lapply(codings, function(coding) {
+    table <- data.frame(
+      covariate = coding$names,
+      type = c("category", "number")[1 + (seq_along(coding$names) <= coding$d)]
+    )
+    if (is.null(tuning$bandwidth)) {
+      table$weight <- column_weights(tuning, coding)
+    } else {
+      table$bandwidth <- as.double(column_bandwidths(tuning$bandwidth, coding))
+    }
+    table
+  })
+  do.call(rbind, unname(tables))
+}
+
+print_settings <- function(tuning, table) {
+  cat(
+    if (tuning$tuned) "Tuned: " else "Given: ", "degree ", tuning$degree,
+    if (is.null(tuning$bandwidth)) {
+      paste0(", k = ", tuning$k)
+    } else {
+      paste0(", ", tuning$kernel, " kernel")
+    },
+    ", scale \"", tuning$scale, "\"\n",
+    sep = ""
+  )
+  if (nrow(table) > 0 && (tuning$tuned || !is.null(tuning$bandwidth))) {
+    cat(names(table)[3], ":\n", sep = "")
+    print(stats::setNames(signif(table[[3]], 3), table$covariate))
+  }
+}
+
+print_loss <- function(loss) {
+  if (!is.null(loss)) {
+    cat(
+      "Held-out ", loss$name, ": ", format(loss$fit, digits = 4), ", against ",
+      format(loss$constant, digits = 4), " for a constant\n",
+      sep = ""
+    )
+  }
+}

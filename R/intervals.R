@@ -1,0 +1,46 @@
+# Confidence intervals, shared by both families.
+
+# A tuned fit is biased by about `bias` standard errors, so its critical value
+# is the `level` quantile of |N(bias, 1)|. Few degrees of freedom widen that as
+# they would a t interval.
+critical_value <- function(level, bias = 0, freedom = Inf) {
+  tail <- (1 + level) / 2
+  normal <- stats::qnorm(tail)
+  shifted <- if (bias > 0) sqrt(stats::qchisq(level, 1, bias^2)) else normal
+  freedom[!is.na(freedom) & freedom <= 0] <- NA
+  distinct <- unique(as.vector(freedom))
+  (shifted / normal * stats::qt(tail, distinct))[match(freedom, distinct)]
+}
+
+# `per_covariate` is the squared bias that each kept covariate adds.
+bias_allowance <- function(tuning, kept, per_covariate, most) {
+  if (tuning$tuned) min(sqrt(kept * per_covariate), most) else 0
+}
+
+with_interval <- function(result, critical, low = -Inf, high = Inf) {
+  result$lwr <- pmax(result$fit - critical * result$se.fit, low)
+  result$upr <- pmin(result$fit + critical * result$se.fit, high)
+  result
+}
+
+# Wilson's interval for a proportion of `n` trials.
+with_wilson <- function(result, critical, n = result$n_eff) {
+  p <- result$fit
+  pull <- critical^2 / n
+  centre <- (p + pull / 2) / (1 + pull)
+  half <- sqrt(pull * p * (1 - p) + pull^2 / 4) / (1 + pull)
+  result$lwr <- pmin(pmax(centre - half, 0), p)
+  result$upr <- pmax(pmin(centre + half, 1), p)
+  result
+}
+
+warn_empty <- function(count, all, gets_mean) {
+  if (count > 0) {
+    warn(
+      count_of(count, "query", "queries"), " of ",
+      format(all, big.mark = ",", scientific = FALSE), " had an empty window ",
+      "and got ", if (gets_mean) "the overall mean" else "NA",
+      ". A wider bandwidth would reach them."
+    )
+  }
+}

@@ -1,0 +1,123 @@
+#' Nadaraya-Watson regression
+#'
+#' Okuno and Yano's equation (3), which both papers use for comparison:
+#' \deqn{\hat f(x) = \frac{\sum_i Y_i \{K_h(x - X_i) + \lambda\}}
+#'   {\sum_i \{K_h(x - X_i) + \lambda\}}.}
+#' It is a measure on the rows like [knn_cdf()]'s, with kernel weights, and has
+#' the same predictions. Without a `bandwidth`, one for each covariate is tuned
+#' by leaving rows out, with the scale and the degree.
+#'
+#' @inheritParams knn_cdf
+#' @inheritParams link_smooth
+#' @return A fit as from [knn_cdf()], with `$bandwidth` in place of `$k`.
+#' @seealso [predict.knn_cdf()]
+#' @examples
+#' fit <- kernel_smooth(dist ~ speed, cars, bandwidth = 5)
+#' predict(fit, data.frame(speed = c(10, 20)), se.fit = TRUE)
+#' @export
+kernel_smooth <- function(formula, data = NULL, bandwidth = NULL,
+                          kernel = "epanechnikov", degree = NULL, lambda = NULL,
+                          scale = "auto", tuning = NULL, subset,
+                          na.action) { # nolint: object_name_linter.
+  caller <- caller_arguments(match.call(), environment())
+  model <- row_model(formula, data, any_response, caller)
+  codings <- list(model$coding)
+  search <- NULL
+  if (is.null(tuning)) {
+    settings <- kernel_settings(bandwidth, kernel, degree, lambda, scale, codings, nrow(model$x))
+    check_plane(model, settings$degree)
+    if (is.null(settings$bandwidth)) {
+      search <- tune_kernel(model, settings)
+      settings <- search$settings
+    }
+    tuning <- new_tuning(settings, "kernel_smooth")
+  } else {
+    tuning <- read_kernel_tuning(tuning, "kernel_smooth", caller$call, codings)
+  }
+  model$bandwidth <- tuning$bandwidth
+  finish_row_fit(model, tuning, search)
+}
+
+# The weight that lambda spreads over all the rows.
+kernel_prior <- function(fit, queries) {
+  rows <- nrow(fit$y) - !is.null(queries$omitted)
+  relative_lambda(fit$tuning, fit$space$height) * rows + fit$tuning$pseudo_count
+}
+
+# The share of each query's weight that is its kernel's and not lambda's.
+kernel_share <- function(fit, queries, mass, warn = TRUE) {
+  prior <- kernel_prior(fit, queries)
+  if (warn) {
+    warn_empty(sum(mass == 0, na.rm = TRUE), length(mass), prior > 0)
+  }
+  mass / (mass + prior)
+}
+
+# Mixes the local means of the columns of `values` with their overall means, as
+# lambda does. Further columns of the result are errors. Nearest-neighbour fits
+# pass unchanged.
+blend_overall <- function(fit, queries, local, values, warn = TRUE) {
+  if (is.null(local$mass)) {
+    return(local)
+  }
+  share <- kernel_share(fit, queries, local$mass, warn)
+  n <- nrow(values) - !is.null(queries$omitted)
+  means <- seq_len(ncol(values))
+  sums <- rep(colSums(values), each = length(share))
+  if (!is.null(queries$omitted)) {
+    sums <- sums - values[fit$index$row[queries$omitted][queries$place], ]
+  }
+  local$value[which(local$mass == 0), means] <- 0
+  local$value <- share * local$value
+  local$value[which(share < 0.5), -means] <- NA
+  local$value[, means] <- pmin(
+    pmax(local$value[, means] + (1 - share) * sums / n, min(values)), max(values)
+  )
+  own <- ifelse(share > 0, share^2 / local$n_eff, 0)
+  local$n_eff <- 1 / (own + (1 - share^2) / n)
+  local
+}
+
+# measure(), for a statistic that is not a mean and so cannot be blended
+# afterwards. With lambda, every row is then in every neighbourhood.
+measure_whole <- function(fit, queries, statistic, ..., warn = TRUE) {
+  if (is.null(fit$bandwidth)) {
+    return(measure(fit, queries, statistic, ...))
+  }
+  local <- measure(fit, queries, statistic, ..., prior = kernel_prior(fit, queries))
+  kernel_share(fit, queries, local$mass, warn)
+  local
+}
+
+tune_kernel <- function(model, settings) {
+  coding <- model$coding
+  numeric <- stats::setNames(seq_along(coding$names) <= coding$d, coding$names)
+  if (!worth_tuning(model)) {
+    return(list(settings = constant_settings(settings, numeric)))
+  }
+  if (!is.null(model$response$levels)) {
+    settings$degree <- 0
+  }
+  trial <- new_trial(model, 5000, 1000)
+  targets <- response_targets(model, trial$y)
+  score <- function(settings) {
+    fit <- trial$fit(settings, targets)
+    local <- measure(fit, fit$queries, "mean")
+    local <- blend_overall(fit, fit$queries, local, targets, warn = FALSE)
+    mean((local$value - targets[trial$held, ])^2) * ncol(targets)
+  }
+  size <- function(scale) {
+    x <- trial$scaled(scale)
+    first_bandwidth(x, coding$d, nrow(x), settings$kernel)[seq_along(numeric)]
+  }
+  found <- search_bandwidths(settings, score, numeric, size, 1)
+  found$loss <- list(
+    name = if (ncol(targets) > 1) "Brier score" else "mean squared error",
+    fit = found$loss, constant = score(constant_settings(settings, numeric))
+  )
+  # A sample was tuned on, and more rows bear a narrower window.
+  d <- sum(numeric & is.finite(found$settings$bandwidth))
+  shrink <- (nrow(trial$y) / nrow(model$y))^(1 / (4 + d))
+  found$settings$bandwidth[numeric] <- found$settings$bandwidth[numeric] * shrink
+  found
+}

@@ -1,0 +1,81 @@
+#' Exact nearest neighbours
+#'
+#' Finds each query's `k` nearest rows of `x` by Euclidean distance, without
+#' scaling. Squared distances within a relative 1.5e-8 are tied, and tied rows
+#' come in their own order.
+#'
+#' @param x A numeric matrix, data frame or vector, with a row for each point.
+#' @param query The points to search for. Columns are matched by name if both
+#'   have names. Without it, each row's neighbours are found among the others.
+#' @param k The number of neighbours.
+#' @return A list of two matrices with a row for each query, nearest first:
+#'   `index` and `distance`. A query with an `NA` gets a row of `NA`.
+#' @examples
+#' knn_search(quakes[c("lat", "long")], data.frame(lat = -20, long = 182), 3)
+#' @export
+knn_search <- function(x, query = NULL, k) {
+  x <- point_matrix(x, "x")
+  if (anyNA(x) || nrow(x) == 0) {
+    abort(
+      "`x` must have rows, and no missing values",
+      if (anyNA(x)) paste(", but row", which(is.na(rowSums(x)))[1], "has one"), "."
+    )
+  }
+  if (missing(k)) {
+    abort("`k` is missing. Say how many neighbours to find.")
+  }
+  k <- as.integer(check_count(k, "k", 1, nrow(x) - is.null(query)))
+  points <- if (is.null(query)) x else match_columns(query, x)
+  check_size(2 * nrow(points) * k, "The result", "Search in batches.")
+  space <- list(d = ncol(x), penalty = numeric(), columns = 0)
+  fit <- list(
+    index = build_index(space, x, matrix(0, nrow(x))), space = space,
+    ties = "first", tuning = list(k = k, degree = 0, ridge = 0)
+  )
+  complete <- if (anyNA(points)) !is.na(rowSums(points))
+  found <- run_request(list(
+    points = if (is.null(complete)) points else points[complete, , drop = FALSE],
+    omitted = if (is.null(query)) order(fit$index$row, method = "radix")
+  ), new_request(fit, "neighbours"))
+  result <- list(index = found$row, distance = found$value)
+  if (is.null(complete)) {
+    return(result)
+  }
+  lapply(result, function(x) x[replace(cumsum(complete), !complete, NA), , drop = FALSE])
+}
+
+point_matrix <- function(x, name) {
+  if (is.data.frame(x) && all(vapply(x, is.numeric, NA))) {
+    x <- data.matrix(x)
+  }
+  if (!is.numeric(x) || length(dim(x)) > 2 || !NCOL(x) %in% seq_len(most_covariates)) {
+    abort(
+      "`", name, "` must be numbers in 1 to ", most_covariates, " columns, not ",
+      describe(x), "."
+    )
+  }
+  x <- as.matrix(x)
+  if (!is.double(x)) {
+    storage.mode(x) <- "double"
+  }
+  check_finite(x, name)
+  x
+}
+
+match_columns <- function(query, x) {
+  names <- colnames(x)
+  if (is.numeric(query) && is.null(dim(query)) && ncol(x) > 1) {
+    query <- t(query)
+  }
+  if (!is.null(names) && !is.null(colnames(query)) && !identical(names, colnames(query))) {
+    if (!all(names %in% colnames(query)) || anyDuplicated(names)) {
+      abort("`query` must have the columns of `x`: ", backtick(names), ".")
+    }
+    query <- (if (is.data.frame(query)) as.data.frame(query) else query)[, names, drop = FALSE]
+  }
+  query <- point_matrix(query, "query")
+  if (ncol(query) != ncol(x)) {
+    abort("`query` has ", count_of(ncol(query), "column"), " and `x` has ", ncol(x), ".")
+  }
+  query
+}

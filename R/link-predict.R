@@ -1,0 +1,234 @@
+#' Predict the outcomes of pairs of nodes
+#'
+#' `predict()` gives the estimate for all pairs of two tables of nodes, or for
+#' listed pairs. `link_variance()` splits its variance as Okuno and Yano do.
+#'
+#' `pair` is the variance from the pairs' own noise, which is all that a fixed
+#' design has in their model. `node` is what comes from drawing the nodes, and
+#' from any effects that nodes have of their own. Real networks have such
+#' effects, so intervals use the `total` by default.
+#'
+#' The standard error is `NA` where a window has fewer than three effective
+#' nodes, or `lambda` carries most of the weight. For 0/1 outcomes, intervals
+#' lie in \[0, 1\] and are never narrower than Wilson's on `n_eff` pairs. A
+#' tuned fit's intervals are widened to allow for its bias. A query with an
+#' empty window gets the overall mean (`NA` if `lambda = 0`), with a warning.
+#'
+#' @param object,fit A fit from [link_smooth()].
+#' @param newdata,to Tables of nodes for the two ends, by default the training
+#'   nodes. For a bipartite fit, `to` defaults to the second kind of training
+#'   node.
+#' @param pairs Two columns that name a node of `newdata` and one of `to`: by id
+#'   where those tables have ids, and otherwise by row number. Further columns
+#'   supply `pair()` terms.
+#' @param se.fit Return standard errors?
+#' @param interval `"none"` or `"confidence"`.
+#' @param level The confidence level.
+#' @param variance Which variance the errors and intervals use.
+#' @param loo Predict each pair of training nodes as if neither had been seen?
+#' @param ... Must be empty.
+#' @return `predict()` returns a matrix, or with `pairs` a vector, that is `NA`
+#'   where a covariate is. With errors or an interval it returns a list of such:
+#'   `fit`, `se.fit`, `n_eff` (the effective number of pairs), and `lwr` and
+#'   `upr`. `link_variance()` returns a data frame with the columns `from`,
+#'   `to`, `fit`, `pair`, `node` and `total`.
+#' @examples
+#' net <- simulate_links(300)
+#' fit <- link_smooth(net$y ~ x, net$nodes, bandwidth = bw_schedule(3))
+#' at <- data.frame(x = c(0.25, 0.5))
+#' predict(fit, at, interval = "confidence")
+#' link_variance(fit, at)
+#' @export
+predict.link_smooth <- function(object, newdata = NULL, to = newdata,
+                                pairs = NULL,
+                                se.fit = FALSE, # nolint: object_name_linter.
+                                interval = c("none", "confidence"),
+                                level = 0.95, variance = c("total", "pair"),
+                                loo = FALSE, ...) {
+  check_dots(...)
+  interval <- check_choice(interval, "interval", c("none", "confidence"))
+  variance <- check_choice(variance, "variance", c("total", "pair"))
+  level <- check_level(level)
+  errors <- check_flag(se.fit, "se.fit") || interval != "none"
+  ends <- link_ends(object, newdata, if (!missing(to)) list(to), loo)
+  raw <- predict_links(object, ends, pairs, errors)
+  if (!errors) {
+    return(raw$fit)
+  }
+  result <- list(fit = raw$fit, se.fit = sqrt(raw[[variance]]), n_eff = raw$n_eff)
+  if (interval == "none") result else link_interval(object, result, raw, level)
+}
+
+#' @rdname predict.link_smooth
+#' @export
+link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
+  ends <- link_ends(fit, newdata, if (!missing(to)) list(to), FALSE)
+  raw <- predict_links(fit, ends, pairs, TRUE)
+  if (is.null(pairs)) {
+    labels <- lapply(ends, function(end) {
+      if (is.null(end$labels)) seq_len(nrow(end$x)) else end$labels
+    })
+    pairs <- expand.grid(labels, stringsAsFactors = FALSE)
+  }
+  pairs <- as.data.frame(pairs)
+  data.frame(
+    from = pairs[[1]], to = pairs[[2]], fit = c(raw$fit), pair = c(raw$pair),
+    node = c(raw$total - raw$pair), total = c(raw$total)
+  )
+}
+
+link_interval <- function(fit, result, raw, level) {
+  outcome <- fit$network$outcome
+  kept <- kernel_space(fit$tuning, fit$sides[[1]]$coding)$d
+  critical <- critical_value(level, bias_allowance(fit$tuning, kept, 1 / 2, 1))
+  if (!outcome$binary) {
+    return(with_interval(result, critical))
+  }
+  # Wilson's interval, on as many trials as would give this variance.
+  trials <- result$fit * (1 - result$fit) / result$se.fit^2
+  trials[result$se.fit == 0] <- Inf
+  with_wilson(result, critical, pmin(trials, result$n_eff))
+}
+
+# The nodes at the two ends, each list(x, values, labels, self, find), where
+# find() turns a column of `pairs` into rows. `to` is wrapped in a list if given.
+link_ends <- function(fit, newdata, to, loo) {
+  check_fit(fit, "link_smooth", "link_smooth()")
+  bipartite <- fit$network$bipartite
+  if (bipartite && is.null(to) && is.list(newdata) && length(newdata) == 2 &&
+    is.data.frame(newdata[[2]])) {
+    to <- newdata[2]
+    newdata <- newdata[[1]]
+  }
+  if (check_flag(loo, "loo") && !(is.null(newdata) && is.null(to[[1]]))) {
+    abort("`loo = TRUE` is for the training nodes. Leave out `newdata` and `to`.")
+  }
+  read_end <- function(side, table, name) {
+    if (is.null(table)) {
+      training_nodes(side, loo)
+    } else {
+      new_nodes(side, check_table(table, name), name, fit$stage$terms)
+    }
+  }
+  from <- read_end(fit$sides[[1]], newdata, "newdata")
+  if (is.null(to) && !bipartite) {
+    return(list(from, from))
+  }
+  list(from, read_end(fit$sides[[1 + bipartite]], to[[1]], "to"))
+}
+
+training_nodes <- function(side, loo) {
+  shown <- shown_nodes(side)
+  rows <- side$kept[shown]
+  labels <- side$ids[rows]
+  if (!is.null(labels) && anyNA(shown)) {
+    labels[is.na(shown)] <- side$ids[side$dropped]
+  }
+  list(
+    x = side$x[shown, , drop = FALSE], node = shown, self = if (loo) shown,
+    values = lapply(side$values, `[`, shown), labels = labels,
+    complete = !is.na(shown),
+    find = function(ids) match(find_rows(ids, side$ids, side$size, "`data`"), rows)
+  )
+}
+
+new_nodes <- function(side, table, name, terms) {
+  frame <- new_frame(side$recipe, table, name)
+  ids <- if (isTRUE(side$id_column %in% names(table))) {
+    table[[side$id_column]]
+  } else {
+    text_row_names(table)
+  }
+  x <- encode_new(side$coding, frame)
+  list(
+    x = x, values = pair_term_values(terms, frame, seq_len(nrow(frame))),
+    labels = if (is.factor(ids)) as.character(ids) else ids,
+    complete = !is.na(rowSums(x)),
+    find = function(wanted) {
+      # Row names such as expand.grid() and rbind() leave are not ids.
+      by_number <- is.numeric(wanted) && is.null(side$ids)
+      find_rows(wanted, if (!by_number) ids, nrow(table), backtick(name))
+    }
+  )
+}
+
+find_rows <- function(wanted, ids, size, where) {
+  known <- !is.na(wanted)
+  rows <- rep(NA_integer_, length(wanted))
+  wanted <- check_ids(wanted[known], "pairs")
+  if (!is.null(ids)) {
+    check_unique_ids(ids[!is.na(ids)], where)
+    rows[known] <- find_ids(wanted, list(ids = ids), where)
+  } else if (any(known)) {
+    if (!is.numeric(wanted)) {
+      abort(
+        "`pairs` has the ids ", describe(wanted), ", but ", where, " has no ",
+        "ids. Give it the fit's id column, or use row numbers."
+      )
+    }
+    rows[known] <- as.integer(check_numbers(wanted, "pairs", 1, size, whole = TRUE))
+  }
+  rows
+}
+
+read_pairs <- function(pairs, ends) {
+  if (is.matrix(pairs)) {
+    pairs <- as.data.frame(pairs)
+  }
+  if (!is.data.frame(pairs) || ncol(pairs) < 2 ||
+    !is.atomic(pairs[[1]]) || !is.atomic(pairs[[2]])) {
+    abort(
+      "`pairs` must be a data frame or matrix whose first two columns name ",
+      "nodes, not ", describe(pairs), "."
+    )
+  }
+  list(
+    rows = list(ends[[1]]$find(pairs[[1]]), ends[[2]]$find(pairs[[2]])),
+    columns = check_table(pairs, "pairs")
+  )
+}
+
+# The estimates, and for `errors` their variances, in the shape asked for.
+predict_links <- function(fit, ends, pairs, errors) {
+  size <- c(nrow(ends[[1]]$x), nrow(ends[[2]]$x))
+  if (is.null(pairs)) {
+    check_size(
+      prod(size) * (1 + 3 * errors), "The result for all these pairs",
+      "List the ones you need in `pairs`."
+    )
+  } else {
+    pairs <- read_pairs(pairs, ends)
+  }
+  engine <- link_engine(fit$network, fit$sides, fit$tuning)
+  queries <- Map(function(end, space) {
+    queries <- if (all(end$complete)) end else take_queries(end, end$complete)
+    list(x = place_in(space, queries$x), self = queries$self)
+  }, ends, engine[c("from_nodes", "to_nodes")])
+  place <- lapply(ends, function(end) {
+    replace(cumsum(end$complete), !end$complete, NA)
+  })
+  if (is.null(pairs)) {
+    result <- smooth_grid(engine, queries[[1]], queries[[2]], errors)
+    if (anyNA(unlist(place))) {
+      result <- map_outputs(result, `[`, place[[1]], place[[2]], drop = FALSE)
+    }
+  } else {
+    at <- Map(`[`, place, pairs$rows)
+    known <- !is.na(at[[1]] + at[[2]])
+    result <- smooth_pairs(
+      engine, queries[[1]], queries[[2]], take_links(at, known), errors
+    )
+    result <- map_outputs(result, `[`, replace(cumsum(known), !known, NA))
+  }
+  warn_empty(result$empty, length(result$fit), engine$lambda + engine$pseudo_count > 0)
+  if (!is.null(fit$stage)) {
+    result <- apply_pair_terms(fit, result, ends, pairs)
+  }
+  labels <- lapply(ends, function(end) if (!is.null(end$labels)) id_text(end$labels))
+  for (name in link_outputs[seq_len(1 + 3 * errors)]) {
+    if (is.null(pairs) && !is.null(unlist(labels))) {
+      dimnames(result[[name]]) <- labels
+    }
+  }
+  result
+}

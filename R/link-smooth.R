@@ -1,0 +1,190 @@
+#' Kernel regression of a pair's outcome on its nodes' covariates
+#'
+#' Estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')} by Okuno and
+#' Yano's smoother. Name the `bandwidth` and you get their equation (1). Leave
+#' it out, and the scale, the degree and a bandwidth for each covariate are
+#' tuned by leaving both nodes of each pair out.
+#'
+#' With \eqn{a_i = K_h(x - X_i)} and \eqn{b_j = K_h(x' - X_j)}, and sums over
+#' the \eqn{N} observed ordered pairs of different nodes, the estimate is
+#' \deqn{\frac{\sum a_i b_j Y_{ij} + \lambda \sum Y_{ij}}
+#'   {\sum a_i b_j + \lambda N}.}
+#' `vignette("methods", package = "linksmooth")` has the rest.
+#'
+#' # Which row is which node
+#' Rows are matched to nodes by the `id` column, or else by character row names,
+#' or else by the one column outside the formula that holds all the network's
+#' ids. They are matched by position only when nothing hints at ids. A matrix or
+#' graph defines the set of nodes, and its order is kept. With a table of pairs,
+#' every row of `data` is a node, linked or not.
+#'
+#' # Terms of the pair
+#' A product kernel flattens ridges, such as the many links between nodes that
+#' are close to each other. These terms restore them:
+#'
+#' * `gap(x)`, the absolute difference between the two nodes;
+#' * `same(x)`, whether they agree;
+#' * `great_circle(lon, lat)`, their distance in km, from degrees;
+#' * `pair(z)`, evaluated in the table of pairs, and for new nodes in further
+#'   columns of `pairs`.
+#'
+#' They enter a second stage: a logistic or linear regression on the
+#' leave-nodes-out smooth, with a natural spline for each continuous term.
+#'
+#' @param formula The network (see [dyads()]) on the left, and covariates of the
+#'   nodes on the right. Factors, text and logicals are categories; ordered
+#'   factors and dates are numbers. For a bipartite network, `|` separates the
+#'   covariates of its two kinds of node.
+#' @param data The table of nodes, or for a bipartite network a list of two. The
+#'   default is a graph's vertex attributes, or the formula's environment.
+#' @param bandwidth One number, a vector named by covariate, or a
+#'   [bw_schedule()]. For a category it is the weight in \[0, 1\] of another
+#'   level, 0 unless named. `Inf` leaves a number out.
+#' @param kernel `"epanechnikov"`, `"boxcar"`, `"biweight"` or `"gaussian"`: a
+#'   radial density.
+#' @param degree 0 for a local constant and 1 for a local plane. The default is
+#'   0 with a given `bandwidth` or `k`, and is otherwise tuned.
+#' @param lambda The weight that every observation gets besides its kernel
+#'   weight. The default has the effect of one more observation at the query,
+#'   with the mean outcome; in a tuned fit their number is tuned.
+#' @param scale How numbers are scaled first: `"none"`, `"sd"`, `"range"` or
+#'   `"rank"`. `"auto"` is `"none"` for a given bandwidth, `"range"` for a
+#'   bandwidth schedule, `"sd"` for a given `k`, and otherwise `"sd"` or
+#'   `"rank"` as tuning decides.
+#' @param id The name of the column of `data` that holds the nodes' ids; for a
+#'   bipartite network, one name or two.
+#' @param tuning The `$tuning` of another fit, to use without a search.
+#' @param subset,na.action As in [lm()]. A dropped node takes its pairs along.
+#' @return A fit with methods for [predict()][predict.link_smooth], `fitted()`,
+#'   `residuals()`, `summary()`, `nobs()`, `update()` and
+#'   [plot()][plot.linksmooth_fit]. `$bandwidth`, `$degree` and `$tuning` are
+#'   its settings, and `$cv` is the path of the search.
+#' @references Okuno, A. and Yano, K. Dependence of variance on covariate design
+#'   in nonparametric link regression. *Statistics and Probability Letters*.
+#' @examples
+#' # The paper's estimator
+#' net <- simulate_links(200)
+#' link_smooth(net$y ~ x, net$nodes, bandwidth = 200^(-1 / 4), kernel = "boxcar")
+#'
+#' # A tuned fit
+#' routes <- dyads(flights, 1, directed = FALSE)
+#' fit <- link_smooth(routes ~ lon + lat + great_circle(lon, lat), airports)
+#' summary(fit)
+#' predict(fit, pairs = data.frame(from = "BOS", to = c("JFK", "ANC")))
+#' @export
+link_smooth <- function(formula, data = NULL, bandwidth = NULL,
+                        kernel = "epanechnikov", degree = NULL, lambda = NULL,
+                        scale = "auto", id = NULL, tuning = NULL, subset,
+                        na.action) { # nolint: object_name_linter.
+  call <- match.call()
+  formula <- check_formula(formula)
+  caller <- caller_arguments(call, environment())
+  model <- link_model(formula, data, id, caller$subset, caller$na_action)
+  codings <- lapply(model$sides, `[[`, "coding")
+  search <- NULL
+  if (is.null(tuning)) {
+    settings <- kernel_settings(
+      bandwidth, kernel, degree, lambda, scale, codings, max(model$network$size)
+    )
+    if (is.null(settings$bandwidth)) {
+      search <- tune_links(model$network, model$sides, settings)
+      settings <- search$settings
+    }
+    tuning <- new_tuning(settings, "link_smooth")
+  } else {
+    tuning <- read_kernel_tuning(tuning, "link_smooth", call, codings)
+  }
+  fit <- list(
+    call = call, formula = bare_formula(model$formula),
+    network = model$network, sides = scale_sides(model$sides, tuning$scale),
+    tuning = tuning, bandwidth = tuning$bandwidth, degree = tuning$degree,
+    cv = search$path, loss = search$loss
+  )
+  fit$stage <- fit_pair_terms(fit, model$pair_terms)
+  new_fit(fit, "link_smooth")
+}
+
+scale_sides <- function(sides, method) {
+  lapply(sides, function(side) {
+    side$scale <- learn_scale(side$x, side$coding$d, method)
+    side
+  })
+}
+
+#' @export
+nobs.link_smooth <- function(object, ...) {
+  network <- check_fit(object)$network
+  network$outcome$pairs / (2 - network$directed)
+}
+
+#' @export
+fitted.link_smooth <- function(object, loo = FALSE, ...) {
+  check_dots(...)
+  fitted <- predict(object, loo = loo)
+  if (!object$network$bipartite) {
+    fitted[seq.int(1, length(fitted), nrow(fitted) + 1)] <- NA
+  }
+  fitted
+}
+
+#' @export
+residuals.link_smooth <- function(object, loo = FALSE, ...) {
+  fitted <- fitted(object, loo = loo, ...)
+  shown <- lapply(rep_len(object$sides, 2), shown_nodes)
+  fitted[] <- as_dense(object$network)[shown[[1]], shown[[2]]] - fitted
+  fitted
+}
+
+#' @export
+summary.link_smooth <- function(object, ...) {
+  check_dots(...)
+  network <- check_fit(object)$network
+  structure(list(
+    call = object$call, kind = network_kind(network),
+    nodes = network$size[seq_along(object$sides)], pairs = nobs(object),
+    dropped = sum(vapply(object$sides, function(x) length(x$omitted), 0)),
+    outcome = network$outcome, tuning = object$tuning, loss = object$loss,
+    covariates = settings_table(
+      object$tuning, lapply(object$sides, `[[`, "coding")
+    ),
+    terms = pair_term_effects(object$stage)
+  ), class = "summary.link_smooth")
+}
+
+#' @export
+print.link_smooth <- function(x, ...) {
+  brief <- summary(x)
+  brief$terms <- NULL
+  print(brief)
+  if (!is.null(x$stage)) {
+    cat("Terms of the pair: ", toString(names(x$stage$terms)), "\n", sep = "")
+  }
+  invisible(x)
+}
+
+#' @export
+print.summary.link_smooth <- function(x, ...) {
+  cat("Link regression\n")
+  print_call(x$call)
+  cat(
+    "Network: ", x$kind, ", ",
+    paste(vapply(x$nodes, count_of, "", "node"), collapse = " by "), ", ",
+    count_of(x$pairs, "observed pair"), ", mean outcome ",
+    format(x$outcome$mean, digits = 3), "\n",
+    if (x$dropped > 0) {
+      paste0("(", count_of(x$dropped, "node"), " dropped for missing covariates)\n")
+    },
+    sep = ""
+  )
+  print_settings(x$tuning, x$covariates)
+  print_loss(x$loss)
+  if (!is.null(x$terms)) {
+    cat(
+      "\nTerms of the pair, on the ", if (x$outcome$binary) "logit" else "outcome's",
+      " scale, with errors clustered by node:\n",
+      sep = ""
+    )
+    print(x$terms, digits = 3, row.names = FALSE)
+  }
+  invisible(x)
+}

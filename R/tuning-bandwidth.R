@@ -1,0 +1,148 @@
+# The search for bandwidths, for link_smooth() and kernel_smooth().
+#
+# A common bandwidth is found first, for each scale. Then one setting at a time
+# is doubled or halved for as long as the loss falls, and again in half steps.
+# A covariate whose window outgrows its range is dropped. Degree 1 starts from
+# where degree 0 ended.
+
+# `score(settings)` is the held-out loss. `numeric` is named by covariate, and
+# `prior` is where the count of pseudo-observations starts.
+search_bandwidths <- function(settings, score, numeric, size, prior) {
+  search <- bandwidth_search(score, numeric)
+  scales <- if (settings$scale == "auto") c("rank", "sd") else settings$scale
+  if (!any(numeric)) {
+    scales <- scales[1]
+  }
+  degrees <- if (is.null(settings$degree)) 0:any(numeric) else settings$degree
+  settings$pseudo_count <- settings$pseudo_count * prior
+  settings$tuned <- TRUE
+  starts <- lapply(scales, function(scale) {
+    settings[c("scale", "degree")] <- list(scale, 0)
+    settings$bandwidth <- ifelse(numeric, size(scale), 0.5)
+    search$descend(settings, list(search$widen), 2)
+  })
+  flat <- search$polish(search$best(starts))
+  best <- flat
+  if (1 %in% degrees) {
+    starts <- lapply(starts, function(start) {
+      start[c("degree", "ridge")] <- list(1, 0.004)
+      start$pseudo_count <- flat$pseudo_count
+      start$bandwidth[!numeric] <- flat$bandwidth[!numeric]
+      search$descend(search$widen(start, 2), list(search$widen), 2)
+    })
+    best <- search$best(starts)
+    if (!0 %in% degrees || search$loss(best) < 1.02 * search$loss(flat)) {
+      best <- search$polish(best)
+    }
+    if (0 %in% degrees && !improves(search$loss(best), search$loss(flat), 1e-3)) {
+      best <- flat
+    }
+  }
+  list(settings = best, loss = search$loss(best), path = search$path())
+}
+
+bandwidth_search <- function(score, numeric) {
+  tried <- list()
+  loss <- function(settings) {
+    key <- paste(
+      settings$scale, settings$degree, toString(signif(c(
+        settings$bandwidth, settings$pseudo_count, settings$ridge
+      ), 8))
+    )
+    if (is.null(tried[[key]])) {
+      tried[[key]] <<- c(
+        list(loss = score(settings)),
+        settings[c("scale", "degree", "pseudo_count", "ridge")],
+        stats::setNames(as.list(settings$bandwidth), sprintf("h_%s", names(numeric)))
+      )
+    }
+    tried[[key]]$loss
+  }
+  widen <- function(settings, by, which = numeric) {
+    settings$bandwidth[which] <- settings$bandwidth[which] * by
+    settings
+  }
+  descend <- function(settings, moves, by) {
+    for (move in moves) {
+      settings <- follow_move(settings, move, by, loss)
+    }
+    settings
+  }
+  polish <- function(settings) {
+    moves <- c(
+      if (settings$pseudo_count > 0) scale_setting("pseudo_count", 1e-3),
+      if (settings$degree == 1) scale_setting("ridge", 1e-6),
+      if (sum(numeric) > 1) widen,
+      lapply(seq_along(numeric), function(k) {
+        if (numeric[k]) function(s, by) widen(s, by, k) else mix_category(k)
+      })
+    )
+    for (by in c(2, sqrt(2), if (length(numeric) <= 2) 2^0.25)) {
+      settings <- descend(settings, moves, by)
+    }
+    drop_covariates(settings, numeric, loss)
+  }
+  list(
+    loss = loss, widen = widen, descend = descend, polish = polish,
+    best = function(all) all[[first_best(vapply(all, loss, 0))]],
+    path = function() path_table(unname(tried))
+  )
+}
+
+# Steps one way, or else the other, while the gain is worth having.
+follow_move <- function(settings, move, by, loss) {
+  for (step in c(by, 1 / by)) {
+    steps <- 0
+    while (steps < 10 &&
+      improves(loss(move(settings, step)), loss(settings), 2e-5)) {
+      settings <- move(settings, step)
+      steps <- steps + 1
+    }
+    if (steps > 0) {
+      break
+    }
+  }
+  settings
+}
+
+scale_setting <- function(name, least) {
+  function(settings, by) {
+    settings[[name]] <- max(settings[[name]] * by^2, least)
+    settings
+  }
+}
+
+# A category's weight moves on the scale of its odds.
+mix_category <- function(k) {
+  function(settings, by) {
+    odds <- stats::qlogis(settings$bandwidth[[k]]) + 2 * log(by)
+    settings$bandwidth[k] <- stats::plogis(odds)
+    settings
+  }
+}
+
+drop_covariates <- function(settings, numeric, loss) {
+  for (k in seq_along(numeric)) {
+    without <- settings
+    without$bandwidth[k] <- if (numeric[k]) Inf else 1
+    if (!improves(loss(settings), loss(without), 1e-4)) {
+      settings <- without
+    }
+  }
+  settings
+}
+
+# A first bandwidth for `n` rows of `d` scaled numbers, in the scale's units.
+first_bandwidth <- function(scaled, d, n, kernel) {
+  spread <- vapply(seq_len(d), function(k) stats::sd(scaled[, k]), 0)
+  spread * 3 * n^(-1 / (4 + d)) * if (kernel == "gaussian") 0.4 else 1
+}
+
+# Settings that predict the mean, for data too small or too flat to search.
+constant_settings <- function(settings, numeric) {
+  settings$bandwidth <- ifelse(numeric, Inf, 1)
+  if (length(numeric) == 0) {
+    settings$bandwidth <- Inf
+  }
+  utils::modifyList(as_given(settings, "sd"), list(tuned = TRUE))
+}
