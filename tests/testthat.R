@@ -1,0 +1,4 @@
+library(testthat)
+library(linksmooth)
+
+test_check("linksmooth")
