@@ -62,8 +62,11 @@ run_on_workers <- function(chunks, fun, arguments, seeds, tick) {
   saved <- options(future.globals.maxSize = Inf)
   on.exit(options(saved))
   # The user's functions may lean on objects in the workspace.
+  functions <- Filter(is.function, arguments)
+  names(functions) <- sprintf(".function%d", seq_along(functions))
   needed <- future::getGlobalsAndPackages(
-    quote(functions), list2env(list(functions = Filter(is.function, arguments)))
+    as.call(lapply(c("list", names(functions)), as.name)),
+    list2env(functions, parent = globalenv())
   )
   launch <- function(i) {
     job <- list(chunks[[i]], fun, arguments, seeds[i])

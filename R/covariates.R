@@ -16,7 +16,10 @@ encode_covariates <- function(frame, rows) {
     vapply(kinds, function(kind) kind$type == "category", NA),
     vapply(kinds, function(kind) kind$width, 0)
   )
-  varies <- vapply(columns, function(x) min(x) < max(x), NA)
+  varies <- vapply(columns, function(x) {
+    ends <- summarise_columns(as.double(x))
+    ends$low < ends$high
+  }, NA)
   kept <- c(which(varies & !category), which(varies & category))
   coding <- list(
     kinds = kinds, kept = unname(kept),
@@ -40,9 +43,9 @@ encode_new <- function(coding, frame) {
   x
 }
 
-bind_columns <- function(columns, n) {
+bind_columns <- function(columns, n, p = length(columns)) {
   x <- as.double(unlist(columns, use.names = FALSE))
-  dim(x) <- c(n, length(columns))
+  dim(x) <- c(n, p)
   x
 }
 
@@ -162,9 +165,13 @@ encode_variable <- function(kind, x, name, rows) {
 # Squares of larger numbers would overflow.
 largest_value <- 1e150
 
+largest_size <- function(x) {
+  ends <- summarise_columns(x)
+  max(-ends$low, ends$high, 0)
+}
+
 check_finite <- function(values, name, rows = seq_len(NROW(values))) {
-  largest <- max(values, -min(values, 0, na.rm = TRUE), na.rm = TRUE)
-  if (largest > largest_value) {
+  if (is.double(values) && largest_size(values) > largest_value) {
     at <- which(abs(values) > largest_value)[1]
     abort(
       "`", name, "` is ", values[at], " in row ",

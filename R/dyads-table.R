@@ -60,8 +60,8 @@ check_is_pair_table <- function(x) {
       "an adjacency matrix, read it with `row.names = 1` and call as.matrix()."
     )
   }
-  mirrored <- identical(make.names(rownames(x)), make.names(names(x)))
-  if (nrow(x) == ncol(x) && mirrored) {
+  if (nrow(x) == ncol(x) &&
+    identical(make.names(rownames(x)), make.names(names(x)))) {
     abort(
       "The table's rows and columns have the same names. Call as.matrix() on ",
       "it if it is an adjacency matrix, or else name `from` and `to`."

@@ -6,10 +6,11 @@
 critical_value <- function(level, bias = 0, freedom = Inf) {
   tail <- (1 + level) / 2
   normal <- stats::qnorm(tail)
-  shifted <- if (bias > 0) sqrt(stats::qchisq(level, 1, bias^2)) else normal
+  shifted <- if (bias > 0) sqrt(stats::qchisq(level, 1, bias^2))
+  widening <- if (bias > 0 && normal > 0) shifted / normal else 1
   freedom[!is.na(freedom) & freedom <= 0] <- NA
   distinct <- unique(as.vector(freedom))
-  (shifted / normal * stats::qt(tail, distinct))[match(freedom, distinct)]
+  (widening * stats::qt(tail, distinct))[match(freedom, distinct)]
 }
 
 # `per_covariate` is the squared bias that each kept covariate adds.

@@ -164,7 +164,7 @@ proportion_result <- function(p, n_eff, options) {
     half <- (sqrt(log(2 / (1 - options$level)) / 2) + options$bias / 4) / sqrt(n_eff)
     result[c("lwr", "upr")] <- list(pmax(p - half, 0), pmin(p + half, 1))
   } else if (options$interval == "confidence") {
-    result <- with_wilson(result, critical_value(options$level, options$bias))
+    result <- with_wilson(result, options$critical)
   }
   result
 }
@@ -214,6 +214,8 @@ predict_quantile <- function(fit, queries, options, probs) {
   if (options$interval == "none") {
     return(result)
   }
-  critical <- critical_value(options$level, options$bias)
-  if (critical == usual) c(result, spanned[c("lwr", "upr")]) else limits(result, critical)
+  if (options$critical != usual) {
+    return(limits(result, options$critical))
+  }
+  c(result, spanned[c("lwr", "upr")])
 }

@@ -45,6 +45,10 @@ predict.knn_copula <- function(object, newdata = NULL,
   fit <- check_row_fit(object)
   type <- check_choice(type, "type", c("tau", "rho", "copula"))
   options <- read_options(fit, se.fit, interval, level)
+  predict_dependence(fit, read_queries(fit, newdata, loo), options, type, at)
+}
+
+predict_dependence <- function(fit, queries, options, type, at) {
   names <- NULL
   if (type == "copula") {
     at <- copula_points(at)
@@ -53,7 +57,7 @@ predict.knn_copula <- function(object, newdata = NULL,
     check_unused(type, at = at)
   }
   local <- measure(
-    fit, read_queries(fit, newdata, loo), type,
+    fit, queries, type,
     at = as.double(at), errors = options$errors, width = max(length(names), 1)
   )
   local$value[is.na(local$value)] <- NA

@@ -46,7 +46,7 @@ local_planes <- function(fit, queries, errors) {
   size <- fit$coding$d + 1
   local <- measure(fit, queries, "linear", errors = errors, width = size^(1 + errors))
   at <- match(names, c("(Intercept)", fit$coding$names))
-  unit <- c(1, 1 / vapply(fit$space$slope_scale, `[[`, 0, "spread"))[at]
+  unit <- c(1, 1 / fit$space$slope_scale$spread)[at]
   each <- function(x) rep(x, each = nrow(local$value))
   planes <- list(
     coefficients = local$value[, at, drop = FALSE] * each(unit), n_eff = local$n_eff
@@ -64,6 +64,7 @@ local_planes <- function(fit, queries, errors) {
     planes$freedom <- local$value[, size * (size + 1) + 2] + if (known) Inf else 0
     planes$freedom[planes$freedom < 1e-9] <- NA
   }
+  warn_unidentified(fit, planes)
   planes
 }
 
@@ -91,8 +92,11 @@ predict.knn_linear <- function(object, newdata = NULL,
   fit <- check_row_fit(object)
   type <- check_choice(type, "type", c("response", "gradient"))
   options <- read_options(fit, se.fit, interval, level)
-  planes <- local_planes(fit, read_queries(fit, newdata, loo), options$errors)
-  warn_unidentified(fit, planes)
+  predict_plane(fit, read_queries(fit, newdata, loo), options, type)
+}
+
+predict_plane <- function(fit, queries, options, type) {
+  planes <- local_planes(fit, queries, options$errors)
   pick <- function(x) if (type == "response") unname(x[, 1]) else x[, -1, drop = FALSE]
   if (!options$errors) {
     return(pick(planes$coefficients))
@@ -110,7 +114,6 @@ vcov.knn_linear <- function(object, newdata = NULL, ...) {
   check_dots(...)
   fit <- check_row_fit(object)
   planes <- local_planes(fit, read_queries(fit, newdata), TRUE)
-  warn_unidentified(fit, planes)
   names <- colnames(planes$coefficients)
   array(
     t(planes$covariance), c(length(names), length(names), length(planes$n_eff)),
@@ -127,7 +130,6 @@ summary.knn_linear <- function(object, newdata = NULL, ...) {
   }
   fit <- check_row_fit(object)
   planes <- local_planes(fit, read_queries(fit, newdata), TRUE)
-  warn_unidentified(fit, planes)
   slopes <- t(planes$coefficients[, -1, drop = FALSE])
   se <- t(planes$se[, -1, drop = FALSE])
   summary$slopes <- data.frame(

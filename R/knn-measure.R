@@ -115,10 +115,12 @@ read_options <- function(fit, se_fit, interval, level, intervals = "confidence")
   } else {
     fit$space$d
   }
+  level <- check_level(level)
+  bias <- bias_allowance(fit$tuning, kept, 1 / 3, 1.25)
   list(
     errors = check_flag(se_fit, "se.fit") || interval != "none",
-    interval = interval, level = check_level(level),
-    bias = bias_allowance(fit$tuning, kept, 1 / 3, 1.25)
+    interval = interval, level = level, bias = bias,
+    critical = critical_value(level, bias)
   )
 }
 

@@ -42,7 +42,7 @@ numeric_response <- function(y, name, rows, columns = 1) {
     )
   }
   check_finite(y, name, rows)
-  list(y = matrix(as.double(y), ncol = columns))
+  list(y = bind_columns(list(y), NROW(y), columns))
 }
 
 # Numbers, or a category as its codes.
@@ -145,7 +145,7 @@ row_space <- function(model, tuning, scale) {
 place_rows <- function(space, x) {
   points <- place_in(space, x)
   if (isTRUE(space$carried)) {
-    numbers <- seq_along(space$slope_scale)
+    numbers <- seq_along(space$slope_scale$centre)
     points <- cbind(points, apply_scale(space$slope_scale, x[, numbers, drop = FALSE]))
   }
   points
@@ -160,11 +160,7 @@ build_index <- function(space, points, y) {
 
 with_responses <- function(index, y) {
   index$y <- y[index$row, , drop = FALSE]
-  ranges <- vapply(seq_len(ncol(y)), function(k) {
-    column <- if (ncol(y) == 1) y else y[, k]
-    c(min(column), max(column))
-  }, c(0, 0))
-  index[c("low", "high")] <- list(ranges[1, ], ranges[2, ])
+  index[c("low", "high")] <- summarise_columns(y)[1:2]
   index
 }
 

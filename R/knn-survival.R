@@ -38,6 +38,8 @@ knn_survival <- function(formula, data = NULL, k = NULL, scale = "auto",
   formula <- check_formula(formula)
   environment(formula) <- list2env(list(Surv = survival::Surv), parent = environment(formula))
   model <- row_model(formula, data, survival_response, caller)
+  left <- formula[[2]]
+  model$response$time <- if (is.call(left) && length(left) == 3) deparse1(left[[2]]) else "Time"
   fit_neighbours(model, "knn_survival", k, 0, scale, ties, tuning)
 }
 
@@ -69,7 +71,6 @@ predict.knn_survival <- function(object, newdata = NULL,
   fit <- check_row_fit(object)
   type <- check_choice(type, "type", c("survival", "cumhaz", "rmst", "quantile"))
   options <- read_options(fit, se.fit, interval, level)
-  options$critical <- critical_value(options$level, options$bias)
   queries <- read_queries(fit, newdata, loo)
   if (type == "quantile") {
     check_unused(type, times = times)
@@ -77,6 +78,10 @@ predict.knn_survival <- function(object, newdata = NULL,
     return(survival_quantiles(fit, queries, options, probs))
   }
   check_unused(type, probs = probs)
+  predict_curve(fit, queries, options, type, times)
+}
+
+predict_curve <- function(fit, queries, options, type, times) {
   times <- check_numbers(times, "times", 0, finite = type == "rmst")
   sorted <- sort(unique(times))
   local <- measure(fit, queries, type, at = sorted, errors = options$errors, width = length(times))
@@ -141,10 +146,9 @@ survfit.knn_survival <- function(formula, newdata, # nolint: object_name_linter.
     weights = as.name("subjects"), robust = FALSE, conf.int = level,
     timefix = FALSE
   ))
-  bias <- read_options(fit, FALSE, "none", level)$bias
   curves[c("lower", "upper")] <- with_log_interval(
     list(fit = curves$surv, se.fit = curves$surv * curves$std.err),
-    critical_value(level, bias)
+    read_options(fit, FALSE, "none", level)$critical
   )[c("lwr", "upr")]
   curves$call <- match.call()
   curves

@@ -20,10 +20,6 @@ link_engine <- function(network, sides, tuning) {
   )
 }
 
-place_in <- function(space, x) {
-  place_points(x, space$scale, space$factor, space$used)
-}
-
 # The training nodes at each end, as queries that leave themselves out.
 own_queries <- function(engine) {
   lapply(engine[c("from_nodes", "to_nodes")], function(space) {

@@ -130,9 +130,13 @@ fitted.link_smooth <- function(object, loo = FALSE, ...) {
 #' @export
 residuals.link_smooth <- function(object, loo = FALSE, ...) {
   fitted <- fitted(object, loo = loo, ...)
-  shown <- lapply(rep_len(object$sides, 2), shown_nodes)
-  fitted[] <- as_dense(object$network)[shown[[1]], shown[[2]]] - fitted
+  fitted[] <- shown_outcomes(object) - fitted
   fitted
+}
+
+shown_outcomes <- function(fit) {
+  shown <- lapply(rep_len(fit$sides, 2), shown_nodes)
+  as_dense(fit$network)[shown[[1]], shown[[2]], drop = FALSE]
 }
 
 #' @export

@@ -9,10 +9,7 @@ fit_pair_terms <- function(fit, terms) {
   }
   network <- fit$network
   sample <- sample_pairs(network, fit$sides, most_stage_pairs)
-  ends <- lapply(rep_len(fit$sides, 2), function(side) {
-    list(values = side$values, node = seq_len(nrow(side$x)))
-  })
-  values <- lapply(terms, pair_term_at, network, ends, sample[1:2])
+  values <- lapply(terms, pair_term_at, network, training_ends(fit), sample[1:2])
   for (term in terms[vapply(values, anyNA, NA)]) {
     abort(
       backtick(term$label), " has no value for some observed pairs. List ",
@@ -25,6 +22,12 @@ fit_pair_terms <- function(fit, terms) {
   )
   x <- stage_design(stage, held_out_smooth(fit, sample), values)
   c(stage, stage_regression(x, sample, network))
+}
+
+training_ends <- function(fit) {
+  lapply(rep_len(fit$sides, 2), function(side) {
+    list(x = side$x, values = side$values, node = seq_len(nrow(side$x)))
+  })
 }
 
 held_out_smooth <- function(fit, pairs) {
@@ -173,7 +176,7 @@ apply_pair_terms <- function(fit, result, ends, pairs) {
     } else {
       take_links(pairs$rows, at)
     }
-    columns <- if (!is.null(pairs)) pairs$columns[at, , drop = FALSE]
+    columns <- if (!is.null(pairs$columns)) pairs$columns[at, , drop = FALSE]
     values <- lapply(stage$terms, pair_term_at, fit$network, ends, which, columns)
     smooth <- result$fit[at]
     x <- stage_design(stage, smooth, values)

@@ -57,11 +57,11 @@ link_experiment <- function(model = c("link", "regression"), n = NULL,
   replicates <- check_count(replicates, "replicates", 1, 1e7)
   check_size(10 * replicates * length(s), "The result", "Use fewer replicates.")
 
-  sizes <- lengths(chunk_ranges(replicates, max(1, min(250, 2^25 %/% setup$n^(1 + links)))))
+  sizes <- lengths(chunk_ranges(replicates, max(1, min(250, 2^(20 + 6 * links) %/% setup$n^(1 + links)))))
   chunks <- Map(list, design = rep(design, each = length(sizes)), size = sizes)
   values <- map_chunks(
     unname(chunks), experiment_chunk, setup, setup[["f"]],
-    if (links) link_replicate else regression_replicate,
+    if (links) link_replicates else regression_replicates,
     random = TRUE
   )
   values <- matrix(unlist(values), nrow = 2)
@@ -84,70 +84,50 @@ experiment_query <- function(query, d, ends) {
   lapply(seq_len(ends), function(end) t(query[, end]))
 }
 
-# `f` is passed apart so that a worker is sent what it uses.
-experiment_chunk <- function(chunk, setup, f, replicate) {
-  fixed <- if (chunk$design == "fixed") draw_design(setup$n, setup$d, "fixed")
-  values <- vector("list", chunk$size)
-  for (i in seq_len(chunk$size)) {
-    x <- if (is.null(fixed)) draw_design(setup$n, setup$d, "random") else fixed
-    known <- if (!is.null(fixed) && i > 1) values[[1]][2, ]
-    values[[i]] <- replicate(setup, x, known)
+# The estimates and their conditional means, in two rows. `f` is passed apart so
+# that a worker is sent what it uses.
+experiment_chunk <- function(chunk, setup, f, replicates) {
+  designs <- if (chunk$design == "fixed") {
+    rep(list(draw_design(setup$n, setup$d, "fixed")), chunk$size)
+  } else {
+    lapply(rep(setup$n, chunk$size), draw_design, setup$d, "random")
   }
+  if (chunk$design == "random") {
+    return(replicates(setup, designs, TRUE))
+  }
+  first <- replicates(setup, designs[1], TRUE)
+  values <- cbind(first, replicates(setup, designs[-1], FALSE))
+  values[2, ] <- first[2, ]
   values
 }
 
-# Each node's squared distance from the nearer query, in units of the kernel's
-# reach at a bandwidth of 1.
-query_distance <- function(setup, x) {
-  distance <- do.call(pmin, lapply(unique(setup$query), function(query) {
-    .rowSums((x - rep(query, each = nrow(x)))^2, nrow(x), ncol(x))
-  }))
-  distance * (kernel_names[setup$shape] != "gaussian") * (1 - 1e-6)
-}
-
-# The estimate and its conditional mean (rows) for each bandwidth (columns).
-# Nodes beyond the widest window count only through the overall mean, so the
-# smoother is given the others and that mean.
-link_replicate <- function(setup, x, known_mean) {
-  near <- query_distance(setup, x) <= max(setup$h)^2
-  near[1:2] <- TRUE
-  x <- x[c(which(near), which(!near)), , drop = FALSE]
-  drawn <- draw_network(setup, x, sum(near), is.null(known_mean))
-  x <- x[seq_len(sum(near)), , drop = FALSE]
-  pairs <- setup$n * (setup$n - 1)
-  smooth <- function(y, sum) {
-    request <- list(
-      threads = 1, degree = 0, ridge = 0, pseudo_count = 0, errors = FALSE,
-      lambda = setup$lambda, grid = TRUE, same = FALSE, from_nodes = NULL,
-      from = NULL, to = NULL,
-      network = list(y = y, directed = FALSE, bipartite = FALSE, outcome = list(
-        pairs = pairs, mean = 2 * sum / pairs, low = -1e300, high = 1e300,
-        binary = FALSE, complete = TRUE, mutual = 1
-      ))
-    )
-    vapply(setup$h, function(h) {
-      request$from_nodes <- list(
-        x = x / h, d = setup$d, shape = setup$shape, penalty = numeric(),
-        mismatch = numeric()
-      )
-      request$from <- list(x = setup$query[[1]] / h)
-      request$to <- list(x = setup$query[[2]] / h)
-      .Call(C_link_predict, request)$fit
-    }, 0)
+link_replicates <- function(setup, designs, means) {
+  smooth <- function(x, drawn) {
+    .Call(C_link_replicates, c(
+      list(threads = wanted_threads(), x = x, query = unlist(setup$query), means = means),
+      setup[c("n", "d", "h", "shape", "lambda")], drawn
+    ))$values
   }
-  rbind(
-    smooth(drawn$y, drawn$sums[1]),
-    if (is.null(known_mean)) smooth(drawn$mean, drawn$sums[2]) else known_mean
-  )
+  if (is_papers(setup)) {
+    return(smooth(as.double(unlist(designs)), list(seed = draw_seeds(length(designs)))))
+  }
+  do.call(cbind, lapply(designs, function(x) smooth(x, draw_network(setup, x, means))))
 }
 
-regression_replicate <- function(setup, x, known_mean) {
+regression_replicates <- function(setup, designs, means) {
+  do.call(cbind, lapply(designs, regression_replicate, setup = setup))
+}
+
+# Rows beyond the window count only through lambda, so the smoother is given
+# the others.
+regression_replicate <- function(setup, x) {
   mean <- process_mean(setup, x)
   y <- cbind(
     draw_outcomes(setup, mean, stats::rnorm(setup$n, 0, setup$node_sd)),
     average_effects(setup, mean, 1)
   )
-  distance <- query_distance(setup, x)
+  distance <- rowSums((x - rep(setup$query[[1]], each = setup$n))^2) *
+    (kernel_names[setup$shape] != "gaussian") * (1 - 1e-6)
   space <- list(d = setup$d, shape = setup$shape, penalty = numeric(), mismatch = numeric(), columns = 0)
   prior <- setup$lambda * colSums(y)
   vapply(setup$h, function(h) {

@@ -30,7 +30,7 @@ simulate_links <- function(n, f = function(x, y) x * y, d = 1,
   x <- draw_design(n, process$d, check_choice(design, "design", c("random", "fixed")))
   nodes <- as.data.frame(x)
   names(nodes) <- if (process$d == 1) "x" else paste0("x", seq_len(process$d))
-  list(y = draw_network(process, x, n)$y, nodes = nodes)
+  list(y = draw_network(process, x)$y, nodes = nodes)
 }
 
 most_simulated <- 10000
@@ -109,15 +109,20 @@ average_effects <- function(process, mean, effects) {
   Reduce(`+`, terms) / sum(stats::dnorm(z))
 }
 
-# Draws every pair. Returns the outcomes `y` among the first `kept` nodes, with
-# their `mean` given the covariates if asked, and the `sums` of both over all
-# pairs.
-draw_network <- function(process, x, kept, means = FALSE) {
-  if (is.null(process[["f"]]) && process$family == "bernoulli" && process$node_sd == 0) {
-    return(.Call(C_link_draw, list(
-      threads = 1, x = x, d = process$d, kept = kept,
-      seed = sum(floor(stats::runif(2) * 2^26) * c(2^26, 1))
-    )))
+# The paper's own model is drawn in C.
+is_papers <- function(process) {
+  is.null(process[["f"]]) && process$family == "bernoulli" && process$node_sd == 0
+}
+
+draw_seeds <- function(count) {
+  floor(stats::runif(count) * 2^26) * 2^26 + floor(stats::runif(count) * 2^26)
+}
+
+# Returns the outcomes `y`, their `mean` given the covariates if asked for, and
+# the `sums` of both over the pairs.
+draw_network <- function(process, x, means = FALSE) {
+  if (is_papers(process)) {
+    return(.Call(C_link_draw, list(threads = 1, x = x, d = process$d, seed = draw_seeds(1))))
   }
   n <- nrow(x)
   from <- sequence(seq_len(n - 1))
@@ -125,12 +130,11 @@ draw_network <- function(process, x, kept, means = FALSE) {
   mean <- process_mean(process, x[from, , drop = FALSE], x[to, , drop = FALSE])
   effect <- stats::rnorm(n, 0, process$node_sd)
   y <- draw_outcomes(process, mean, effect[from] + effect[to])
-  mean <- if (means) average_effects(process, mean, 2)
+  mean <- if (means) average_effects(process, mean, 2) else numeric()
   square <- function(values) {
-    first <- seq_len(choose(kept, 2))
-    half <- matrix(0, kept, kept)
-    half[pair_key(from[first], to[first], kept)] <- values[first]
-    half + t(half)
+    y <- matrix(0, n, n)
+    y[from + n * (to - 1L)] <- y[to + n * (from - 1L)] <- values
+    y
   }
-  list(y = square(y), mean = if (means) square(mean), sums = c(sum(y), sum(mean)))
+  list(y = square(y), mean = if (means) square(mean) else mean, sums = c(sum(y), sum(mean)))
 }

@@ -26,13 +26,17 @@ static SEXP machine(Host *host, SEXP arguments) {
 ENTRY(link_predict)
 ENTRY(link_survey)
 ENTRY(link_draw)
+ENTRY(link_replicates)
+ENTRY(column_summary)
+ENTRY(rescale_columns)
 ENTRY(knn_index)
 ENTRY(knn_measure)
 ENTRY(machine)
 
 static const R_CallMethodDef ROUTINES[] = {
-    ROUTINE(link_predict), ROUTINE(link_survey), ROUTINE(link_draw),
-    ROUTINE(knn_index),    ROUTINE(knn_measure), ROUTINE(machine),
+    ROUTINE(link_predict),    ROUTINE(link_survey),    ROUTINE(link_draw),
+    ROUTINE(link_replicates), ROUTINE(column_summary), ROUTINE(rescale_columns),
+    ROUTINE(knn_index),       ROUTINE(knn_measure),    ROUTINE(machine),
     {NULL, NULL, 0}};
 
 attribute_visible void R_init_linksmooth(DllInfo *dll);

@@ -44,7 +44,7 @@ static void clean_up(void *data) {
 
 SEXP call_with_host(Body body, SEXP arguments) {
   const int wanted = (int)number_field(arguments, "threads", 0, MOST_THREADS);
-  Call call = {{thread_count(wanted), R_CheckUserInterrupt, fail, NULL},
+  Call call = {{thread_count(wanted), R_CheckUserInterrupt, fail, NULL, NULL},
                body,
                arguments};
   return R_ExecWithCleanup(run, &call, clean_up, &call);

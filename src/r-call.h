@@ -48,6 +48,9 @@ void *new_matrix(SEXP list, int at, SEXPTYPE type, int64_t rows,
 SEXP link_predict(Host *host, SEXP arguments);
 SEXP link_survey(Host *host, SEXP arguments);
 SEXP link_draw(Host *host, SEXP arguments);
+SEXP link_replicates(Host *host, SEXP arguments);
+SEXP column_summary(Host *host, SEXP arguments);
+SEXP rescale_columns(Host *host, SEXP arguments);
 SEXP knn_index(Host *host, SEXP arguments);
 SEXP knn_measure(Host *host, SEXP arguments);
 

@@ -1,6 +1,5 @@
 #include <float.h>
 
-#include "link/draw.h"
 #include "link/model.h"
 #include "link/survey.h"
 #include "r-call.h"
@@ -114,22 +113,6 @@ SEXP link_predict(Host *host, SEXP arguments) {
       : grid ? predict_grid(host, &model, &plan, queries, same, out)
              : predict_pairs(host, &model, &plan, queries, out);
   SET_VECTOR_ELT(result, OUTPUTS, Rf_ScalarReal((double)empty));
-  UNPROTECT(1);
-  return result;
-}
-
-SEXP link_draw(Host *host, SEXP arguments) {
-  const char *names[] = {"y", "mean", "sums", ""};
-  const int d = (int)number_field(arguments, "d", 1, INT16_MAX);
-  const Points points = points_field(arguments, "x", d);
-  const int64_t kept =
-      (int64_t)number_field(arguments, "kept", 0, (double)points.n);
-  const uint64_t seed = (uint64_t)number_field(arguments, "seed", 0, 0x1p53);
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *const y = new_matrix(result, 0, REALSXP, kept, kept);
-  double *const mean = new_matrix(result, 1, REALSXP, kept, kept);
-  draw_links(host, &points, d, kept, seed, y, mean,
-             new_matrix(result, 2, REALSXP, 2, 1));
   UNPROTECT(1);
   return result;
 }

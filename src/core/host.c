@@ -10,7 +10,7 @@
 
 #include "host.h"
 
-enum { CACHE_LINE = 64, LARGE_PAGE = 1 << 21 };
+enum { CACHE_LINE = 64, SMALL_ROUND = 16, LARGE_PAGE = 1 << 21 };
 static const double LARGEST_BLOCK = 0x1p40;
 static const double SMALL_JOB = 1e5;
 static const double POLL_SECONDS = 0.05;
@@ -42,6 +42,9 @@ void *host_alloc(Host *host, int64_t count, size_t size) {
       count >= 0 && (double)count * (double)size < LARGEST_BLOCK;
   Block *const block =
       possible ? calloc(bytes + sizeof(Block) + CACHE_LINE, 1) : NULL;
+  if (block == NULL && host->escape != NULL) {
+    longjmp(*host->escape, 1);
+  }
   if (block == NULL) {
     host->fail("There is not enough memory for this request. "
                "Ask for fewer predictions at a time.");
@@ -59,6 +62,25 @@ void host_release(Host *host, const Block *mark) {
     free(host->blocks);
     host->blocks = older;
   }
+}
+
+static void never_interrupted(void) {
+}
+
+static int completes(Host *host, void (*job)(Host *, void *), void *context) {
+  if (setjmp(*host->escape) != 0) {
+    return 0;
+  }
+  job(host, context);
+  return 1;
+}
+
+int run_alone(void (*job)(Host *host, void *context), void *context) {
+  jmp_buf escape;
+  Host host = {1, never_interrupted, NULL, NULL, &escape};
+  const int completed = completes(&host, job, context);
+  host_release(&host, NULL);
+  return completed;
 }
 
 static void run_items(int threads, int64_t first, int64_t end, Task task,
@@ -83,15 +105,18 @@ static void run_items(int threads, int64_t first, int64_t end, Task task,
 void parallel_for(const Host *host, int64_t count, double work, Task task,
                   void *context) {
   const int threads = work < SMALL_JOB ? 1 : host->threads;
-  int64_t round = threads;
+  int64_t round = work < SMALL_JOB ? min_count(count, SMALL_ROUND) : threads;
   for (int64_t first = 0; first < count;) {
     const int64_t end = min_count(count, first + round);
-    const clock_t began = clock();
+    const clock_t began = end < count ? clock() : 0;
     run_items(threads, first, end, task, context);
+    host->poll();
+    if (end == count) {
+      break;
+    }
     const double seconds = (double)(clock() - began) / CLOCKS_PER_SEC / threads;
     const double growth = POLL_SECONDS / greater(seconds, POLL_SECONDS / 8);
     round = threads * (1 + (int64_t)((double)round * growth) / threads);
     first = end;
-    host->poll();
   }
 }

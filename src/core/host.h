@@ -1,11 +1,12 @@
 /* What the numerical code asks of its caller: memory, threads and a way out.
  *
  * Every block from host_alloc() belongs to the Host, which the caller empties
- * however the call ends. `poll` and `fail` may therefore jump away. Nothing
- * here may be called from inside a task. */
+ * however the call ends. `poll` and `fail` may therefore jump away. Tasks
+ * must not use the Host. */
 #ifndef LINKSMOOTH_HOST_H
 #define LINKSMOOTH_HOST_H
 
+#include <setjmp.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,7 @@ typedef struct {
   void (*poll)(void);                /* checks for an interrupt */
   void (*fail)(const char *message); /* does not return */
   Block *blocks;                     /* the newest allocation */
+  jmp_buf *escape; /* taken in place of `fail`, if there is one */
 } Host;
 
 /* Zeroed memory for `count` items, aligned to a cache line. */
@@ -25,6 +27,10 @@ void *host_alloc(Host *host, int64_t count, size_t size);
 
 /* Frees all that was allocated since `host->blocks` was `mark`. */
 void host_release(Host *host, const Block *mark);
+
+/* Runs `job` with a Host of its own, on one thread and never interrupted. This
+ * alone may be called from a task. Returns 0 if memory ran out. */
+int run_alone(void (*job)(Host *host, void *context), void *context);
 
 /* Asks the system for large pages under memory that is about to be filled. */
 void expect_full_use(void *memory, size_t bytes);

@@ -68,8 +68,10 @@ static void insertion_sort(Item *item, int64_t n) {
   }
 }
 
-static int64_t bucket_of(double key, double low, double scale) {
-  return (int64_t)((0.5 * key - 0.5 * low) * scale);
+/* In range whatever the key, which a damaged fit could make NaN. */
+static int64_t bucket_of(double key, double low, double scale, int64_t n) {
+  return (int64_t)lesser(greater((0.5 * key - 0.5 * low) * scale, 0),
+                         (double)(n - 1));
 }
 
 /* Leaves every item within FEW_ITEMS places of its own. */
@@ -86,7 +88,7 @@ static void deal(Item *item, int64_t n, Item *spare, int32_t *tally) {
   }
   memset(tally, 0, (size_t)(n + 1) * sizeof *tally);
   for (int64_t i = 0; i < n; i++) {
-    tally[bucket_of(item[i].key, low, scale) + 1]++;
+    tally[bucket_of(item[i].key, low, scale, n) + 1]++;
     spare[i] = item[i];
   }
   int64_t fullest = 0;
@@ -95,15 +97,15 @@ static void deal(Item *item, int64_t n, Item *spare, int32_t *tally) {
     tally[bucket + 1] += tally[bucket];
   }
   for (int64_t i = 0; i < n; i++) {
-    item[tally[bucket_of(spare[i].key, low, scale)]++] = spare[i];
+    item[tally[bucket_of(spare[i].key, low, scale, n)]++] = spare[i];
   }
   for (int64_t first = 0, end = 0; first < n && fullest > FEW_ITEMS;
        first = end) {
-    const int64_t bucket = bucket_of(item[first].key, low, scale);
-    while (end < n && bucket_of(item[end].key, low, scale) == bucket) {
+    const int64_t bucket = bucket_of(item[first].key, low, scale, n);
+    while (end < n && bucket_of(item[end].key, low, scale, n) == bucket) {
       end++;
     }
-    if (end - first > FEW_ITEMS) {
+    if (end - first > FEW_ITEMS && end - first < n) {
       deal(item + first, end - first, spare, tally);
     }
   }

@@ -20,11 +20,13 @@ void draw_links(Host *host, const Points *points, int d, int64_t kept,
     sums[0] += simd->bernoulli(chance, j, next, drawn, sums + 1);
     next += (uint64_t)j;
     if (j < kept) {
-      memcpy(mean + j * kept, chance, (size_t)kept * sizeof(double));
       for (int64_t i = 0; i < j; i++) {
         y[j * kept + i] = y[i * kept + j] = drawn[i];
       }
-      y[j * kept + j] = mean[j * kept + j] = 0;
+      y[j * kept + j] = 0;
+    }
+    if (j < kept && mean != NULL) {
+      memcpy(mean + j * kept, chance, (size_t)kept * sizeof(double));
     }
     if (j % 1024 == 1023) {
       host->poll();

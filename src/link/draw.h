@@ -6,8 +6,9 @@
 #include "../core/host.h"
 #include "../core/space.h"
 
-/* Draws every pair, but returns the outcomes `y` and their `mean` only among
- * the first `kept` nodes. `sums` gets those of both over all pairs. */
+/* Draws every pair, but returns the outcomes `y` and their `mean` (unless NULL)
+ * only among the first `kept` nodes. `sums` gets those of both over all pairs.
+ */
 void draw_links(Host *host, const Points *points, int d, int64_t kept,
                 uint64_t seed, double *y, double *mean, double sums[2]);
 

@@ -136,19 +136,24 @@ static void walk_block(Walk *walk, int64_t block, int turned) {
   const LinkBlocks *const links = &walk->network->links;
   const Window *const from = walk->window[FROM], *const to = walk->window[TO];
   const int32_t *const i = links->node[turned], *const j = links->node[!turned];
+  const double *const a = from != NULL ? from->weight : NULL;
+  const double *const b = to != NULL ? to->weight : NULL;
   Batch *const batch = &walk->batch;
   const int64_t end = links->start[block + 1];
   for (int64_t at = links->start[block]; at < end;) {
-    int64_t count = batch->count;
-    for (const int64_t stop = min_count(end, at + BATCH - count); at < stop;
-         at++) {
-      batch->node[FROM][count] = i[at];
-      batch->node[TO][count] = j[at];
-      batch->y[count] = link_outcome(walk->network, at);
-      count += holds(from, i[at]) & holds(to, j[at]);
+    int64_t kept[BATCH], count = 0;
+    for (const int64_t stop = min_count(end, at + BATCH - batch->count);
+         at < stop; at++) {
+      kept[count] = at;
+      count += (a == NULL || a[i[at]] > 0) & (b == NULL || b[j[at]] > 0);
     }
-    batch->count = count;
-    if (count > BATCH - LEAF) {
+    for (int64_t k = 0; k < count; k++) {
+      batch->node[FROM][batch->count + k] = i[kept[k]];
+      batch->node[TO][batch->count + k] = j[kept[k]];
+      batch->y[batch->count + k] = link_outcome(walk->network, kept[k]);
+    }
+    batch->count += count;
+    if (batch->count > BATCH - LEAF) {
       flush(walk);
     }
   }

@@ -251,6 +251,22 @@ static void predict_one(void *context, int64_t item, int thread) {
   }
 }
 
+/* Pairs that are near at both ends read the same nodes and links. */
+static const int32_t *order_pairs(Host *host, const Network *network,
+                                  const Queries queries[2]) {
+  const int64_t n = queries[FROM].points.n;
+  const int from = network->nodes[FROM].tree.metric.d;
+  const int d = from + network->nodes[TO].tree.metric.d;
+  double *const x = ALLOCATE(host, n * d, double);
+  for (int k = 0; k < d; k++) {
+    memcpy(x + k * n,
+           queries[k >= from].points.x + (k >= from ? k - from : k) * n,
+           (size_t)n * sizeof(double));
+  }
+  const Points both = {n, x};
+  return spatial_order(host, (Metric){d, d, NULL}, &both);
+}
+
 int64_t predict_pairs(Host *host, const Model *model, const Plan *plan,
                       const Queries queries[2], double *const out[OUTPUTS]) {
   const Tree *const tree = &model->network.nodes[FROM].tree;
@@ -258,7 +274,7 @@ int64_t predict_pairs(Host *host, const Model *model, const Plan *plan,
   PairJob job = {pair_work_make(host, model, plan),
                  queries[FROM].self != NULL ? node_totals(host, model) : NULL,
                  queries,
-                 spatial_order(host, tree->metric, &queries[FROM].points),
+                 order_pairs(host, &model->network, queries),
                  out,
                  ALLOCATE(host, count, char)};
   parallel_for(host, count, 10.0 * (double)(count * tree->n), predict_one,

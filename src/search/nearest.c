@@ -15,6 +15,7 @@ Searcher searcher_make(Host *host, const Index *index, int64_t needed,
                        .capacity = capacity,
                        .mass = ALLOCATE(host, room, double),
                        .packet = ALLOCATE(host, p * PACKET, double),
+
                        .last_query = ALLOCATE(host, p, double)};
   for (int lane = 0; lane < PACKET; lane++) {
     searcher.found[lane].distance = ALLOCATE(host, room, double);
@@ -51,19 +52,25 @@ int narrow_candidates(const Searcher *searcher, Candidates *found,
   return 1;
 }
 
-/* Scans a leaf for one query. Returns 0 if the buffer is too small. */
-static int visit_leaf(Searcher *searcher, int64_t leaf, const double *query,
-                      Candidates *found, double *radius) {
-  found->count += simd->scan_leaf(&searcher->index->tree, leaf, query, *radius,
-                                  found->distance + found->count,
-                                  found->point + found->count);
-  if (found->count >= found->limit) {
-    if (narrow_candidates(searcher, found, searcher->needed)) {
-      *radius = lesser(*radius, with_ties(found->kth));
+/* Scans a leaf for the `wanted` queries. Returns 0 if a buffer is too small. */
+static int visit_leaf(Searcher *searcher, int64_t leaf, const double *queries,
+                      unsigned wanted, double *radius) {
+  simd->scan_leaf(&searcher->index->tree, leaf, queries, wanted, radius,
+                  searcher->found);
+  for (; wanted != 0; wanted &= wanted - 1) {
+    const int64_t lane = __builtin_ctz(wanted);
+    Candidates *const found = searcher->found + lane;
+    if (found->count >= found->limit) {
+      if (narrow_candidates(searcher, found, searcher->needed)) {
+        radius[lane] = lesser(radius[lane], with_ties(found->kth));
+      }
+      found->limit = 2 * found->count + PACKET;
     }
-    found->limit = 2 * found->count + PACKET;
+    if (found->count > searcher->capacity) {
+      return 0;
+    }
   }
-  return found->count <= searcher->capacity;
+  return 1;
 }
 
 typedef struct {
@@ -113,12 +120,9 @@ static int walk(Searcher *searcher, const double *queries, double *radius) {
         stack[top] = nearer;
       }
     } else {
-      for (top--; wanted != 0; wanted &= wanted - 1) {
-        const int64_t lane = __builtin_ctz(wanted);
-        if (!visit_leaf(searcher, leaf, queries + lane * tree->metric.p,
-                        searcher->found + lane, radius + lane)) {
-          return 0;
-        }
+      top--;
+      if (!visit_leaf(searcher, leaf, queries, wanted, radius)) {
+        return 0;
       }
     }
   }

@@ -6,13 +6,13 @@
 #include "../simd/simd.h"
 #include "tree.h"
 
-enum { SPREAD_SAMPLE = 32, PIVOT_SAMPLE = 31, FEW_KEYS = 256 };
+enum { SPREAD_SAMPLE = 24, SMALL_RUN = 4096 };
 
 typedef struct {
   Metric metric;
   const Points *points;
-  int64_t n, run;
-  int32_t *order;
+  int64_t n, run, smallest_run;
+  int32_t *order, *spare;
   double *key;
 } Splitter;
 
@@ -39,92 +39,66 @@ static int widest_column(const Splitter *job, const int32_t *rows, int64_t n) {
   return widest;
 }
 
-/* A key that should have about `rank` of the `n` keys below it. */
-static double choose_pivot(const double *key, int64_t n, int64_t rank,
-                           uint64_t *seed) {
-  double sample[PIVOT_SAMPLE];
-  const int size = n > FEW_KEYS ? PIVOT_SAMPLE : 3;
-  for (int i = 0; i < size; i++) {
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    sample[i] = key[((*seed >> 32) * (uint64_t)n) >> 32];
-  }
-  const int64_t wanted = rank * size / n;
-  double pivot = -INFINITY;
-  for (int i = 0; i < size; i++) {
-    int below = 0;
-    for (int j = 0; j < size; j++) {
-      below += sample[j] < sample[i];
-    }
-    pivot = greater(pivot, below <= wanted ? sample[i] : -INFINITY);
-  }
-  return pivot;
-}
-
-/* Moves the keys below `pivot` to the front, without a branch. */
-static int64_t partition(double *key, int32_t *rows, int64_t n, double pivot) {
-  int64_t below = 0;
-  for (int64_t i = 0; i < n; i++) {
-    const double value = key[i];
-    const int32_t row = rows[i];
-    key[i] = key[below];
-    rows[i] = rows[below];
-    key[below] = value;
-    rows[below] = row;
-    below += value < pivot;
-  }
-  return below;
-}
-
-/* Moves the `rank` smallest keys to the front. */
-static void select_front(double *key, int32_t *rows, int64_t n, int64_t rank) {
-  uint64_t seed = (uint64_t)n;
-  while (rank > 0 && rank < n) {
-    const double pivot = choose_pivot(key, n, rank, &seed);
-    int64_t front = partition(key, rows, n, pivot);
-    if (front == 0) {
-      front = partition(key, rows, n, nextafter(pivot, INFINITY));
-      if (front >= rank || front == 0) {
-        return;
-      }
-    }
-    if (front > rank) {
-      n = front;
-    } else {
-      key += front;
-      rows += front;
-      n -= front;
-      rank -= front;
-    }
-  }
-}
-
-static void split_run(void *context, int64_t item, int thread) {
-  const Splitter *const job = context;
-  const int64_t first = item * job->run;
-  const int64_t n = min_count(job->run, job->n - first);
-  (void)thread;
-  if (n <= job->run / 2) {
+/* Moves the rows with the smallest keys into the first half of a run. */
+static void split(const Splitter *job, int64_t first, int64_t run) {
+  const int64_t n = min_count(run, job->n - first), half = run / 2;
+  if (n <= half) {
     return;
   }
-  int32_t *const rows = job->order + first;
+  int32_t *const rows = job->order + first, *const spare = job->spare + first;
   double *const key = job->key + first;
   const double *const column =
       job->points->x + widest_column(job, rows, n) * job->points->n;
   for (int64_t i = 0; i < n; i++) {
     key[i] = column[rows[i]];
+    spare[i] = rows[i];
   }
-  select_front(key, rows, n, job->run / 2);
+  const double median = select_value(key, NULL, n, (double)half);
+  int64_t extra = (int64_t)simd->cut(key, NULL, n, median).mass - half;
+  for (int64_t i = 0; extra > 0; i++) {
+    if (key[i] == median) {
+      key[i] = INFINITY;
+      extra--;
+    }
+  }
+  for (int64_t i = 0, left = 0; i < n; i++) {
+    const int64_t goes_left = key[i] <= median;
+    const int64_t right = half + i - left;
+    rows[right + ((left - right) & -goes_left)] = spare[i];
+    left += goes_left;
+  }
+}
+
+/* Splits one run; and a small one all the way down, while it is in cache. */
+static void split_run(void *context, int64_t item, int thread) {
+  const Splitter *const job = context;
+  const int64_t first = item * job->run,
+                end = min_count(first + job->run, job->n);
+  const int64_t last = job->run > SMALL_RUN ? job->run / 2 : job->smallest_run;
+  (void)thread;
+  for (int64_t run = job->run; run > last; run /= 2) {
+    for (int64_t at = first; at < end; at += run) {
+      split(job, at, run);
+    }
+  }
 }
 
 static void arrange(Host *host, Metric metric, const Points *points,
                     int32_t *order, int64_t n, int64_t smallest_run) {
   const Block *const mark = host->blocks;
-  Splitter job = {metric, points, n, smallest_run, order, NULL};
-  job.key = ALLOCATE(host, n, double);
+  Splitter job = {metric,
+                  points,
+                  n,
+                  smallest_run,
+                  smallest_run,
+                  order,
+                  ALLOCATE(host, n, int32_t),
+                  ALLOCATE(host, n, double)};
   while (job.run < n && metric.p > 0) {
     job.run *= 2;
   }
-  for (; job.run > smallest_run; job.run /= 2) {
+  for (; job.run > smallest_run;
+       job.run = job.run > SMALL_RUN ? job.run / 2 : 0) {
     parallel_for(host, groups_of(job.run, n), 20.0 * (double)n, split_run,
                  &job);
   }

@@ -1,6 +1,9 @@
 /* The inner loops of the search: filtering by distance, and selection. */
 #include "space.h"
 
+/* How many queries' distances from a leaf fit in the registers. */
+enum { TOGETHER = WIDTH == 8 ? 4 : 1 };
+
 /* Appends the distances within `radius`, and their points, without a branch. */
 INLINE int64_t append_within(Vector distance, Integers point, double radius,
                              double *distances, int32_t *points) {
@@ -23,18 +26,15 @@ INLINE int64_t append_within(Vector distance, Integers point, double radius,
 #endif
 }
 
-LOOP int64_t scan_leaf(const Tree *tree, int64_t leaf, const double *query,
-                       double radius, double *distances, int32_t *points) {
+INLINE void collect(const Tree *tree, int64_t leaf, const double *query,
+                    Vector *distance, double radius, Candidates *found) {
   const Metric metric = tree->metric;
-  const double *const x = tree_leaf(tree, leaf);
-  const int64_t n = tree->n;
-  Vector distance[LEAF_VECTORS], nearest = spread(INFINITY);
-  numeric_distances(metric.d, x, query, distance);
+  Vector nearest = spread(INFINITY);
   for (int k = metric.d; k < metric.p; k++) {
     UNROLLED
     for (int v = 0; v < LEAF_VECTORS; v++) {
-      distance[v] +=
-          where(differs(x, query, k, v), spread(metric.penalty[k - metric.d]));
+      distance[v] += where(differs(tree_leaf(tree, leaf), query, k, v),
+                           spread(metric.penalty[k - metric.d]));
     }
   }
   UNROLLED
@@ -42,18 +42,55 @@ LOOP int64_t scan_leaf(const Tree *tree, int64_t leaf, const double *query,
     nearest = lower(distance[v], nearest);
   }
   if (WIDTH < 8 && lowest(nearest) > radius) {
-    return 0;
+    return;
   }
-  int64_t count = 0;
+  double *const distances = found->distance;
+  int32_t *const points = found->point;
+  int64_t count = found->count;
   UNROLLED
   for (int64_t v = 0; v < LEAF_VECTORS; v++) {
     count += append_within(distance[v], counting_from(leaf * LEAF + v * WIDTH),
                            radius, distances + count, points + count);
   }
-  while (leaf == tree->leaves - 1 && count > 0 && points[count - 1] >= n) {
+  while (leaf == tree->leaves - 1 && count > 0 &&
+         points[count - 1] >= tree->n) {
     count--;
   }
-  return count;
+  found->count = count;
+}
+
+/* Scans for the lowest `count` of the wanted queries, and returns the rest. */
+INLINE unsigned scan_together(const Tree *tree, int64_t leaf,
+                              const double *queries, unsigned wanted, int count,
+                              const double *radius, Candidates *found) {
+  Vector distance[TOGETHER][LEAF_VECTORS];
+  const double *query[TOGETHER];
+  int64_t lane[TOGETHER];
+  UNROLLED
+  for (int q = 0; q < count; q++) {
+    lane[q] = __builtin_ctz(wanted);
+    query[q] = queries + lane[q] * tree->metric.p;
+    wanted &= wanted - 1;
+  }
+  numeric_distances(tree->metric.d, tree_leaf(tree, leaf), query, count,
+                    distance);
+  UNROLLED
+  for (int q = 0; q < count; q++) {
+    collect(tree, leaf, query[q], distance[q], radius[lane[q]],
+            found + lane[q]);
+  }
+  return wanted;
+}
+
+LOOP void scan_leaf(const Tree *tree, int64_t leaf, const double *queries,
+                    unsigned wanted, const double *radius, Candidates *found) {
+  while (TOGETHER > 1 && __builtin_popcount(wanted) >= TOGETHER) {
+    wanted =
+        scan_together(tree, leaf, queries, wanted, TOGETHER, radius, found);
+  }
+  while (wanted != 0) {
+    wanted = scan_together(tree, leaf, queries, wanted, 1, radius, found);
+  }
 }
 
 LOOP int64_t keep_within(double *distances, int32_t *points, int64_t n,

@@ -10,6 +10,7 @@
 #include "../link/panel.h"
 #include "../link/survey.h"
 #include "../link/variance.h"
+#include "../search/nearest.h"
 
 /* MinGW does not align the stack for spilled AVX registers. */
 #if defined(__x86_64__) && !defined(_WIN32)
@@ -42,10 +43,11 @@ typedef struct {
   void (*box_gaps)(const Metric *metric, const double *box,
                    const double *packet, double *gap);
 
-  /* scan.h. The first three return how many points they kept, and may touch
-   * LEAF places past the last. `extent` returns the total mass. */
-  int64_t (*scan_leaf)(const Tree *tree, int64_t leaf, const double *query,
-                       double radius, double *distances, int32_t *points);
+  /* scan.h. The first adds a leaf's points within each `wanted` query's radius
+   * to its candidates, and the next two return how many points they kept. All
+   * three may touch LEAF places past the last. `extent` returns the mass. */
+  void (*scan_leaf)(const Tree *tree, int64_t leaf, const double *queries,
+                    unsigned wanted, const double *radius, Candidates *found);
   int64_t (*keep_within)(double *distances, int32_t *points, int64_t n,
                          double radius);
   int64_t (*keep_positive)(const double *leaf_weight, int32_t first,

@@ -3,18 +3,23 @@
 
 enum { LEAF_VECTORS = LEAF / WIDTH };
 
-INLINE void numeric_distances(int d, const double *leaf, const double *query,
-                              Vector *distance) {
+/* From a leaf to `count` queries, which share the reading of its points. */
+INLINE void numeric_distances(int d, const double *leaf,
+                              const double *const *query, int count,
+                              Vector (*distance)[LEAF_VECTORS]) {
   UNROLLED
-  for (int v = 0; v < LEAF_VECTORS; v++) {
-    distance[v] = spread(0);
+  for (int at = 0; at < count * LEAF_VECTORS; at++) {
+    distance[at / LEAF_VECTORS][at % LEAF_VECTORS] = spread(0);
   }
   for (int64_t k = 0; k < d; k++) {
-    const Vector centre = spread(query[k]);
     UNROLLED
     for (int64_t v = 0; v < LEAF_VECTORS; v++) {
-      const Vector z = load(leaf + k * LEAF + v * WIDTH) - centre;
-      distance[v] += z * z;
+      const Vector x = load(leaf + k * LEAF + v * WIDTH);
+      UNROLLED
+      for (int q = 0; q < count; q++) {
+        const Vector z = x - query[q][k];
+        distance[q][v] += z * z;
+      }
     }
   }
 }
@@ -43,7 +48,7 @@ LOOP void leaf_weights(const Tree *tree, const Kernel *kernel, int64_t leaf,
   const Metric *const metric = &tree->metric;
   const double *const x = tree_leaf(tree, leaf);
   Vector distance[LEAF_VECTORS];
-  numeric_distances(metric->d, x, query, distance);
+  numeric_distances(metric->d, x, &query, 1, &distance);
   UNROLLED
   for (int64_t v = 0; v < LEAF_VECTORS; v++) {
     Vector w = kernel_profile(kernel->shape, distance[v]);
@@ -58,17 +63,24 @@ LOOP void leaf_weights(const Tree *tree, const Kernel *kernel, int64_t leaf,
   }
 }
 
+INLINE Vector outside_by(const double *low, int64_t p, const double *queries) {
+  const Vector query = load(queries);
+  return query - lower(upper(query, spread(low[0])), spread(low[p]));
+}
+
 LOOP void box_gaps(const Metric *metric, const double *box,
                    const double *packet, double *gap) {
   for (int64_t lane = 0; lane < PACKET; lane += WIDTH) {
     Vector sum = spread(0);
-    for (int64_t k = 0; k < metric->p; k++) {
-      const Vector query = load(packet + k * PACKET + lane);
+    for (int64_t k = 0; k < metric->d; k++) {
       const Vector z =
-          upper(upper(box[k] - query, query - box[metric->p + k]), spread(0));
-      sum += k < metric->d
-                 ? z * z
-                 : where((Mask)(z > 0), spread(metric->penalty[k - metric->d]));
+          outside_by(box + k, metric->p, packet + k * PACKET + lane);
+      sum += z * z;
+    }
+    for (int64_t k = metric->d; k < metric->p; k++) {
+      const Vector z =
+          outside_by(box + k, metric->p, packet + k * PACKET + lane);
+      sum += where((Mask)(z != 0), spread(metric->penalty[k - metric->d]));
     }
     store(gap + lane, sum);
   }

@@ -1,0 +1,30 @@
+test_that("a seed gives the same result on a cluster, and a dead worker is an error", {
+  skip_if_not_installed("future")
+  skip_on_cran()
+  fit <- knn_cdf(dist ~ speed, cars, 10)
+  many <- data.frame(speed = seq(4, 25, length.out = 140000))
+  assign("height", 0.5, globalenv())
+  withr::defer(rm("height", envir = globalenv()))
+  f <- evalq(function(x, y) height * x * y, globalenv())
+  long_work <- function() {
+    set.seed(1)
+    list(
+      link_experiment(n = 30, replicates = 300, f = f),
+      knn_apply(fit, cars, weighted.mean, replicates = 400), predict(fit, many),
+      runif(1)
+    )
+  }
+  here <- long_work()
+  withr::defer(future::plan("sequential"))
+  future::plan("multisession", workers = 2)
+  expect_identical(long_work(), here)
+  die <- function(x, y) quit("no")
+  expect_refusal(link_experiment(n = 30, replicates = 2, f = die), "worker failed")
+})
+
+test_that("progress is shown when asked for", {
+  withr::local_options(linksmooth.progress = TRUE)
+  shown <- capture.output(runs <- link_experiment(n = 20, replicates = 3), type = "message")
+  expect_match(paste(shown, collapse = ""), "100%")
+  expect_equal(nrow(runs), 24)
+})

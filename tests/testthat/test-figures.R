@@ -1,0 +1,37 @@
+test_that("every plot type draws, and ggplot2 shows the same data", {
+  withr::local_pdf(NULL)
+  fits <- c(example_fits(), list(knn_cdf(Species ~ ., iris, 10)))
+  for (fit in fits) {
+    for (type in setdiff(figure_types(fit), if (is.null(fit$cv)) "tuning")) {
+      drawn <- plot(fit, type)
+      expect_true(any(is.finite(drawn$y)))
+      if (requireNamespace("ggplot2", quietly = TRUE)) {
+        figure <- ggplot2::autoplot(fit, type)
+        expect_setequal(figure$data$y, drawn$y)
+        expect_silent(print(figure))
+      }
+    }
+  }
+  expect_refusal(plot(fits$knn_linear, "tuning"), "not tuned")
+  expect_refusal(plot(fits$knn_linear, at = list(age = 1)), "`at`")
+})
+
+test_that("plots show the fit's predictions at the stated values", {
+  withr::local_pdf(NULL)
+  fit <- knn_cdf(mpg ~ wt + factor(am), mtcars, 10)
+  drawn <- plot(fit, "mean", at = list(`factor(am)` = "1"))
+  expect_equal(drawn$y, predict(fit, data.frame(wt = drawn$x, am = 1)))
+  drawn <- plot(fit, "mean", along = "factor(am)")
+  expect_equal(drawn$y, predict(fit, data.frame(wt = median(mtcars$wt), am = 0:1)))
+  links <- example_fits()$link_sparse
+  drawn <- plot(links)
+  expect_equal(drawn$z, c(predict(links, list(x = unique(drawn$x)))))
+
+  runs <- withr::with_seed(1, link_experiment(n = 30, s = 1:2, replicates = 50))
+  bars <- plot(runs)
+  for (bar in split(bars, bars[c("group", "panel")])) {
+    expect_equal(sum(bar$y) * diff(bar$x[1:2]), 1)
+  }
+  skip_if_not_installed("ggplot2")
+  expect_silent(print(ggplot2::autoplot(runs)))
+})

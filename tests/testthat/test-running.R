@@ -1,0 +1,121 @@
+fits <- example_fits()
+
+test_that("fits saved in every released format predict as they did", {
+  for (file in list.files(test_path("fixtures"), full.names = TRUE)) {
+    saved <- readRDS(file)
+    expect_close(lapply(saved$fits, predict_example), saved$predictions)
+    expect_close(predict(saved$fits$knn_cdf, mtcars), saved$predictions$knn_cdf$fit)
+  }
+  expect_named(saved$fits, names(fits))
+})
+
+test_that("a new process and a forked child give the same results", {
+  skip_on_cran()
+  skip_if_not_installed("callr")
+  expected <- lapply(fits, predict_example)
+  expect_identical(callr::r(function(fits, predict_example) {
+    loadNamespace("linksmooth")
+    lapply(fits, predict_example)
+  }, list(fits, `environment<-`(predict_example, globalenv()))), expected)
+
+  skip_on_os("windows")
+  withr::local_options(linksmooth.threads = 2)
+  x <- matrix(sin(1:40000), ncol = 2)
+  threaded <- function(i) list(knn_search(x, k = 20), predict(link_smooth(dist(x[1:300, ]) ~ x[1:300, ], bandwidth = 1)))
+  here <- threaded()
+  expect_identical(parallel::mclapply(1:2, threaded, mc.cores = 2), list(here, here))
+})
+
+test_that("long calls stop at a time limit, leak nothing and can be rerun", {
+  skip_on_cran()
+  skip_if(nzchar(Sys.getenv("LINKSMOOTH_SANITIZED")), "the sanitizer holds freed memory")
+  skip_if_not(file.exists("/proc/self/statm"))
+  set.seed(1)
+  rows <- cbind(random_nodes(1e5, 12), y = rnorm(1e5), z = rnorm(1e5))
+  links <- dyads(data.frame(sample(1e5), sample(1e5)), directed = TRUE)
+  wide <- link_smooth(links ~ x1, rows, 1, "gaussian")
+  by_k <- function(fit, formula) fit(formula, rows, 5e4)
+  long <- list(
+    function() predict(wide, rows[1:5000, ]),
+    function() predict(wide, pairs = cbind(1:1e5, 1e5:1), se.fit = TRUE, loo = TRUE),
+    function() knn_search(rows, k = 200),
+    function() quantile(by_k(knn_cdf, y ~ .)),
+    function() predict(by_k(knn_linear, y ~ .)),
+    function() predict(by_k(knn_copula, cbind(y, z) ~ x1)),
+    function() predict(by_k(knn_survival, Surv(x2, y > 0) ~ x1), times = 1),
+    function() predict(kernel_smooth(y ~ ., rows, 5)),
+    function() link_experiment(replicates = 1e6)
+  )
+  megabytes <- function() {
+    gc()
+    scan("/proc/self/statm", quiet = TRUE)[2] / 256
+  }
+  interrupt <- function(call) {
+    on.exit(setTimeLimit())
+    setTimeLimit(elapsed = 0.3, transient = TRUE)
+    call()
+  }
+  used <- replicate(2, {
+    for (call in long) {
+      expect_error(interrupt(call), "time limit")
+    }
+    megabytes()
+  })
+  expect_lt(diff(used), 50)
+  expect_equal(predict_example(fits$knn_cdf), predict_example(example_fits()$knn_cdf))
+})
+
+test_that("an index that is missing or out of date is rebuilt", {
+  fit <- fits$knn_linear
+  expected <- predict(fit)
+  fit$index$layout <- 0L
+  expect_identical(predict(fit), expected)
+  fit$index <- NULL
+  expect_identical(predict(fit), expected)
+  fit$k <- 3L
+  expect_refusal(predict(fit), "damaged")
+  fit$format <- 99L
+  expect_refusal(predict(fit), "format 99")
+})
+
+test_that("a damaged fit is refused or works, and never crashes", {
+  damages <- list(
+    function(x) NULL, function(x) utils::head(x, -1), function(x) "text",
+    function(x) if (is.numeric(x)) replace(x, length(x), NA) else NA,
+    function(x) if (is.numeric(x)) replace(x, TRUE, -5L) else list(),
+    function(x) if (is.numeric(x)) replace(x, 1, .Machine$integer.max) else 1e300
+  )
+  foreign <- NULL
+  for (fit in fits) {
+    parts <- unclass(fit)
+    for (path in list_paths(parts[names(parts) != "seal"])) {
+      for (damage in damages) {
+        broken <- parts
+        applied <- try(broken[[path]] <- suppressWarnings(damage(parts[[path]])), silent = TRUE)
+        class(broken) <- class(fit)
+        message <- if (!inherits(applied, "try-error")) foreign_error(predict_example(broken, loo = TRUE))
+        foreign <- c(foreign, if (!is.null(message)) paste(class(fit)[1], names(parts)[path[1]], message))
+      }
+    }
+  }
+  expect_null(unique(foreign))
+})
+
+test_that("the user's objects are never modified", {
+  y <- matrix(c(9, 1, 2, NA, 9, 6, NA, NA, 9), 3)
+  data <- data.frame(x = c(3, 1, 2), z = 1:3)
+  before <- serialize(list(y, data), NULL)
+  fitted(link_smooth(y ~ x, data, 5))
+  predict(knn_cdf(z ~ x, data, 2), data)
+  knn_search(data, data, 1)
+  expect_identical(serialize(list(y, data), NULL), before)
+})
+
+test_that("requests beyond the limits are refused before any work", {
+  many <- data.frame(speed = numeric(2e5))
+  expect_refusal(predict(fits$kernel_smooth, many, "cdf", at = 1:1e4), "limit")
+  expect_refusal(knn_search(many, k = 1e5), "limit")
+  expect_refusal(simulate_links(1e6), "`n`")
+  withr::local_options(linksmooth.threads = 0)
+  expect_refusal(predict(fits$knn_cdf), "linksmooth.threads")
+})
