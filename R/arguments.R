@@ -1,7 +1,15 @@
 # Each check returns its argument, stripped of anything that it did not check.
 
-check_numbers <- function(x, name, low = -Inf, high = Inf, open = FALSE,
-                          whole = FALSE, single = FALSE, finite = TRUE) {
+check_numbers <- function(
+  x,
+  name,
+  low = -Inf,
+  high = Inf,
+  open = FALSE,
+  whole = FALSE,
+  single = FALSE,
+  finite = TRUE
+) {
   ok <- is.numeric(x) && length(x) > 0 && !(single && length(x) > 1)
   if (ok) {
     inside <- if (open) x > low & (x < high | !finite) else x >= low & x <= high
@@ -11,9 +19,16 @@ check_numbers <- function(x, name, low = -Inf, high = Inf, open = FALSE,
   }
   if (!ok) {
     abort(
-      "`", name, "` must be ", if (single) "a ", if (whole) "whole ",
-      if (single) "number" else "numbers", describe_limits(low, high, open),
-      ", not ", describe(x), "."
+      "`",
+      name,
+      "` must be ",
+      if (single) "a ",
+      if (whole) "whole ",
+      if (single) "number" else "numbers",
+      describe_limits(low, high, open),
+      ", not ",
+      describe(x),
+      "."
     )
   }
   as.double(x)
@@ -51,8 +66,13 @@ check_choice <- function(x, name, choices) {
   at <- if (is.character(x) && length(x) == 1) pmatch(x, choices) else NA
   if (is.na(at)) {
     abort(
-      "`", name, "` must be one of ", describe(choices, Inf), ", not ",
-      describe(x), "."
+      "`",
+      name,
+      "` must be one of ",
+      describe(choices, Inf),
+      ", not ",
+      describe(x),
+      "."
     )
   }
   choices[at]
@@ -69,7 +89,8 @@ check_dots <- function(...) {
   if (...length() > 0) {
     names <- setdiff(...names(), c("", NA))
     abort(
-      "Unknown argument", if (length(names)) paste0(" ", backtick(names)),
+      "Unknown argument",
+      if (length(names)) paste0(" ", backtick(names)),
       ". Check its spelling against the help page."
     )
   }
@@ -86,8 +107,11 @@ check_table <- function(x, name) {
   }
   if (!is.list(x) || is.object(x) || is.null(names(x))) {
     abort(
-      "`", name, "` must be a data frame with named columns, not ",
-      describe(x), "."
+      "`",
+      name,
+      "` must be a data frame with named columns, not ",
+      describe(x),
+      "."
     )
   }
   rows <- max(0L, vapply(x, NROW, 0L))
@@ -100,8 +124,13 @@ most_cells <- 2^30
 check_size <- function(cells, what, remedy) {
   if (cells > most_cells) {
     abort(
-      what, " would hold ", count_of(cells, "number"), ", and the limit is ",
-      count_of(most_cells, "number"), ". ", remedy
+      what,
+      " would hold ",
+      count_of(cells, "number"),
+      ", and the limit is ",
+      count_of(most_cells, "number"),
+      ". ",
+      remedy
     )
   }
 }

@@ -72,7 +72,9 @@ run_on_workers <- function(chunks, fun, arguments, seeds, tick) {
     job <- list(chunks[[i]], fun, arguments, seeds[i])
     future::future(
       quote(do.call(run_chunk, job, quote = TRUE)),
-      substitute = FALSE, packages = needed$packages, seed = NULL,
+      substitute = FALSE,
+      packages = needed$packages,
+      seed = NULL,
       globals = c(list(run_chunk = run_chunk, job = job), needed$globals)
     )
   }
@@ -88,7 +90,8 @@ run_on_workers <- function(chunks, fun, arguments, seeds, tick) {
     FutureError = function(error) {
       abort(
         "A worker failed, so there is no result. Set the plan again and ",
-        "rerun. It reported: ", conditionMessage(error)
+        "rerun. It reported: ",
+        conditionMessage(error)
       )
     }
   )

@@ -36,6 +36,7 @@ backtick <- function(names) paste0("`", names, "`", collapse = ", ")
 
 count_of <- function(n, noun, plural = paste0(noun, "s")) {
   paste(
-    format(n, big.mark = ",", scientific = FALSE), if (n == 1) noun else plural
+    format(n, big.mark = ",", scientific = FALSE),
+    if (n == 1) noun else plural
   )
 }

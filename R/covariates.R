@@ -8,23 +8,32 @@ encode_covariates <- function(frame, rows) {
   columns <- encode_variables(kinds, frame, rows)
   if (length(columns) > most_covariates) {
     abort(
-      "The formula has ", length(columns), " covariates, and the limit is ",
-      most_covariates, "."
+      "The formula has ",
+      length(columns),
+      " covariates, and the limit is ",
+      most_covariates,
+      "."
     )
   }
   category <- rep(
     vapply(kinds, function(kind) kind$type == "category", NA),
     vapply(kinds, function(kind) kind$width, 0)
   )
-  varies <- vapply(columns, function(x) {
-    ends <- summarise_columns(as.double(x))
-    ends$low < ends$high
-  }, NA)
+  varies <- vapply(
+    columns,
+    function(x) {
+      ends <- summarise_columns(as.double(x))
+      ends$low < ends$high
+    },
+    NA
+  )
   kept <- c(which(varies & !category), which(varies & category))
   coding <- list(
-    kinds = kinds, kept = unname(kept),
+    kinds = kinds,
+    kept = unname(kept),
     names = as.character(names(columns)[kept]),
-    d = sum(varies & !category), numbers = names(columns)[!category]
+    d = sum(varies & !category),
+    numbers = names(columns)[!category]
   )
   list(x = bind_columns(columns[kept], length(rows)), coding = coding)
 }
@@ -66,14 +75,22 @@ variable_type <- function(x) {
 variable_kind <- function(x, name) {
   type <- variable_type(x)
   usable <- c("ordered", "category", "Date", "POSIXct", "difftime", "number")
-  if (!type %in% usable || (NCOL(x) != 1 && type != "number") ||
-    length(dim(x)) > 2) {
+  if (
+    !type %in% usable ||
+      (NCOL(x) != 1 && type != "number") ||
+      length(dim(x)) > 2
+  ) {
     abort(
-      "`", name, "` is ", describe(x), ". A covariate must be numbers, dates ",
+      "`",
+      name,
+      "` is ",
+      describe(x),
+      ". A covariate must be numbers, dates ",
       "or categories."
     )
   }
-  levels <- switch(type,
+  levels <- switch(
+    type,
     ordered = levels(x),
     category = sort(enc2utf8(as.character(unique(x))), method = "radix")
   )
@@ -81,56 +98,6 @@ variable_kind <- function(x, name) {
     check_category(x, levels, name)
   }
   list(type = type, levels = levels, width = NCOL(x))
-}
-
-# Text that is not what it seems would give a wrong fit without a sign.
-check_category <- function(x, levels, name) {
-  declared <- grepl("factor(", name, fixed = TRUE) ||
-    (is.factor(x) && length(levels) <= 10)
-  if (!declared) {
-    check_not_numbers(levels, name, is.factor(x))
-  }
-  if (length(x) >= 5 && length(levels) >= 0.9 * length(x)) {
-    abort(
-      "`", name, "` has ", length(levels), " different values in ", length(x),
-      " rows, so it looks like names, not a category. Leave it out of the ",
-      "formula."
-    )
-  }
-  folded <- if (is.factor(x)) trimws(levels) else fold_text(levels)
-  if (anyDuplicated(folded)) {
-    abort(
-      "`", name, "` has the values ",
-      describe(levels[folded == folded[anyDuplicated(folded)]]), ", which ",
-      "differ only in case or spaces. Make them agree, or if their case is ",
-      "meant to differ, use factor()."
-    )
-  }
-}
-
-check_not_numbers <- function(levels, name, is_factor) {
-  plain <- !is.na(as_number(levels))
-  dressed <- "^\\s*[-+(\u2212$\u00a3\u20ac]* ?[0-9.,][0-9.,' \u00a0]*(e[-+]?[0-9]+)?[%)]?\\s*$"
-  numeric <- plain | grepl(dressed, legible(levels), ignore.case = TRUE)
-  dates <- grepl("^[0-9]{1,4}([-/.][0-9]{1,4}){2}", legible(levels))
-  codes <- all(plain) && (is_factor || length(levels) <= 10)
-  if (mean(numeric | dates) > 0.5 && !codes) {
-    abort(
-      "`", name, "` is text, but looks like ",
-      if (any(dates)) "dates" else "numbers", ": see ",
-      describe(levels[order(plain, numeric)], 2), ". Convert it (`dec` and ",
-      "`na.strings` of read.csv() may help), or use factor() if it is a ",
-      "category."
-    )
-  }
-}
-
-as_number <- function(text) suppressWarnings(as.numeric(legible(text)))
-
-legible <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
-
-fold_text <- function(text) {
-  tolower(trimws(legible(text), whitespace = "[\\h\\v\ufeff]"))
 }
 
 encode_variables <- function(kinds, frame, rows) {
@@ -146,8 +113,13 @@ encode_variable <- function(kind, x, name, rows) {
     x <- matrix(NA_real_, length(rows), kind$width)
   } else if (variable_type(x) != kind$type || NCOL(x) != kind$width) {
     abort(
-      "`", name, "` was of type ", kind$type, " in the fit, but is now ",
-      describe(x), ". Convert it."
+      "`",
+      name,
+      "` was of type ",
+      kind$type,
+      " in the fit, but is now ",
+      describe(x),
+      ". Convert it."
     )
   }
   values <- if (inherits(x, "difftime")) as.double(x, "secs") else as.double(x)
@@ -174,8 +146,13 @@ check_finite <- function(values, name, rows = seq_len(NROW(values))) {
   if (is.double(values) && largest_size(values) > largest_value) {
     at <- which(abs(values) > largest_value)[1]
     abort(
-      "`", name, "` is ", values[at], " in row ",
-      rows[(at - 1) %% length(rows) + 1], ". Drop that row, or use a ",
+      "`",
+      name,
+      "` is ",
+      values[at],
+      " in row ",
+      rows[(at - 1) %% length(rows) + 1],
+      ". Drop that row, or use a ",
       "transformation that stays finite, such as log1p()."
     )
   }
@@ -193,8 +170,13 @@ level_codes <- function(x, levels, name) {
   new <- blank_to_na(as.character(x[is.na(codes)]))
   if (!all(is.na(new))) {
     abort(
-      "`", name, "` has the new level ", describe(unique(new[!is.na(new)])),
-      ". The fit knows ", describe(levels, 8), "."
+      "`",
+      name,
+      "` has the new level ",
+      describe(unique(new[!is.na(new)])),
+      ". The fit knows ",
+      describe(levels, 8),
+      "."
     )
   }
   codes

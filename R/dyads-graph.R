@@ -10,7 +10,8 @@ read_graph <- function(x, rules) {
     rules$value <- if ("weight" %in% names(graph$edges)) quote(weight)
   }
   links <- list(
-    from = as.integer(graph$ends[, 1]), to = as.integer(graph$ends[, 2]),
+    from = as.integer(graph$ends[, 1]),
+    to = as.integer(graph$ends[, 2]),
     value = evaluate_value(rules, graph$edges, nrow(graph$ends))
   )
   if (any(graph$unobserved)) {
@@ -18,7 +19,11 @@ read_graph <- function(x, rules) {
     links$value <- ifelse(graph$unobserved, NA_real_, value)
   }
   rules$absent <- if (is.null(rules$absent)) "zero" else rules$absent
-  rules$directed <- if (is.null(rules$directed)) graph$directed else rules$directed
+  rules$directed <- if (is.null(rules$directed)) {
+    graph$directed
+  } else {
+    rules$directed
+  }
   members <- rep(list(seq_len(graph$n)), 2)
   bipartite <- rules$bipartite || isTRUE(graph$bipartite)
   if (bipartite) {
@@ -28,11 +33,17 @@ read_graph <- function(x, rules) {
     links <- undirected_edges(links, rules$directed)
   }
   nodes <- list2DF(graph$nodes, graph$n)
-  reduce_links(list(
-    size = lengths(members), closed = TRUE, bipartite = bipartite,
-    ids = lapply(members, function(rows) graph$ids[rows]),
-    nodes = lapply(members, function(rows) nodes[rows, , drop = FALSE])
-  ), links, rules)
+  reduce_links(
+    list(
+      size = lengths(members),
+      closed = TRUE,
+      bipartite = bipartite,
+      ids = lapply(members, function(rows) graph$ids[rows]),
+      nodes = lapply(members, function(rows) nodes[rows, , drop = FALSE])
+    ),
+    links,
+    rules
+  )
 }
 
 undirected_edges <- function(links, both_orders) {
@@ -46,9 +57,12 @@ undirected_edges <- function(links, both_orders) {
 igraph_parts <- function(x) {
   nodes <- igraph::vertex_attr(x)
   list(
-    n = igraph::vcount(x), directed = igraph::is_directed(x),
-    ends = igraph::as_edgelist(x, names = FALSE), edges = igraph::edge_attr(x),
-    ids = nodes[["name"]], second = nodes[["type"]],
+    n = igraph::vcount(x),
+    directed = igraph::is_directed(x),
+    ends = igraph::as_edgelist(x, names = FALSE),
+    edges = igraph::edge_attr(x),
+    ids = nodes[["name"]],
+    second = nodes[["type"]],
     nodes = nodes[names(nodes) != "name"]
   )
 }
@@ -59,12 +73,16 @@ network_parts <- function(x) {
     lapply(stats::setNames(nm = names), function(name) get(x, name, ...))
   }
   edges <- each(
-    network::list.edge.attributes(x), network::get.edge.attribute,
-    null.na = TRUE, deleted.edges.omit = TRUE
+    network::list.edge.attributes(x),
+    network::get.edge.attribute,
+    null.na = TRUE,
+    deleted.edges.omit = TRUE
   )
   ids <- network::network.vertex.names(x)
   list(
-    n = n, directed = network::is.directed(x), edges = edges,
+    n = n,
+    directed = network::is.directed(x),
+    edges = edges,
     ends = network::as.matrix.network.edgelist(x, na.rm = FALSE),
     unobserved = edges[["na"]],
     ids = if (!identical(as.character(ids), as.character(seq_len(n)))) ids,
@@ -81,8 +99,11 @@ network_parts <- function(x) {
 
 # Turns each edge to run from the first kind of node to the second.
 split_modes <- function(links, second) {
-  if (!is.logical(second) || anyNA(second) ||
-    any(second[links$from] == second[links$to])) {
+  if (
+    !is.logical(second) ||
+      anyNA(second) ||
+      any(second[links$from] == second[links$to])
+  ) {
     abort(
       "A bipartite graph must mark its two kinds of node (in igraph, by a ",
       "logical `type`), and every edge must join one of each."

@@ -1,13 +1,19 @@
-# Networks given as dense or sparse matrices.
+# Networks given as dense matrices.
 
 survey_matrix <- function(y, bipartite) {
-  survey <- .Call(C_link_survey, list(
-    threads = wanted_threads(), y = y, bipartite = bipartite
-  ))
+  survey <- .Call(
+    C_link_survey,
+    list(threads = wanted_threads(), y = y, bipartite = bipartite)
+  )
   list(
-    observed = survey[1:2], nonzero = survey[3:4], mutual = survey[5],
-    differing = survey[6], nonbinary = survey[7], sum = survey[8],
-    low = survey[9], high = survey[10]
+    observed = survey[1:2],
+    nonzero = survey[3:4],
+    mutual = survey[5],
+    differing = survey[6],
+    nonbinary = survey[7],
+    sum = survey[8],
+    low = survey[9],
+    high = survey[10]
   )
 }
 
@@ -17,7 +23,11 @@ align_matrix <- function(x, bipartite) {
   if (!bipartite) {
     if (nrow(x) != ncol(x)) {
       abort(
-        "The network is a ", nrow(x), " by ", ncol(x), " matrix. Call ",
+        "The network is a ",
+        nrow(x),
+        " by ",
+        ncol(x),
+        " matrix. Call ",
         "dyads(x, bipartite = TRUE) if its rows and columns are different ",
         "kinds of node, or dyads(as.data.frame(x)) if it lists pairs."
       )
@@ -30,9 +40,15 @@ align_matrix <- function(x, bipartite) {
     }
     ids[2] <- ids[1]
   }
-  list(x = x, network = list(
-    size = dim(x), ids = ids, closed = TRUE, bipartite = bipartite
-  ))
+  list(
+    x = x,
+    network = list(
+      size = dim(x),
+      ids = ids,
+      closed = TRUE,
+      bipartite = bipartite
+    )
+  )
 }
 
 # read.csv() turns a header into syntactic names, or makes one up.
@@ -45,7 +61,8 @@ column_order <- function(rows, columns) {
     }
   }
   abort(
-    "The network has a row named ", describe(setdiff(rows, columns)[1]),
+    "The network has a row named ",
+    describe(setdiff(rows, columns)[1]),
     " and no such column. Give its rows and columns the same names, or call ",
     "dyads(x, bipartite = TRUE) if they are different kinds of node."
   )
@@ -59,8 +76,13 @@ read_matrix <- function(x, rules) {
     at <- which(abs(y) > largest_value, arr.ind = TRUE)
     at <- at[rules$bipartite | at[, 1] != at[, 2], , drop = FALSE][1, ]
     abort(
-      "The network is ", y[at[1], at[2]], " in row ", at[1], ", column ",
-      at[2], ". Use NA for an unobserved pair."
+      "The network is ",
+      y[at[1], at[2]],
+      " in row ",
+      at[1],
+      ", column ",
+      at[2],
+      ". Use NA for an unobserved pair."
     )
   }
   symmetric <- survey$differing == 0 && all(survey$observed == survey$mutual)
@@ -98,67 +120,11 @@ join_triangles <- function(y, survey, rules, network) {
       abort_repeat(network, at[1, 2], at[1, 1], c(mirror[at][1], y[at][1]))
     }
   }
-  both <- switch(rules$duplicates,
+  both <- switch(
+    rules$duplicates,
     sum = as.double(y) + mirror,
     mean = y / 2 + mirror / 2,
     pmax(y, mirror)
   )
   ifelse(is.na(both), pmax(y, mirror, na.rm = TRUE), both)
-}
-
-read_sparse <- function(x, rules) {
-  aligned <- align_matrix(x, rules$bipartite)
-  network <- aligned$network
-  x <- methods::as(methods::as(aligned$x, "dMatrix"), "CsparseMatrix")
-  rules$absent <- if (is.null(rules$absent)) "zero" else rules$absent
-  symmetric <- inherits(x, "symmetricMatrix") && !rules$bipartite &&
-    !isTRUE(rules$directed) && rules$duplicates != "sum"
-  if (!symmetric) {
-    x <- methods::as(x, "generalMatrix")
-  }
-  check_finite(x@x, "The network", x@i + 1)
-  if (!symmetric && !rules$bipartite) {
-    symmetric <- sparse_is_symmetric(x, rules)
-    if (symmetric) {
-      x <- Matrix::triu(x, 1)
-    } else {
-      return(read_asymmetric(x, network, rules))
-    }
-  }
-  links <- without_loops(sparse_links(x), rules$bipartite)
-  c(network, links, list(directed = !symmetric, absent = rules$absent))
-}
-
-sparse_links <- function(x) {
-  list(from = x@i + 1L, to = rep.int(seq_len(ncol(x)), diff(x@p)), value = x@x)
-}
-
-sparse_is_symmetric <- function(x, rules) {
-  if (isTRUE(rules$directed) || rules$duplicates == "sum") {
-    return(FALSE)
-  }
-  mirror <- Matrix::t(x)
-  identical(x@p, mirror@p) && identical(x@i, mirror@i) &&
-    (identical(x@x, mirror@x) || isTRUE(all(nearly_equal(x@x, mirror@x))))
-}
-
-read_asymmetric <- function(x, network, rules) {
-  zero <- rules$absent == "zero"
-  links <- without_loops(sparse_links(if (zero) Matrix::drop0(x) else x), FALSE)
-  upper <- links$from < links$to
-  by_triangle <- function(x) c(sum(x & upper), sum(x & !upper))
-  listed <- by_triangle(!is.na(links$value))
-  observed <- listed + zero * (choose(nrow(x), 2) - by_triangle(TRUE))
-  rules$directed <- matrix_direction(
-    rules$directed,
-    sparse_is_symmetric(Matrix::drop0(x), list(duplicates = "error")) && zero,
-    observed, if (zero) listed else c(1, 1)
-  )
-  if (!rules$directed && zero && all(listed > 0)) {
-    # Both triangles are filled, so an unlisted mirror is an observed zero.
-    key <- pair_key(links$from, links$to, nrow(x))
-    alone <- !pair_key(links$to, links$from, nrow(x)) %in% key
-    links <- Map(c, links, list(links$to[alone], links$from[alone], numeric(sum(alone))))
-  }
-  reduce_links(network, links, rules)
 }

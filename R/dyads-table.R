@@ -3,14 +3,19 @@
 read_pair_table <- function(x, rules) {
   ends <- c(end_column(x, rules$from, "from"), end_column(x, rules$to, "to"))
   if (ends[1] == ends[2]) {
-    abort("`from` and `to` are both the column ", backtick(names(x)[ends[1]]), ".")
+    abort(
+      "`from` and `to` are both the column ",
+      backtick(names(x)[ends[1]]),
+      "."
+    )
   }
   if (!rules$named_ends) {
     check_is_pair_table(x)
   }
   if (is.null(rules$value) && ncol(x) > 2) {
     abort(
-      "The table of pairs has further columns, ", backtick(names(x)[-ends]),
+      "The table of pairs has further columns, ",
+      backtick(names(x)[-ends]),
       ". Name the outcome with `value`, or use `value = 1` if every row is a ",
       "link."
     )
@@ -23,14 +28,18 @@ read_pair_table <- function(x, rules) {
   }
   ids <- unname(lapply(coded, `[[`, "ids"))
   links <- list(
-    from = coded[[1]]$codes[[1]], to = coded[[2]]$codes[[2 - rules$bipartite]],
+    from = coded[[1]]$codes[[1]],
+    to = coded[[2]]$codes[[2 - rules$bipartite]],
     value = evaluate_value(rules, x, nrow(x))
   )
   if (is.null(links$value) && is.null(rules$absent)) {
     rules$absent <- "zero"
   }
   network <- list(
-    size = lengths(ids), ids = ids, closed = FALSE, bipartite = rules$bipartite,
+    size = lengths(ids),
+    ids = ids,
+    closed = FALSE,
+    bipartite = rules$bipartite,
     table = list(columns = x, from = links$from, to = links$to)
   )
   network <- reduce_links(network, links, rules)
@@ -40,11 +49,18 @@ read_pair_table <- function(x, rules) {
 
 end_column <- function(x, which, name) {
   known <- length(which) == 1 && (is.character(which) || is.numeric(which))
-  at <- if (known) match(which, if (is.numeric(which)) seq_along(x) else names(x))
+  at <- if (known) {
+    match(which, if (is.numeric(which)) seq_along(x) else names(x))
+  }
   if (!known || is.na(at)) {
     abort(
-      "`", name, "` must be the name or number of a column of the table, not ",
-      describe(which), ". Its columns are ", backtick(names(x)), "."
+      "`",
+      name,
+      "` must be the name or number of a column of the table, not ",
+      describe(which),
+      ". Its columns are ",
+      backtick(names(x)),
+      "."
     )
   }
   at
@@ -52,16 +68,21 @@ end_column <- function(x, which, name) {
 
 # The first two columns are the endpoints only if nothing suggests otherwise.
 check_is_pair_table <- function(x) {
-  if (names(x)[1] %in% c("X", "", "...1") && ncol(x) > 2 &&
-    !anyDuplicated(x[[1]])) {
+  if (
+    names(x)[1] %in% c("X", "", "...1") && ncol(x) > 2 && !anyDuplicated(x[[1]])
+  ) {
     abort(
-      "The first column of the table, ", backtick(names(x)[1]), ", looks like ",
+      "The first column of the table, ",
+      backtick(names(x)[1]),
+      ", looks like ",
       "saved row names. Name the endpoint columns with `from` and `to`; for ",
       "an adjacency matrix, read it with `row.names = 1` and call as.matrix()."
     )
   }
-  if (nrow(x) == ncol(x) &&
-    identical(make.names(rownames(x)), make.names(names(x)))) {
+  if (
+    nrow(x) == ncol(x) &&
+      identical(make.names(rownames(x)), make.names(names(x)))
+  ) {
     abort(
       "The table's rows and columns have the same names. Call as.matrix() on ",
       "it if it is an adjacency matrix, or else name `from` and `to`."
@@ -72,135 +93,32 @@ check_is_pair_table <- function(x) {
 # The outcome of each row, or NULL for presence.
 evaluate_value <- function(rules, columns, n) {
   value <- evaluating("`value`", eval(rules$value, columns, rules$env))
-  if (is.character(value) && length(value) == 1 && value %in% names(columns)) {
+  if (is.character(rules$value) && isTRUE(value %in% names(columns))) {
     value <- columns[[value]]
   }
-  if (is.null(value) || identical(value, 1) || identical(value, 1L)) {
-    return(if (n == 1 && is.language(rules$value)) as.double(value))
+  if (is.null(value) || (is.numeric(rules$value) && isTRUE(value == 1))) {
+    return(NULL)
   }
-  if (!(is.numeric(value) || is.logical(value)) || !length(value) %in% c(1, n)) {
-    text <- if (is.character(value)) value[order(!is.na(as_number(value)), is.na(value))]
-    abort(
-      "`value` must be a number for each of the ", n, " pairs, but ",
-      backtick(deparse1(rules$value, nlines = 1)), " is ",
-      describe(if (is.null(text)) value else text), "."
-    )
-  }
-  check_finite(value, deparse1(rules$value, nlines = 1))
-  rep_len(as.double(value), n)
+  rep_len(check_outcomes(value, deparse1(rules$value, nlines = 1), n), n)
 }
 
-pair_key <- function(from, to, rows) from + as.double(rows) * (to - 1)
-
-nearly_equal <- function(a, b) abs(a - b) <= 1e-13 * abs(a)
-
-take_links <- function(links, which) lapply(links, `[`, which)
-
-without_loops <- function(links, bipartite) {
-  loops <- if (!bipartite) which(links$from == links$to)
-  if (length(loops) > 0) take_links(links, -loops) else links
-}
-
-# Settles the direction and the repeats of a list of pairs.
-reduce_links <- function(network, links, rules) {
-  links <- without_loops(links, network$bipartite)
-  directed <- network$bipartite ||
-    if (is.null(rules$directed)) {
-      infer_direction(network, links, rules)
-    } else {
-      rules$directed
+check_outcomes <- function(value, name, n) {
+  if (
+    !(is.numeric(value) || is.logical(value)) || !length(value) %in% c(1, n)
+  ) {
+    if (is.character(value)) {
+      value <- value[order(!is.na(as_number(value)), is.na(value))]
     }
-  if (!directed) {
-    if (rules$duplicates == "error" && !is.null(links$value)) {
-      links <- combine_repeats(network, links, "error")
-      rules$duplicates <- "equal"
-    }
-    links[c("from", "to")] <- list(
-      pmin(links$from, links$to), pmax(links$from, links$to)
-    )
-  }
-  links <- combine_repeats(network, links, rules$duplicates)
-  c(network, links, list(directed = directed, absent = rules$absent))
-}
-
-infer_direction <- function(network, links, rules) {
-  links <- combine_repeats(network, links, rules$duplicates)
-  mirror <- match(
-    pair_key(links$to, links$from, network$size[1]),
-    pair_key(links$from, links$to, network$size[1])
-  )
-  value <- if (is.null(links$value)) rep(1, length(mirror)) else links$value
-  equal <- nearly_equal(value, value[mirror])
-  if (!all(equal, na.rm = TRUE)) {
-    return(TRUE)
-  }
-  if (anyNA(equal[!is.na(value)])) {
-    ask_direction("The table does not list every pair in both orders")
-  }
-  FALSE
-}
-
-combine_repeats <- function(network, links, rule) {
-  if (is.null(links$value) && rule == "sum") {
-    links$value <- rep(1, length(links$from))
-  }
-  # Within a pair, the largest value comes first and NA last.
-  keys <- c(links[c("to", "from")], if (!is.null(links$value)) list(-links$value))
-  sorted <- do.call(grouping, unname(keys[1:2]))
-  if (!isTRUE(attr(sorted, "maxgrpn") > 1)) {
-    return(links)
-  }
-  ends <- attr(sorted, "ends")
-  first <- c(0L, ends[-length(ends)]) + 1L
-  if (is.null(links$value)) {
-    return(take_links(links, sorted[first]))
-  }
-  links <- take_links(links, do.call(order, c(unname(keys), method = "radix")))
-  pair <- rep.int(seq_along(first), ends - first + 1L)
-  observed <- tabulate(pair[!is.na(links$value)], length(first))
-  clash <- switch(rule,
-    error = which(observed > 1)[1],
-    equal = pair[which(!nearly_equal(links$value, links$value[first][pair]))[1]],
-    NA
-  )
-  combined <- take_links(links, first)
-  if (!is.na(clash)) {
-    abort_repeat(
-      network, combined$from[clash], combined$to[clash],
-      links$value[pair == clash]
-    )
-  }
-  if (rule %in% c("sum", "mean")) {
-    sums <- as.vector(rowsum(links$value, pair, reorder = FALSE, na.rm = TRUE))
-    combined$value <- sums / if (rule == "mean") observed else observed > 0
-  }
-  combined
-}
-
-abort_repeat <- function(network, from, to, values) {
-  label <- function(end, node) {
-    describe(if (is.null(network$ids[[end]])) node else network$ids[[end]][node])
-  }
-  abort(
-    "The pair (", label(1, from), ", ", label(2, to), ") appears more than ",
-    "once, with the values ", describe(values), ". Say how to combine them ",
-    "with dyads(duplicates = ), or keep the two orders apart with ",
-    "`directed = TRUE`."
-  )
-}
-
-# The number of pairs, counting an undirected one once.
-possible_pairs <- function(network) {
-  size <- as.double(network$size)
-  size[1] * (size[2] - !network$bipartite) / (2 - network$directed)
-}
-
-check_absent <- function(network) {
-  unlisted <- possible_pairs(network) - length(network$from)
-  if (is.null(network$absent) && unlisted > 0) {
     abort(
-      "The table leaves out ", count_of(unlisted, "pair"), ". Say what that ",
-      "means with dyads(absent = \"zero\") or dyads(absent = \"missing\")."
+      "`value` must be a number for each of the ",
+      n,
+      " pairs, but `",
+      name,
+      "` is ",
+      describe(value),
+      "."
     )
   }
+  check_finite(value, name)
+  as.double(value)
 }

@@ -32,17 +32,29 @@
 #' dyads(flights, 1, directed = FALSE)
 #' dyads(dist(1:4))
 #' @export
-dyads <- function(x, value = NULL, from = 1, to = 2, directed = NULL,
-                  absent = NULL, duplicates = c("error", "sum", "mean", "max"),
-                  bipartite = FALSE) {
+dyads <- function(
+  x,
+  value = NULL,
+  from = 1,
+  to = 2,
+  directed = NULL,
+  absent = NULL,
+  duplicates = c("error", "sum", "mean", "max"),
+  bipartite = FALSE
+) {
   rules <- list(
-    value = substitute(value), env = parent.frame(), from = from, to = to,
+    value = substitute(value),
+    env = parent.frame(),
+    from = from,
+    to = to,
     directed = if (!is.null(directed)) check_flag(directed, "directed"),
     absent = if (!is.null(absent)) {
       check_choice(absent, "absent", c("zero", "missing"))
     },
     duplicates = check_choice(
-      duplicates, "duplicates", c("error", "sum", "mean", "max")
+      duplicates,
+      "duplicates",
+      c("error", "sum", "mean", "max")
     ),
     bipartite = check_flag(bipartite, "bipartite"),
     named_ends = !missing(from) || !missing(to)
@@ -75,7 +87,9 @@ read_network <- function(x, rules) {
   if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
     abort(
       "A network must be a numeric matrix, a Matrix, a dist, a graph or a ",
-      "data frame of pairs, not ", describe(x), ". For a matrix of pairs, ",
+      "data frame of pairs, not ",
+      describe(x),
+      ". For a matrix of pairs, ",
       "call dyads(as.data.frame(x))."
     )
   }
@@ -94,7 +108,8 @@ as_dyads <- function(x) {
 
 ask_direction <- function(reason) {
   abort(
-    reason, ", so it could be directed or not. Say which with ",
+    reason,
+    ", so it could be directed or not. Say which with ",
     "dyads(directed = TRUE) or dyads(directed = FALSE)."
   )
 }
@@ -113,7 +128,10 @@ network_kind <- function(network) {
 print.dyads <- function(x, ...) {
   nodes <- vapply(x$size[seq_len(1 + x$bipartite)], count_of, "", "node")
   cat(
-    "Network: ", network_kind(x), ", ", paste(nodes, collapse = " by "),
+    "Network: ",
+    network_kind(x),
+    ", ",
+    paste(nodes, collapse = " by "),
     if (is.null(x[["y"]])) paste(",", count_of(length(x$from), "listed pair")),
     "\n",
     sep = ""

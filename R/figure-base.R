@@ -4,32 +4,41 @@
 #' data with ggplot2. One covariate varies, and the others are held at values
 #' that the plot states.
 #'
-#' | Fit | `type`, default first |
-#' |---|---|
-#' | [link_smooth()] | `"surface"` and its `"se"`; held-out `"calibration"` |
-#' | [knn_cdf()], [kernel_smooth()] | a `"quantile"` fan; `"mean"`; `"cdf"` with bands; for a factor, `"prob"` |
-#' | [knn_linear()] | `"response"`, `"gradient"` |
-#' | [knn_survival()] | `"survival"` |
-#' | [knn_copula()] | `"tau"`, `"rho"` |
-#' | any tuned fit | `"tuning"`, the path of the search |
+#' Each fit has these values of `type`, the default first:
+#'
+#' * [link_smooth()]: the `"surface"`, its `"se"`, and held-out `"calibration"`.
+#' * [knn_cdf()] and [kernel_smooth()]: a `"quantile"` fan, the `"mean"`, and
+#'   the `"cdf"` with bands; for a factor response, `"prob"`.
+#' * [knn_linear()]: `"response"` and `"gradient"`.
+#' * [knn_survival()]: `"survival"`.
+#' * [knn_copula()]: `"tau"` and `"rho"`.
+#' * Any tuned fit: `"tuning"`, the path of the search.
 #'
 #' @param x,object A fit.
-#' @param type What to draw: see the table.
+#' @param type What to draw: see Details.
 #' @param along The covariate that varies, by default the first. A link surface
 #'   may have one for each node. Distribution functions and survival curves are
 #'   drawn at its 10%, 50% and 90% points.
 #' @param at A named list of values for other covariates. The rest are held at
 #'   their median or commonest level.
 #' @param level The confidence level of the shaded intervals.
-#' @param ... For `plot()`, passed to [plot.default()], such as `main` or `ylim`.
-#' @return `plot()` returns the plotted data invisibly, and `autoplot()` a ggplot.
+#' @param ... For `plot()`, passed to [plot.default()], such as `main` or
+#'   `ylim`.
+#' @return `plot()` returns the plotted data invisibly, and `autoplot()` a
+#'   ggplot.
 #' @examples
 #' plot(knn_cdf(accel ~ times, MASS::mcycle))
 #' net <- simulate_links(100)
 #' plot(link_smooth(net$y ~ x, net$nodes))
 #' @export
-plot.linksmooth_fit <- function(x, type = NULL, along = NULL, at = NULL,
-                                level = 0.95, ...) {
+plot.linksmooth_fit <- function(
+  x,
+  type = NULL,
+  along = NULL,
+  at = NULL,
+  level = 0.95,
+  ...
+) {
   draw_figure(make_figure(x, type, along, at, level), ...)
 }
 
@@ -47,7 +56,10 @@ draw_figure <- function(figure, ...) {
   } else if (is.null(panels)) {
     draw_panel(figure, ...)
   } else {
-    saved <- graphics::par(mfrow = grDevices::n2mfrow(length(panels)), mar = c(4, 4, 2, 1))
+    saved <- graphics::par(
+      mfrow = grDevices::n2mfrow(length(panels)),
+      mar = c(4, 4, 2, 1)
+    )
     on.exit(graphics::par(saved))
     for (name in panels) {
       panel <- figure
@@ -61,13 +73,27 @@ draw_figure <- function(figure, ...) {
 # Opens a plot. Categories stand at whole numbers, under their names.
 open_plot <- function(figure, limits, ...) {
   named <- vapply(figure$data[c("x", "y")], is.factor, NA)
-  limits[named] <- lapply(figure$data[c("x", "y")][named], function(x) c(0.5, nlevels(x) + 0.5))
-  do.call(graphics::plot.default, utils::modifyList(list(
-    x = NA, xlim = limits[[1]], ylim = limits[[2]], xlab = figure$labels$x,
-    ylab = figure$labels$y, las = 1, bty = "l",
-    log = if (isTRUE(figure$log_x)) "x" else "",
-    xaxt = if (named[1]) "n" else "s", yaxt = if (named[2]) "n" else "s"
-  ), list(...)))
+  limits[named] <- lapply(figure$data[c("x", "y")][named], function(x) {
+    c(0.5, nlevels(x) + 0.5)
+  })
+  do.call(
+    graphics::plot.default,
+    utils::modifyList(
+      list(
+        x = NA,
+        xlim = limits[[1]],
+        ylim = limits[[2]],
+        xlab = figure$labels$x,
+        ylab = figure$labels$y,
+        las = 1,
+        bty = "l",
+        log = if (isTRUE(figure$log_x)) "x" else "",
+        xaxt = if (named[1]) "n" else "s",
+        yaxt = if (named[2]) "n" else "s"
+      ),
+      list(...)
+    )
+  )
   for (side in which(named)) {
     names <- levels(figure$data[[c("x", "y")[side]]])
     graphics::axis(side, seq_along(names), names)
@@ -84,9 +110,14 @@ finite_range <- function(...) {
 
 draw_panel <- function(figure, ..., legend = TRUE) {
   data <- figure$data
-  open_plot(figure, list(
-    finite_range(data$x), finite_range(data$y, data$lwr, data$upr, figure$points$y)
-  ), ...)
+  open_plot(
+    figure,
+    list(
+      finite_range(data$x),
+      finite_range(data$y, data$lwr, data$upr, figure$points$y)
+    ),
+    ...
+  )
   if (isTRUE(figure$diagonal)) {
     graphics::abline(0, 1, col = "grey60", lty = 2)
   }
@@ -99,8 +130,14 @@ draw_panel <- function(figure, ..., legend = TRUE) {
   if (legend && !is.null(data$group)) {
     keys <- if (isTRUE(figure$fan)) c("#0072B233", "#0072B25C") else colours
     graphics::legend(
-      emptiest_corner(data), legend = levels(data$group), title = figure$labels$group,
-      fill = keys, border = NA, bty = "n", cex = 0.85, title.adj = 0.1
+      emptiest_corner(data),
+      legend = levels(data$group),
+      title = figure$labels$group,
+      fill = keys,
+      border = NA,
+      bty = "n",
+      cex = 0.85,
+      title.adj = 0.1
     )
   }
 }
@@ -110,16 +147,30 @@ draw_path <- function(path, figure, colour, group) {
   if (figure$geometry == "point") {
     fan <- isTRUE(figure$fan)
     if (!is.null(path$lwr)) {
-      graphics::segments(x, path$lwr, x, path$upr, colour, lwd = 1 + 3 * fan * (group - 1))
+      graphics::segments(
+        x,
+        path$lwr,
+        x,
+        path$upr,
+        colour,
+        lwd = 1 + 3 * fan * (group - 1)
+      )
     }
-    graphics::points(x, path$y, pch = 15 + if (fan) 1 else group %% 4, col = colour)
+    graphics::points(
+      x,
+      path$y,
+      pch = 15 + if (fan) 1 else group %% 4,
+      col = colour
+    )
     return(invisible())
   }
   known <- is.finite(path$lwr + path$upr)
   for (run in split(which(known), cumsum(!known)[known])) {
     graphics::polygon(
-      c(x[run], rev(x[run])), c(path$lwr[run], rev(path$upr[run])),
-      col = grDevices::adjustcolor(colour, 0.2), border = NA
+      c(x[run], rev(x[run])),
+      c(path$lwr[run], rev(path$upr[run])),
+      col = grDevices::adjustcolor(colour, 0.2),
+      border = NA
     )
   }
   graphics::lines(x, path$y, col = colour, lwd = 2)
@@ -129,7 +180,9 @@ emptiest_corner <- function(data) {
   unit <- function(x) (x - finite_range(x)[1]) / diff(finite_range(x))
   y <- unit(c(data$y, data$lwr, data$upr))
   x <- rep_len(unit(as.double(data$x)), length(y))
-  clearance <- function(right, top) min((x - right)^2 + (y - top)^2, Inf, na.rm = TRUE)
+  clearance <- function(right, top) {
+    min((x - right)^2 + (y - top)^2, Inf, na.rm = TRUE)
+  }
   room <- mapply(clearance, c(1, 0, 1, 0), c(1, 1, 0, 0))
   c("topright", "topleft", "bottomright", "bottomleft")[which.max(room)]
 }
@@ -148,11 +201,23 @@ draw_tiles <- function(figure, ...) {
   area <- graphics::par("usr")
   across <- function(share) area[2] + share * (area[2] - area[1])
   up <- function(share) area[3] + 0.8 * share * (area[4] - area[3])
-  graphics::rect(across(0.03), up(0:63 / 64), across(0.07), up(1:64 / 64), col = colours, border = colours, xpd = NA)
+  graphics::rect(
+    across(0.03),
+    up(0:63 / 64),
+    across(0.07),
+    up(1:64 / 64),
+    col = colours,
+    border = colours,
+    xpd = NA
+  )
   ticks <- pretty(limits)
   ticks <- c(ticks[ticks >= limits[1] & ticks <= limits[2]])
   graphics::text(
-    across(c(rep(0.08, length(ticks)), 0.03)), up(c((ticks - limits[1]) / diff(limits), 1.13)),
-    c(format(ticks), figure$labels$z), adj = 0, cex = 0.8, xpd = NA
+    across(c(rep(0.08, length(ticks)), 0.03)),
+    up(c((ticks - limits[1]) / diff(limits), 1.13)),
+    c(format(ticks), figure$labels$z),
+    adj = 0,
+    cex = 0.8,
+    xpd = NA
   )
 }

@@ -1,16 +1,26 @@
+# nolint start: object_name_linter.
+
 #' @rdname plot.linksmooth_fit
 #' @exportS3Method ggplot2::autoplot
-autoplot.linksmooth_fit <- function(object, type = NULL, # nolint: object_name_linter.
-                                    along = NULL, at = NULL, level = 0.95, ...) {
+autoplot.linksmooth_fit <- function(
+  object,
+  type = NULL,
+  along = NULL,
+  at = NULL,
+  level = 0.95,
+  ...
+) {
   check_dots(...)
   ggplot_figure(make_figure(object, type, along, at, level))
 }
 
 #' @exportS3Method ggplot2::autoplot
-autoplot.link_experiment <- function(object, ...) { # nolint: object_name_linter.
+autoplot.link_experiment <- function(object, ...) {
   check_dots(...)
   ggplot_figure(experiment_figure(object))
 }
+
+# nolint end
 
 # aes() from column names.
 columns_as <- function(...) do.call(ggplot2::aes, lapply(list(...), as.name))
@@ -20,7 +30,10 @@ ggplot_figure <- function(figure) {
   tiles <- figure$geometry == "tile"
   data <- if (tiles) figure$data else do.call(rbind, figure_paths(figure))
   layers <- if (tiles) {
-    list(ggplot2::geom_tile(columns_as(fill = "z")), ggplot2::scale_fill_viridis_c(labels$z))
+    list(
+      ggplot2::geom_tile(columns_as(fill = "z")),
+      ggplot2::scale_fill_viridis_c(labels$z)
+    )
   } else {
     ggplot_layers(figure)
   }
@@ -37,22 +50,38 @@ ggplot_layers <- function(figure) {
   data <- figure$data
   points <- figure$geometry == "point"
   scale <- list(
-    name = figure$labels$group, values = group_colours(figure),
+    name = figure$labels$group,
+    values = group_colours(figure),
     aesthetics = c("colour", "fill"),
     guide = if (is.null(data$group) || isTRUE(figure$fan)) "none" else "legend"
   )
   list(
-    if (isTRUE(figure$diagonal)) ggplot2::geom_abline(colour = "grey60", linetype = 2),
-    if (!is.null(figure$points)) ggplot2::geom_point(data = figure$points, size = 0.7, alpha = 0.3),
-    if (!is.null(data$lwr) && points) {
-      ggplot2::geom_linerange(columns_as(ymin = "lwr", ymax = "upr", colour = "group"), na.rm = TRUE)
-    } else if (!is.null(data$lwr)) {
-      ggplot2::geom_ribbon(columns_as(ymin = "lwr", ymax = "upr", fill = "group"), alpha = 0.2)
+    if (isTRUE(figure$diagonal)) {
+      ggplot2::geom_abline(colour = "grey60", linetype = 2)
     },
-    (if (points) ggplot2::geom_point else ggplot2::geom_path)(columns_as(colour = "group"), na.rm = TRUE),
+    if (!is.null(figure$points)) {
+      ggplot2::geom_point(data = figure$points, size = 0.7, alpha = 0.3)
+    },
+    if (!is.null(data$lwr) && points) {
+      ggplot2::geom_linerange(
+        columns_as(ymin = "lwr", ymax = "upr", colour = "group"),
+        na.rm = TRUE
+      )
+    } else if (!is.null(data$lwr)) {
+      ggplot2::geom_ribbon(
+        columns_as(ymin = "lwr", ymax = "upr", fill = "group"),
+        alpha = 0.2
+      )
+    },
+    (if (points) ggplot2::geom_point else ggplot2::geom_path)(
+      columns_as(colour = "group"),
+      na.rm = TRUE
+    ),
     do.call(ggplot2::scale_colour_manual, scale),
     if (isTRUE(figure$fan)) {
-      ggplot2::labs(caption = paste(figure$labels$group, toString(levels(data$group))))
+      ggplot2::labs(
+        caption = paste(figure$labels$group, toString(levels(data$group)))
+      )
     },
     if (isTRUE(figure$log_x)) ggplot2::scale_x_log10(),
     if (!is.null(data$panel)) ggplot2::facet_wrap("panel", scales = "free")

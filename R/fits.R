@@ -16,10 +16,14 @@ outline <- function(x) {
   }
 }
 
+with_seal <- function(fields) {
+  fields$seal <- outline(fields[!names(fields) %in% unsealed])
+  fields
+}
+
 new_fit <- function(fields, class) {
   fields$format <- fit_format
-  fields$seal <- outline(fields[!names(fields) %in% unsealed])
-  structure(fields, class = c(class, "linksmooth_fit"))
+  structure(with_seal(fields), class = c(class, "linksmooth_fit"))
 }
 
 check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
@@ -28,10 +32,18 @@ check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
   }
   if (!identical(fit[["format"]], fit_format)) {
     abort(
-      "The fit has format ", describe(fit[["format"]]), ", and this version ",
-      "reads format ", fit_format, ". Update linksmooth, or fit it again."
+      "The fit has format ",
+      describe(fit[["format"]]),
+      ", and this version ",
+      "reads format ",
+      fit_format,
+      ". Update linksmooth, or fit it again."
     )
   }
+  check_seal(fit)
+}
+
+check_seal <- function(fit, within = "") {
   seal <- fit[["seal"]]
   if (!is.list(seal) || length(seal) == 0) {
     seal <- list(seal = NA)
@@ -39,7 +51,10 @@ check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
   for (name in names(seal)) {
     if (!identical(outline(fit[[name]]), seal[[name]])) {
       abort(
-        "The fit is damaged: its `", name, "` is not as it was made. Fit it ",
+        "The fit is damaged: its `",
+        within,
+        name,
+        "` is not as it was made. Fit it ",
         "again; update() changes a setting."
       )
     }
@@ -53,12 +68,15 @@ bare_formula <- function(formula) {
   formula
 }
 
+# nolint start: object_name_linter.
+
 #' @export
-update.linksmooth_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint
+update.linksmooth_fit <- function(object, formula., ..., evaluate = TRUE) {
   call <- check_fit(object)$call
   if (!missing(formula.)) {
     changed <- evaluating(
-      "the new formula", stats::update.formula(object$formula, formula.)
+      "the new formula",
+      stats::update.formula(object$formula, formula.)
     )
     call$formula <- call("~", changed[[2]], changed[[3]])
   }
@@ -69,6 +87,8 @@ update.linksmooth_fit <- function(object, formula., ..., evaluate = TRUE) { # no
   call <- as.call(utils::modifyList(as.list(call), as.list(changes)))
   if (check_flag(evaluate, "evaluate")) eval(call, parent.frame()) else call
 }
+
+# nolint end
 
 print_call <- function(call) {
   text <- deparse(call, width.cutoff = 70, nlines = 6)
@@ -94,13 +114,17 @@ settings_table <- function(tuning, codings) {
 
 print_settings <- function(tuning, table) {
   cat(
-    if (tuning$tuned) "Tuned: " else "Given: ", "degree ", tuning$degree,
+    if (tuning$tuned) "Tuned: " else "Given: ",
+    "degree ",
+    tuning$degree,
     if (is.null(tuning$bandwidth)) {
       paste0(", k = ", tuning$k)
     } else {
       paste0(", ", tuning$kernel, " kernel")
     },
-    ", scale \"", tuning$scale, "\"\n",
+    ", scale \"",
+    tuning$scale,
+    "\"\n",
     sep = ""
   )
   if (nrow(table) > 0 && (tuning$tuned || !is.null(tuning$bandwidth))) {
@@ -112,8 +136,13 @@ print_settings <- function(tuning, table) {
 print_loss <- function(loss) {
   if (!is.null(loss)) {
     cat(
-      "Held-out ", loss$name, ": ", format(loss$fit, digits = 4), ", against ",
-      format(loss$constant, digits = 4), " for a constant\n",
+      "Held-out ",
+      loss$name,
+      ": ",
+      format(loss$fit, digits = 4),
+      ", against ",
+      format(loss$constant, digits = 4),
+      " for a constant\n",
       sep = ""
     )
   }

@@ -4,7 +4,8 @@ check_formula <- function(formula) {
   if (!inherits(formula, "formula") || length(formula) != 3) {
     abort(
       "`formula` must be a formula with two sides, such as `y ~ x`, not ",
-      describe(formula), "."
+      describe(formula),
+      "."
     )
   }
   if (is.null(environment(formula))) {
@@ -13,10 +14,8 @@ check_formula <- function(formula) {
   formula
 }
 
-read_terms <- function(formula, data, specials = NULL) {
-  terms <- evaluating(
-    "the formula", stats::terms(formula, specials = specials, data = data)
-  )
+read_terms <- function(formula, data) {
+  terms <- evaluating("the formula", stats::terms(formula, data = data))
   if (!is.null(attr(terms, "offset"))) {
     abort("`formula` has an offset. Subtract it from the outcome instead.")
   }
@@ -30,9 +29,16 @@ used_variables <- function(terms) {
   as.list(attr(terms, "variables"))[-1][used]
 }
 
+sum_of <- function(variables) {
+  if (length(variables) == 0) {
+    1
+  } else {
+    Reduce(function(a, b) call("+", a, b), variables)
+  }
+}
+
 formula_of <- function(variables, env, response = NULL) {
-  right <- Reduce(function(a, b) call("+", a, b), variables, 1)
-  stats::as.formula(as.call(c(as.name("~"), response, right)), env)
+  stats::as.formula(as.call(c(as.name("~"), response, sum_of(variables))), env)
 }
 
 # The frame of `variables`, with every row of `data`.
@@ -42,17 +48,18 @@ evaluate_variables <- function(variables, data, env, response = NULL) {
   if (length(repeated) > 0) {
     abort("`data` has more than one column named ", backtick(repeated), ".")
   }
-  evaluating("the formula", stats::model.frame(
-    formula_of(variables, env, response), data,
-    na.action = NULL
-  ))
+  evaluating(
+    "the formula",
+    stats::model.frame(
+      formula_of(variables, env, response),
+      data,
+      na.action = NULL
+    )
+  )
 }
 
-# The rows among `rows` that `subset` and `na.action` keep.
-select_rows <- function(frame, rows, subset, na_action) {
-  if (!is.null(subset)) {
-    rows <- apply_subset(subset, rows, nrow(frame))
-  }
+# The frame at those of `rows` that `na.action` keeps.
+select_rows <- function(frame, rows, na_action) {
   blank <- vapply(frame, function(x) is.character(x) || is.factor(x), NA)
   frame[blank] <- lapply(frame[blank], blank_to_na)
   if (!identical(rows, seq_len(nrow(frame)))) {
@@ -67,24 +74,35 @@ select_rows <- function(frame, rows, subset, na_action) {
     omitted <- attr(frame, "na.action")
   }
   list(
-    frame = frame, chosen = rows, omitted = omitted,
+    frame = frame,
+    omitted = omitted,
     rows = if (is.null(omitted)) rows else rows[-omitted]
   )
 }
 
-apply_subset <- function(subset, rows, n) {
-  if (is.logical(subset) && length(subset) %in% c(1, n)) {
-    return(rows[which(rep_len(subset, n)[rows])])
+apply_subset <- function(subset, n) {
+  if (is.null(subset)) {
+    return(seq_len(n))
   }
-  if (!is.numeric(subset) || anyNA(subset) || any(abs(subset) > n) ||
-    (any(subset < 0) && any(subset > 0))) {
+  if (is.logical(subset) && length(subset) %in% c(1, n)) {
+    return(which(rep_len(subset, n)))
+  }
+  if (
+    !is.numeric(subset) ||
+      anyNA(subset) ||
+      any(abs(subset) > n) ||
+      (any(subset < 0) && any(subset > 0))
+  ) {
     abort(
-      "`subset` must be a logical for each of the ", n, " rows, or row ",
-      "numbers, not ", describe(subset), "."
+      "`subset` must be a logical for each of the ",
+      n,
+      " rows, or row ",
+      "numbers, not ",
+      describe(subset),
+      "."
     )
   }
-  chosen <- seq_len(n)[subset]
-  chosen[chosen %in% rows]
+  seq_len(n)[subset]
 }
 
 # read.csv() leaves an empty text cell as "".
@@ -103,10 +121,15 @@ frame_recipe <- function(frame, data) {
   terms <- stats::delete.response(attr(frame, "terms"))
   env <- environment(terms)
   names <- all.vars(attr(terms, "predvars"))
-  is_column <- vapply(names, function(name) {
-    name %in% names(data) ||
-      (nrow(frame) > 1 && NROW(get0(name, env)) == nrow(frame))
-  }, NA)
+  is_column <- vapply(
+    names,
+    function(name) {
+      name %in%
+        names(data) ||
+        (nrow(frame) > 1 && NROW(get0(name, env)) == nrow(frame))
+    },
+    NA
+  )
   is_column <- is_column | names %in% names(frame)
   environment(terms) <- capture(attr(terms, "predvars"), env, names[is_column])
   list(terms = terms, columns = names[is_column])
@@ -127,7 +150,9 @@ capture <- function(code, env, except = NULL, seen = NULL) {
       own <- names(formals(value))
       environment(value) <- capture(
         as.call(c(as.name("{"), formals(value), body(value))),
-        environment(value), own, c(seen, name)
+        environment(value),
+        own,
+        c(seen, name)
       )
       value <- utils::removeSource(value)
     }
@@ -143,7 +168,13 @@ is_local_function <- function(x) {
 new_frame <- function(recipe, newdata, name = "newdata") {
   absent <- setdiff(recipe$columns, names(newdata))
   if (length(absent) > 0) {
-    abort("`", name, "` has no column ", backtick(absent), ", which the fit uses.")
+    abort(
+      "`",
+      name,
+      "` has no column ",
+      backtick(absent),
+      ", which the fit uses."
+    )
   }
   # Some bases, such as splines, cannot be evaluated on no rows.
   if (nrow(newdata) == 0) {
@@ -160,7 +191,8 @@ caller_arguments <- function(call, env) {
   given <- function(name) !eval(call("missing", as.name(name)), env)
   usual <- getOption("na.action", "na.omit")
   list(
-    call = call, subset = if (given("subset")) substitute(subset, env),
+    call = call,
+    subset = if (given("subset")) substitute(subset, env),
     na_action = if (given("na.action")) env$na.action else usual
   )
 }

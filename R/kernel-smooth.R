@@ -15,16 +15,32 @@
 #' fit <- kernel_smooth(dist ~ speed, cars, bandwidth = 5)
 #' predict(fit, data.frame(speed = c(10, 20)), se.fit = TRUE)
 #' @export
-kernel_smooth <- function(formula, data = NULL, bandwidth = NULL,
-                          kernel = "epanechnikov", degree = NULL, lambda = NULL,
-                          scale = "auto", tuning = NULL, subset,
-                          na.action) { # nolint: object_name_linter.
+kernel_smooth <- function(
+  formula,
+  data = NULL,
+  bandwidth = NULL,
+  kernel = "epanechnikov",
+  degree = NULL,
+  lambda = NULL,
+  scale = "auto",
+  tuning = NULL,
+  subset,
+  na.action
+) {
   caller <- caller_arguments(match.call(), environment())
   model <- row_model(formula, data, any_response, caller)
   codings <- list(model$coding)
   search <- NULL
   if (is.null(tuning)) {
-    settings <- kernel_settings(bandwidth, kernel, degree, lambda, scale, codings, nrow(model$x))
+    settings <- kernel_settings(
+      bandwidth,
+      kernel,
+      degree,
+      lambda,
+      scale,
+      codings,
+      nrow(model$x)
+    )
     check_plane(model, settings$degree)
     if (is.null(settings$bandwidth)) {
       search <- tune_kernel(model, settings)
@@ -71,7 +87,8 @@ blend_overall <- function(fit, queries, local, values, warn = TRUE) {
   local$value <- share * local$value
   local$value[which(share < 0.5), -means] <- NA
   local$value[, means] <- pmin(
-    pmax(local$value[, means] + (1 - share) * sums / n, min(values)), max(values)
+    pmax(local$value[, means] + (1 - share) * sums / n, min(values)),
+    max(values)
   )
   own <- ifelse(share > 0, share^2 / local$n_eff, 0)
   local$n_eff <- 1 / (own + (1 - share^2) / n)
@@ -84,7 +101,13 @@ measure_whole <- function(fit, queries, statistic, ..., warn = TRUE) {
   if (is.null(fit$bandwidth)) {
     return(measure(fit, queries, statistic, ...))
   }
-  local <- measure(fit, queries, statistic, ..., prior = kernel_prior(fit, queries))
+  local <- measure(
+    fit,
+    queries,
+    statistic,
+    ...,
+    prior = kernel_prior(fit, queries)
+  )
   kernel_share(fit, queries, local$mass, warn)
   local
 }
@@ -100,24 +123,30 @@ tune_kernel <- function(model, settings) {
   }
   trial <- new_trial(model, 5000, 1000)
   targets <- response_targets(model, trial$y)
-  score <- function(settings) {
+  losses <- function(settings) {
     fit <- trial$fit(settings, targets)
     local <- measure(fit, fit$queries, "mean")
     local <- blend_overall(fit, fit$queries, local, targets, warn = FALSE)
-    mean((local$value - targets[trial$held, ])^2) * ncol(targets)
+    rowSums((local$value - targets[trial$held, ])^2)
+  }
+  score <- function(settings) mean(losses(settings))
+  noise <- function(a, b) {
+    stats::sd(losses(a) - losses(b)) / sqrt(length(trial$held))
   }
   size <- function(scale) {
     x <- trial$scaled(scale)
     first_bandwidth(x, coding$d, nrow(x), settings$kernel)[seq_along(numeric)]
   }
-  found <- search_bandwidths(settings, score, numeric, size, 1)
+  found <- search_bandwidths(settings, score, noise, numeric, size, 1)
   found$loss <- list(
     name = if (ncol(targets) > 1) "Brier score" else "mean squared error",
-    fit = found$loss, constant = score(constant_settings(settings, numeric))
+    fit = found$loss,
+    constant = score(constant_settings(settings, numeric))
   )
   # A sample was tuned on, and more rows bear a narrower window.
   d <- sum(numeric & is.finite(found$settings$bandwidth))
   shrink <- (nrow(trial$y) / nrow(model$y))^(1 / (4 + d))
-  found$settings$bandwidth[numeric] <- found$settings$bandwidth[numeric] * shrink
+  found$settings$bandwidth[numeric] <- found$settings$bandwidth[numeric] *
+    shrink
   found
 }

@@ -7,7 +7,8 @@ ball_volume <- function(d) pi^(d / 2) / gamma(d / 2 + 1)
 # K_h(0), for the kernel as a density. The C code's kernels have height 1.
 kernel_height <- function(kernel, h) {
   d <- length(h)
-  height <- switch(kernel,
+  height <- switch(
+    kernel,
     boxcar = 1 / ball_volume(d),
     epanechnikov = (d + 2) / (2 * ball_volume(d)),
     biweight = (d + 2) * (d + 4) / (8 * ball_volume(d)),
@@ -30,11 +31,17 @@ read_bandwidth <- function(bandwidth, codings, n) {
   }))
   unnamed <- if (is.null(names)) length(values) else sum(!nzchar(names))
   wrong <- c(setdiff(names, c(known, "")), names[duplicated(names)])
-  if (length(wrong) > 0 || unnamed > 1 ||
-    (unnamed == 0 && !all(numbers %in% names))) {
+  if (
+    length(wrong) > 0 ||
+      unnamed > 1 ||
+      (unnamed == 0 && !all(numbers %in% names))
+  ) {
     abort(
-      "`bandwidth` must be one number, or name each of ", backtick(numbers),
-      " once", if (length(wrong) > 0) paste0(", but has ", backtick(wrong)), "."
+      "`bandwidth` must be one number, or name each of ",
+      backtick(numbers),
+      " once",
+      if (length(wrong) > 0) paste0(", but has ", backtick(wrong)),
+      "."
     )
   }
   bandwidth <- stats::setNames(values, names)
@@ -65,8 +72,11 @@ kernel_space <- function(tuning, coding) {
   used <- is.finite(h) & (numeric | h < 1)
   mismatch <- as.double(h[used & !numeric])
   list(
-    used = used, factor = 1 / h, d = sum(used & numeric),
-    shape = match(tuning$kernel, kernel_names), mismatch = mismatch,
+    used = used,
+    factor = 1 / h,
+    d = sum(used & numeric),
+    shape = match(tuning$kernel, kernel_names),
+    mismatch = mismatch,
     penalty = ifelse(mismatch == 0, 1e4, 0.01) + numeric(length(mismatch)),
     height = kernel_height(tuning$kernel, h[used & numeric])
   )
@@ -74,14 +84,22 @@ kernel_space <- function(tuning, coding) {
 
 # The settings of a kernel fit, as far as the arguments fix them. Its
 # `bandwidth` is NULL if they leave that to a search.
-kernel_settings <- function(bandwidth, kernel, degree, lambda, scale, codings,
-                            n) {
+kernel_settings <- function(
+  bandwidth,
+  kernel,
+  degree,
+  lambda,
+  scale,
+  codings,
+  n
+) {
   settings <- list(
     kernel = check_choice(kernel, "kernel", kernel_names),
     degree = check_degree(degree),
     lambda = if (!is.null(lambda)) check_number(lambda, "lambda", 0, 1e100),
     scale = check_choice(scale, "scale", scale_methods),
-    pseudo_count = as.double(is.null(lambda)), ridge = 0
+    pseudo_count = as.double(is.null(lambda)),
+    ridge = 0
   )
   if (is.null(bandwidth)) {
     return(settings)
@@ -90,41 +108,6 @@ kernel_settings <- function(bandwidth, kernel, degree, lambda, scale, codings,
   as_given(settings, if (is.function(bandwidth)) "range" else "none")
 }
 
-#' Tuning values that shrink at a stated rate
-#'
-#' A schedule stands in for a number in `bandwidth` or `k`. The fit calls it
-#' with the number of nodes or rows `n` and of numeric covariates `d`.
-#'
-#' `bw_schedule()` is Okuno and Yano's \eqn{h = n^{-1/(s + d)}}, on covariates
-#' scaled to the unit cube. `k_schedule()` is the `k` that balances bias and
-#' variance in Portier's Theorem 4: \eqn{n^{2/(d + 2)}} for a Lipschitz target
-#' and \eqn{n^{4/(d + 4)}} for a twice differentiable one. It is rounded, and is
-#' at least \eqn{2(d + 1)} and at most \eqn{n}.
-#'
-#' @param s A positive number. Larger values give wider windows.
-#' @param smoothness 1 or 2.
-#' @param undersmooth Divide by \eqn{\log n}, so that the bias vanishes beside
-#'   the standard error?
-#' @return A function of `(n, d)`.
-#' @examples
-#' bw_schedule(3)(n = 500, d = 1)
-#' knn_cdf(mag ~ lat + long, quakes, k = k_schedule(undersmooth = TRUE))
-#' @export
-bw_schedule <- function(s = 1) {
-  s <- check_number(s, "s", 0, open = TRUE)
-  function(n, d) check_numbers(n, "n", 1)^(-1 / (s + check_count(d, "d", 0)))
-}
-
-#' @rdname bw_schedule
-#' @export
-k_schedule <- function(smoothness = 1, undersmooth = FALSE) {
-  power <- 2 * check_count(smoothness, "smoothness", 1, 2)
-  undersmooth <- check_flag(undersmooth, "undersmooth")
-  function(n, d) {
-    k <- check_numbers(n, "n", 1)^(power / (check_count(d, "d", 0) + power))
-    pmin(pmax(round(if (undersmooth) k / log(n) else k), 2 * (d + 1)), n)
-  }
-}
 
 read_kernel_tuning <- function(tuning, estimator, call, codings) {
   names <- unlist(lapply(codings, `[[`, "names"))

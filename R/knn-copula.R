@@ -24,10 +24,17 @@
 #' fit <- knn_copula(cbind(mag, stations) ~ depth, quakes, k = 200)
 #' predict(fit, data.frame(depth = c(100, 600)), interval = "confidence")
 #' @export
-knn_copula <- function(formula, data = NULL, k = NULL, degree = NULL,
-                       scale = "auto", ties = c("share", "first"),
-                       tuning = NULL, subset,
-                       na.action) { # nolint: object_name_linter.
+knn_copula <- function(
+  formula,
+  data = NULL,
+  k = NULL,
+  degree = NULL,
+  scale = "auto",
+  ties = c("share", "first"),
+  tuning = NULL,
+  subset,
+  na.action
+) {
   caller <- caller_arguments(match.call(), environment())
   two_responses <- function(y, name, rows) numeric_response(y, name, rows, 2)
   model <- row_model(formula, data, two_responses, caller)
@@ -36,11 +43,17 @@ knn_copula <- function(formula, data = NULL, k = NULL, degree = NULL,
 
 #' @rdname knn_copula
 #' @export
-predict.knn_copula <- function(object, newdata = NULL,
-                               type = c("tau", "rho", "copula"), at = NULL,
-                               se.fit = FALSE, # nolint: object_name_linter.
-                               interval = "none", level = 0.95, loo = FALSE,
-                               ...) {
+predict.knn_copula <- function(
+  object,
+  newdata = NULL,
+  type = c("tau", "rho", "copula"),
+  at = NULL,
+  se.fit = FALSE,
+  interval = "none",
+  level = 0.95,
+  loo = FALSE,
+  ...
+) {
   check_dots(...)
   fit <- check_row_fit(object)
   type <- check_choice(type, "type", c("tau", "rho", "copula"))
@@ -57,15 +70,23 @@ predict_dependence <- function(fit, queries, options, type, at) {
     check_unused(type, at = at)
   }
   local <- measure(
-    fit, queries, type,
-    at = as.double(at), errors = options$errors, width = max(length(names), 1)
+    fit,
+    queries,
+    type,
+    at = as.double(at),
+    errors = options$errors,
+    width = max(length(names), 1)
   )
   local$value[is.na(local$value)] <- NA
   estimate <- value_block(local$value, 1, names)
   if (!options$errors) {
     return(estimate)
   }
-  result <- with_errors(estimate, value_block(local$value, 2, names), local$n_eff)
+  result <- with_errors(
+    estimate,
+    value_block(local$value, 2, names),
+    local$n_eff
+  )
   if (options$interval == "none") {
     return(result)
   }
@@ -75,7 +96,10 @@ predict_dependence <- function(fit, queries, options, type, at) {
   }
   # Fisher's transformation keeps the limits inside (-1, 1).
   half <- critical * result$se.fit / pmax(1 - estimate^2, 1e-12)
-  c(result, list(lwr = tanh(atanh(estimate) - half), upr = tanh(atanh(estimate) + half)))
+  c(
+    result,
+    list(lwr = tanh(atanh(estimate) - half), upr = tanh(atanh(estimate) + half))
+  )
 }
 
 # The points as the columns of a matrix.
@@ -83,7 +107,9 @@ copula_points <- function(at) {
   if (is.data.frame(at)) {
     at <- as.matrix(at)
   }
-  if (!(is.matrix(at) && ncol(at) == 2) && !(is.null(dim(at)) && length(at) == 2)) {
+  if (
+    !(is.matrix(at) && ncol(at) == 2) && !(is.null(dim(at)) && length(at) == 2)
+  ) {
     abort("`at` must have two columns, u and v, not ", describe(at), ".")
   }
   matrix(check_numbers(at, "at", 0, 1), nrow = 2, byrow = TRUE)

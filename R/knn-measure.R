@@ -10,8 +10,11 @@ read_queries <- function(fit, newdata, loo = FALSE) {
     n <- nrow(fit$x)
     if (loo && max(fit[["k"]], 1) >= n) {
       abort(
-        "`loo = TRUE` leaves ", n - 1, " rows, which is fewer than k = ",
-        max(fit[["k"]], 1), ". Use a smaller `k`."
+        "`loo = TRUE` leaves ",
+        n - 1,
+        " rows, which is fewer than k = ",
+        max(fit[["k"]], 1),
+        ". Use a smaller `k`."
       )
     }
     return(list(
@@ -41,14 +44,27 @@ take_rows <- function(queries, rows) {
 
 # The request to the C code, with its defaults.
 new_request <- function(fit, statistic, ...) {
-  utils::modifyList(list(
-    threads = wanted_threads(), index = fit$index, statistic = statistic,
-    k = fit$tuning[["k"]], first_ties = identical(fit$ties, "first"),
-    degree = fit$tuning$degree, columns = fit$space$columns,
-    carried = isTRUE(fit$space$carried), ridge = fit$tuning$ridge,
-    own_ridge = 0, errors = FALSE, at = numeric(), at_by_query = FALSE,
-    critical = 0, prior = 0
-  ), list(...))
+  utils::modifyList(
+    list(
+      threads = wanted_threads(),
+      index = fit$index,
+      statistic = statistic,
+      k = fit$tuning[["k"]],
+      first_ties = identical(fit$ties, "first"),
+      degree = fit$tuning$degree,
+      columns = fit$space$columns,
+      carried = isTRUE(fit$space$carried),
+      ridge = fit$tuning$ridge,
+      taper = sum(fit$tuning$taper),
+      own_ridge = 6 * fit$tuning$ridge,
+      errors = FALSE,
+      at = numeric(),
+      at_by_query = FALSE,
+      critical = 0,
+      prior = 0
+    ),
+    list(...)
+  )
 }
 
 run_request <- function(queries, request) {
@@ -64,7 +80,8 @@ run_request <- function(queries, request) {
 measure <- function(fit, queries, statistic, ..., width = 1) {
   count <- nrow(queries$points)
   check_size(
-    length(queries$place) * as.double(width), "The result",
+    length(queries$place) * as.double(width),
+    "The result",
     "Predict fewer rows or values at a time."
   )
   request <- new_request(fit, statistic, ...)
@@ -107,7 +124,13 @@ with_errors <- function(fit, se, n_eff) {
 }
 
 # The options that every predict method for rows takes.
-read_options <- function(fit, se_fit, interval, level, intervals = "confidence") {
+read_options <- function(
+  fit,
+  se_fit,
+  interval,
+  level,
+  intervals = "confidence"
+) {
   interval <- check_choice(interval, "interval", c("none", intervals))
   kept <- if (is.null(fit$bandwidth)) {
     weight <- fit$space$factor[fit$space$used]
@@ -119,7 +142,9 @@ read_options <- function(fit, se_fit, interval, level, intervals = "confidence")
   bias <- bias_allowance(fit$tuning, kept, 1 / 3, 1.25)
   list(
     errors = check_flag(se_fit, "se.fit") || interval != "none",
-    interval = interval, level = level, bias = bias,
+    interval = interval,
+    level = level,
+    bias = bias,
     critical = critical_value(level, bias)
   )
 }
@@ -128,12 +153,23 @@ read_options <- function(fit, se_fit, interval, level, intervals = "confidence")
 check_unused <- function(type, ...) {
   given <- names(Filter(Negate(is.null), list(...)))
   if (length(given) > 0) {
-    abort("`", given[1], "` has no use with `type = \"", type, "\"`. Change `type`.")
+    abort(
+      "`",
+      given[1],
+      "` has no use with `type = \"",
+      type,
+      "\"`. Change `type`."
+    )
   }
 }
 
 check_probs <- function(probs) {
-  check_numbers(if (is.null(probs)) c(0.05, 0.25, 0.5, 0.75, 0.95) else probs, "probs", 0, 1)
+  check_numbers(
+    if (is.null(probs)) c(0.05, 0.25, 0.5, 0.75, 0.95) else probs,
+    "probs",
+    0,
+    1
+  )
 }
 
 percent_names <- function(probs) paste0(signif(100 * probs, 7), "%")

@@ -26,12 +26,17 @@ fit_titles <- c(
 #' @export
 summary.knn_fit <- function(object, ...) {
   check_dots(...)
-  structure(list(
-    call = check_fit(object)$call, rows = nobs(object),
-    dropped = length(object$na.action), tuning = object$tuning,
-    covariates = settings_table(object$tuning, list(object$coding)),
-    loss = object$loss
-  ), class = "summary.knn_fit")
+  structure(
+    list(
+      call = check_fit(object)$call,
+      rows = nobs(object),
+      dropped = length(object$na.action),
+      tuning = object$tuning,
+      covariates = settings_table(object$tuning, list(object$coding)),
+      loss = object$loss
+    ),
+    class = "summary.knn_fit"
+  )
 }
 
 #' @export
@@ -45,8 +50,11 @@ print.summary.knn_fit <- function(x, ...) {
   cat(fit_titles[[x$tuning$estimator]], "\n", sep = "")
   print_call(x$call)
   cat(
-    "Data: ", count_of(x$rows, "row"),
-    if (x$dropped > 0) paste0(" (", x$dropped, " more dropped for missing values)"),
+    "Data: ",
+    count_of(x$rows, "row"),
+    if (x$dropped > 0) {
+      paste0(" (", x$dropped, " more dropped for missing values)")
+    },
     "\n",
     sep = ""
   )

@@ -13,15 +13,21 @@ row_model <- function(formula, data, read_response, caller) {
   variables <- variables[!vapply(variables, identical, NA, formula[[2]])]
   frame <- evaluate_variables(variables, table, env, list(formula[[2]]))
   subset <- evaluating("`subset`", eval(caller$subset, table, env))
-  selected <- select_rows(frame, seq_len(nrow(frame)), subset, caller$na_action)
+  selected <- select_rows(
+    frame,
+    apply_subset(subset, nrow(frame)),
+    caller$na_action
+  )
   if (length(selected$rows) == 0) {
     abort("No rows are left to fit. Check `data`, `subset` and any NA.")
   }
   response <- read_response(selected$frame[[1]], names(frame)[1], selected$rows)
   c(
     list(
-      call = caller$call, formula = bare_formula(stats::formula(terms)),
-      recipe = frame_recipe(frame, table), y = response$y,
+      call = caller$call,
+      formula = bare_formula(stats::formula(terms)),
+      recipe = frame_recipe(frame, table),
+      y = response$y,
       response = c(list(name = names(frame)[1]), response[-1]),
       na.action = selected$omitted
     ),
@@ -33,12 +39,23 @@ numeric_response <- function(y, name, rows, columns = 1) {
   if (is.character(y) || is.factor(y)) {
     check_not_numbers(unique(as.character(y)), name, is.factor(y))
   }
-  if (!(is.numeric(y) || is.logical(y)) || NCOL(y) != columns ||
-    inherits(y, "Surv")) {
+  if (
+    !(is.numeric(y) || is.logical(y)) ||
+      NCOL(y) != columns ||
+      inherits(y, "Surv")
+  ) {
     abort(
-      "The response `", name, "` must be ",
-      if (columns == 1) "one column of numbers" else "two columns of numbers, as from cbind(y1, y2)",
-      ", not ", describe(y), "."
+      "The response `",
+      name,
+      "` must be ",
+      if (columns == 1) {
+        "one column of numbers"
+      } else {
+        "two columns of numbers, as from cbind(y1, y2)"
+      },
+      ", not ",
+      describe(y),
+      "."
     )
   }
   check_finite(y, name, rows)
@@ -59,7 +76,8 @@ any_response <- function(y, name, rows) {
 knn_settings <- function(model, k, degree, scale) {
   settings <- list(
     degree = check_degree(degree),
-    scale = check_choice(scale, "scale", scale_methods), ridge = 0
+    scale = check_choice(scale, "scale", scale_methods),
+    ridge = 0
   )
   if (is.null(k)) {
     return(settings)
@@ -85,6 +103,7 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
   } else {
     tuning <- read_tuning(tuning, estimator, model$call, model$coding$names)
     check_count(tuning[["k"]], "tuning$k", 1, nrow(model$x))
+    check_numbers(c(tuning$taper, 0), "tuning$taper", 0, 0.99)
     check_numbers(c(tuning$weights, 0), "tuning$weights", 0, 1e50)
   }
   model$k <- tuning[["k"]]
@@ -93,7 +112,11 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
 
 check_plane <- function(model, degree) {
   if (identical(degree, 1) && !is.null(model$response$levels)) {
-    abort("`degree = 1` is for a numeric response, and `", model$response$name, "` is a category.")
+    abort(
+      "`degree = 1` is for a numeric response, and `",
+      model$response$name,
+      "` is a category."
+    )
   }
 }
 
@@ -103,8 +126,12 @@ finish_row_fit <- function(fit, tuning, search) {
   fit$degree <- tuning$degree
   fit$cv <- search$path
   fit$loss <- search$loss
-  fit$space <- row_space(fit, tuning, learn_scale(fit$x, fit$coding$d, tuning$scale))
-  fit$index <- build_index(fit$space, place_rows(fit$space, fit$x), fit$y)
+  fit$space <- row_space(
+    fit,
+    tuning,
+    learn_scale(fit$x, fit$coding$d, tuning$scale)
+  )
+  fit$index <- fit_index(fit)
   new_fit(fit, c(tuning$estimator, "knn_fit"))
 }
 
@@ -126,7 +153,10 @@ row_space <- function(model, tuning, scale) {
   numeric <- seq_along(weight) <= coding$d
   used <- weight > 0
   space <- list(
-    used = used, factor = weight, scale = scale, d = sum(used & numeric),
+    used = used,
+    factor = weight,
+    scale = scale,
+    d = sum(used & numeric),
     penalty = weight[used & !numeric]^2,
     columns = sum(used & (numeric | tuning$tuned))
   )
@@ -146,14 +176,23 @@ place_rows <- function(space, x) {
   points <- place_in(space, x)
   if (isTRUE(space$carried)) {
     numbers <- seq_along(space$slope_scale$centre)
-    points <- cbind(points, apply_scale(space$slope_scale, x[, numbers, drop = FALSE]))
+    points <- cbind(
+      points,
+      apply_scale(space$slope_scale, x[, numbers, drop = FALSE])
+    )
   }
   points
 }
 
 build_index <- function(space, points, y) {
-  metric <- space[intersect(c("d", "penalty", "shape", "mismatch"), names(space))]
-  index <- .Call(C_knn_index, c(list(threads = wanted_threads(), x = points), metric))
+  metric <- space[intersect(
+    c("d", "penalty", "shape", "mismatch"),
+    names(space)
+  )]
+  index <- .Call(
+    C_knn_index,
+    c(list(threads = wanted_threads(), x = points), metric)
+  )
   dim(index$row) <- NULL
   with_responses(c(index, metric, layout = index_layout), y)
 }
@@ -164,12 +203,20 @@ with_responses <- function(index, y) {
   index
 }
 
+fit_index <- function(fit) {
+  with_seal(build_index(fit$space, place_rows(fit$space, fit$x), fit$y))
+}
+
 # Checks a fit, and rebuilds its index if that is missing or out of date.
-check_row_fit <- function(fit, class = "knn_fit",
-                          makers = "a knn_ function or kernel_smooth()") {
+check_row_fit <- function(
+  fit,
+  class = "knn_fit",
+  makers = "a knn_ function or kernel_smooth()"
+) {
   check_fit(fit, class, makers)
   if (!is.list(fit$index) || !identical(fit$index[["layout"]], index_layout)) {
-    fit$index <- build_index(fit$space, place_rows(fit$space, fit$x), fit$y)
+    fit$index <- fit_index(fit)
   }
+  check_seal(fit$index, "index$")
   fit
 }

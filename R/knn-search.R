@@ -18,7 +18,8 @@ knn_search <- function(x, query = NULL, k) {
   if (anyNA(x) || nrow(x) == 0) {
     abort(
       "`x` must have rows, and no missing values",
-      if (anyNA(x)) paste(", but row", which(is.na(rowSums(x)))[1], "has one"), "."
+      if (anyNA(x)) paste(", but row", which(is.na(rowSums(x)))[1], "has one"),
+      "."
     )
   }
   if (missing(k)) {
@@ -29,29 +30,49 @@ knn_search <- function(x, query = NULL, k) {
   check_size(2 * nrow(points) * k, "The result", "Search in batches.")
   space <- list(d = ncol(x), penalty = numeric(), columns = 0)
   fit <- list(
-    index = build_index(space, x, matrix(0, nrow(x))), space = space,
-    ties = "first", tuning = list(k = k, degree = 0, ridge = 0)
+    index = build_index(space, x, matrix(0, nrow(x))),
+    space = space,
+    ties = "first",
+    tuning = list(k = k, degree = 0, ridge = 0)
   )
   complete <- if (anyNA(points)) !is.na(rowSums(points))
-  found <- run_request(list(
-    points = if (is.null(complete)) points else points[complete, , drop = FALSE],
-    omitted = if (is.null(query)) order(fit$index$row, method = "radix")
-  ), new_request(fit, "neighbours"))
+  found <- run_request(
+    list(
+      points = if (is.null(complete)) {
+        points
+      } else {
+        points[complete, , drop = FALSE]
+      },
+      omitted = if (is.null(query)) order(fit$index$row, method = "radix")
+    ),
+    new_request(fit, "neighbours")
+  )
   result <- list(index = found$row, distance = found$value)
   if (is.null(complete)) {
     return(result)
   }
-  lapply(result, function(x) x[replace(cumsum(complete), !complete, NA), , drop = FALSE])
+  lapply(result, function(x) {
+    x[replace(cumsum(complete), !complete, NA), , drop = FALSE]
+  })
 }
 
 point_matrix <- function(x, name) {
   if (is.data.frame(x) && all(vapply(x, is.numeric, NA))) {
     x <- data.matrix(x)
   }
-  if (!is.numeric(x) || length(dim(x)) > 2 || !NCOL(x) %in% seq_len(most_covariates)) {
+  if (
+    !is.numeric(x) ||
+      length(dim(x)) > 2 ||
+      !NCOL(x) %in% seq_len(most_covariates)
+  ) {
     abort(
-      "`", name, "` must be numbers in 1 to ", most_covariates, " columns, not ",
-      describe(x), "."
+      "`",
+      name,
+      "` must be numbers in 1 to ",
+      most_covariates,
+      " columns, not ",
+      describe(x),
+      "."
     )
   }
   x <- as.matrix(x)
@@ -67,15 +88,28 @@ match_columns <- function(query, x) {
   if (is.numeric(query) && is.null(dim(query)) && ncol(x) > 1) {
     query <- t(query)
   }
-  if (!is.null(names) && !is.null(colnames(query)) && !identical(names, colnames(query))) {
+  if (
+    !is.null(names) &&
+      !is.null(colnames(query)) &&
+      !identical(names, colnames(query))
+  ) {
     if (!all(names %in% colnames(query)) || anyDuplicated(names)) {
       abort("`query` must have the columns of `x`: ", backtick(names), ".")
     }
-    query <- (if (is.data.frame(query)) as.data.frame(query) else query)[, names, drop = FALSE]
+    query <- (if (is.data.frame(query)) as.data.frame(query) else query)[,
+      names,
+      drop = FALSE
+    ]
   }
   query <- point_matrix(query, "query")
   if (ncol(query) != ncol(x)) {
-    abort("`query` has ", count_of(ncol(query), "column"), " and `x` has ", ncol(x), ".")
+    abort(
+      "`query` has ",
+      count_of(ncol(query), "column"),
+      " and `x` has ",
+      ncol(x),
+      "."
+    )
   }
   query
 }

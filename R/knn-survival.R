@@ -31,24 +31,44 @@
 #' predict(fit, patients, times = c(180, 365))
 #' plot(survfit(fit, patients), lty = 1:2)
 #' @export
-knn_survival <- function(formula, data = NULL, k = NULL, scale = "auto",
-                         ties = c("share", "first"), tuning = NULL, subset,
-                         na.action) { # nolint: object_name_linter.
+knn_survival <- function(
+  formula,
+  data = NULL,
+  k = NULL,
+  scale = "auto",
+  ties = c("share", "first"),
+  tuning = NULL,
+  subset,
+  na.action
+) {
   caller <- caller_arguments(match.call(), environment())
   formula <- check_formula(formula)
-  environment(formula) <- list2env(list(Surv = survival::Surv), parent = environment(formula))
+  environment(formula) <- list2env(
+    list(Surv = survival::Surv),
+    parent = environment(formula)
+  )
   model <- row_model(formula, data, survival_response, caller)
   left <- formula[[2]]
-  model$response$time <- if (is.call(left) && length(left) == 3) deparse1(left[[2]]) else "Time"
+  model$response$time <- if (is.call(left) && length(left) == 3) {
+    deparse1(left[[2]])
+  } else {
+    "Time"
+  }
   fit_neighbours(model, "knn_survival", k, 0, scale, ties, tuning)
 }
 
 survival_response <- function(y, name, rows) {
   if (!inherits(y, "Surv") || !identical(attr(y, "type"), "right")) {
     abort(
-      "The response `", name, "` must be right-censored, as from ",
+      "The response `",
+      name,
+      "` must be right-censored, as from ",
       "Surv(time, status), not ",
-      if (inherits(y, "Surv")) paste0("of type \"", attr(y, "type"), "\"") else describe(y),
+      if (inherits(y, "Surv")) {
+        paste0("of type \"", attr(y, "type"), "\"")
+      } else {
+        describe(y)
+      },
       "."
     )
   }
@@ -61,15 +81,25 @@ survival_response <- function(y, name, rows) {
 
 #' @rdname knn_survival
 #' @export
-predict.knn_survival <- function(object, newdata = NULL,
-                                 type = c("survival", "cumhaz", "rmst", "quantile"),
-                                 times = NULL, probs = NULL,
-                                 se.fit = FALSE, # nolint: object_name_linter.
-                                 interval = "none", level = 0.95, loo = FALSE,
-                                 ...) {
+predict.knn_survival <- function(
+  object,
+  newdata = NULL,
+  type = c("survival", "cumhaz", "rmst", "quantile"),
+  times = NULL,
+  probs = NULL,
+  se.fit = FALSE,
+  interval = "none",
+  level = 0.95,
+  loo = FALSE,
+  ...
+) {
   check_dots(...)
   fit <- check_row_fit(object)
-  type <- check_choice(type, "type", c("survival", "cumhaz", "rmst", "quantile"))
+  type <- check_choice(
+    type,
+    "type",
+    c("survival", "cumhaz", "rmst", "quantile")
+  )
   options <- read_options(fit, se.fit, interval, level)
   queries <- read_queries(fit, newdata, loo)
   if (type == "quantile") {
@@ -84,8 +114,17 @@ predict.knn_survival <- function(object, newdata = NULL,
 predict_curve <- function(fit, queries, options, type, times) {
   times <- check_numbers(times, "times", 0, finite = type == "rmst")
   sorted <- sort(unique(times))
-  local <- measure(fit, queries, type, at = sorted, errors = options$errors, width = length(times))
-  block <- function(which) value_block(local$value, which, number_names(times), match(times, sorted))
+  local <- measure(
+    fit,
+    queries,
+    type,
+    at = sorted,
+    errors = options$errors,
+    width = length(times)
+  )
+  block <- function(which) {
+    value_block(local$value, which, number_names(times), match(times, sorted))
+  }
   if (!options$errors) {
     return(block(1))
   }
@@ -107,8 +146,12 @@ with_log_interval <- function(result, critical) {
 
 survival_quantiles <- function(fit, queries, options, probs) {
   local <- measure(
-    fit, queries, "survival_quantile",
-    at = probs, errors = options$errors, critical = options$critical,
+    fit,
+    queries,
+    "survival_quantile",
+    at = probs,
+    errors = options$errors,
+    critical = options$critical,
     width = length(probs)
   )
   local$value[is.na(local$value)] <- NA
@@ -123,29 +166,41 @@ survival_quantiles <- function(fit, queries, options, probs) {
   )
 }
 
+# nolint start: object_name_linter.
+
 #' @rdname knn_survival
 #' @exportS3Method survival::survfit
-survfit.knn_survival <- function(formula, newdata, # nolint: object_name_linter.
-                                 conf.int = 0.95, # nolint: object_name_linter.
-                                 ...) {
+survfit.knn_survival <- function(formula, newdata, conf.int = 0.95, ...) {
   check_dots(...)
   fit <- check_row_fit(formula)
-  queries <- if (!missing(newdata)) read_queries(fit, check_table(newdata, "newdata"))
+  queries <- if (!missing(newdata)) {
+    read_queries(fit, check_table(newdata, "newdata"))
+  }
   if (length(queries$place) == 0 || anyNA(queries$place)) {
-    abort("`newdata` must have a row for each curve, with no missing covariate.")
+    abort(
+      "`newdata` must have a row for each curve, with no missing covariate."
+    )
   }
   level <- check_number(conf.int, "conf.int", 0, 1, open = TRUE)
   rows <- neighbour_entries(fit, queries)
   curve <- rep.int(seq_along(rows$n_eff), diff(rows$offset))
   neighbours <- data.frame(
-    time = fit$y[rows$row + 1, 1], status = fit$y[rows$row + 1, 2], row = curve
+    time = fit$y[rows$row + 1, 1],
+    status = fit$y[rows$row + 1, 2],
+    row = curve
   )
   neighbours$subjects <- signif(rows$weight * rows$n_eff[curve], 14)
-  curves <- do.call(survival::survfit, list(
-    survival::Surv(time, status) ~ row, neighbours,
-    weights = as.name("subjects"), robust = FALSE, conf.int = level,
-    timefix = FALSE
-  ))
+  curves <- do.call(
+    survival::survfit,
+    list(
+      survival::Surv(time, status) ~ row,
+      neighbours,
+      weights = as.name("subjects"),
+      robust = FALSE,
+      conf.int = level,
+      timefix = FALSE
+    )
+  )
   curves[c("lower", "upper")] <- with_log_interval(
     list(fit = curves$surv, se.fit = curves$surv * curves$std.err),
     read_options(fit, FALSE, "none", level)$critical
@@ -153,3 +208,5 @@ survfit.knn_survival <- function(formula, newdata, # nolint: object_name_linter.
   curves$call <- match.call()
   curves
 }
+
+# nolint end

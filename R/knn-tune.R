@@ -11,35 +11,64 @@ tune_neighbours <- function(model, estimator, settings) {
   n <- nrow(model$x)
   names <- model$coding$names
   settings[c("estimator", "tuned", "weights")] <- list(
-    estimator, TRUE, stats::setNames(rep(1, length(names)), names)
+    estimator,
+    TRUE,
+    stats::setNames(rep(1, length(names)), names)
   )
   if (!worth_tuning(model)) {
-    settings <- utils::modifyList(as_given(settings, "sd"), list(tuned = TRUE, k = n))
+    settings <- utils::modifyList(
+      as_given(settings, "sd"),
+      list(tuned = TRUE, k = n)
+    )
     return(list(settings = settings[names(settings) != "estimator"]))
   }
-  distinct <- build_index(list(d = ncol(model$x), penalty = numeric()), model$x, model$y)$points
-  trial <- new_trial(model, min(most_trial_rows, 2000 * distinct), if (n > 2000) 2000 else 1000)
+  distinct <- build_index(
+    list(d = ncol(model$x), penalty = numeric()),
+    model$x,
+    model$y
+  )$points
+  trial <- new_trial(
+    model,
+    min(most_trial_rows, 2000 * distinct),
+    if (n > 2000) 2000 else 1000
+  )
   scorer <- new_scorer(model, estimator, trial)
   degrees <- if (is.null(settings$degree)) scorer$degrees else settings$degree
   search <- neighbour_search(trial, scorer)
   scales <- if (settings$scale == "auto") c("sd", "rank") else settings$scale
-  best <- search$best(lapply(scales[seq_len(1 + (model$coding$d > 0))[seq_along(scales)]], function(scale) {
-    settings[c("scale", "degree", "ridge")] <- list(scale, max(degrees), max(degrees) * 0.03)
-    learn_weights(settings, trial, scorer, search, model$coding$d)
-  }))
+  best <- search$best(lapply(
+    utils::head(scales, 1 + (model$coding$d > 0)),
+    function(scale) {
+      settings[c("scale", "degree", "ridge")] <- list(
+        scale,
+        max(degrees),
+        max(degrees) * 0.05
+      )
+      settings$taper <- scorer$taper
+      learn_weights(settings, trial, scorer, search, model$coding$d)
+    }
+  ))
   best <- choose_degree(best, degrees, search, estimator)
   best <- adjust_weights(best, search)
   best <- choose_degree(best, degrees, search, estimator)
   best <- search$try(best, 2^(-3:4 / 4))
-  constant <- utils::modifyList(best, list(degree = 0, weights = 0 * best$weights))
+  constant <- utils::modifyList(
+    best,
+    list(degree = 0, weights = 0 * best$weights)
+  )
   loss <- list(
-    name = scorer$name, fit = best$loss,
+    name = scorer$name,
+    fit = best$loss,
     constant = scorer$losses(trial$fit(constant, scorer$y), 1)
   )
   # A sample was tuned on, and more rows bear more neighbours.
   growth <- (n / nrow(trial$y))^(4 / (4 + sum(best$weights > 0)))
   best$k <- as.integer(min(round(best$k * growth), n - 1))
-  list(settings = best[!names(best) %in% c("estimator", "loss")], path = search$path(), loss = loss)
+  list(
+    settings = best[!names(best) %in% c("estimator", "loss")],
+    path = search$path(),
+    loss = loss
+  )
 }
 
 # try() gives settings their best k, near their own if they have one, and its
@@ -57,7 +86,10 @@ neighbour_search <- function(trial, scorer) {
     }
     ks <- loss <- NULL
     repeat {
-      new <- sort(setdiff(pmin(pmax(round(centre * around), least), most), ks), TRUE)
+      new <- sort(
+        setdiff(pmin(pmax(round(centre * around), least), most), ks),
+        TRUE
+      )
       if (length(new) == 0) {
         break
       }
@@ -69,14 +101,22 @@ neighbour_search <- function(trial, scorer) {
       }
       around <- if (centre == max(ks)) c(1, 1.6) else c(1, 1 / 1.6)
     }
-    tried[[length(tried) + 1]] <<- lapply(c(
-      list(loss = loss, k = ks, trial = length(tried) + 1),
-      settings[c("scale", "degree", "ridge")]
-    ), rep_len, length(ks))
-    utils::modifyList(settings, list(k = ks[first_best(loss)], loss = loss[first_best(loss)]))
+    tried[[length(tried) + 1]] <<- lapply(
+      c(
+        list(loss = loss, k = ks, trial = length(tried) + 1),
+        settings[c("scale", "degree", "ridge")]
+      ),
+      rep_len,
+      length(ks)
+    )
+    utils::modifyList(
+      settings,
+      list(k = ks[first_best(loss)], loss = loss[first_best(loss)])
+    )
   }
   list(
-    try = try, path = function() path_table(tried),
+    try = try,
+    path = function() path_table(tried),
     best = function(all) all[[first_best(vapply(all, `[[`, 0, "loss"))]],
     size = length(trial$held)
   )
@@ -108,7 +148,10 @@ learn_weights <- function(settings, trial, scorer, search, d) {
   softer <- last
   softer$weights <- sqrt(last$weights * unit)
   others <- list(softer, if (!identical(pruned, last)) pruned)
-  best <- search$best(c(lapply(Filter(Negate(is.null), others), search$try), list(last)))
+  best <- search$best(c(
+    lapply(Filter(Negate(is.null), others), search$try),
+    list(last)
+  ))
   best$unit <- unit
   best
 }
@@ -117,15 +160,24 @@ learn_weights <- function(settings, trial, scorer, search, d) {
 slope_sizes <- function(settings, trial, scorer) {
   n <- nrow(trial$y)
   columns <- sum(settings$weights > 0)
-  settings[c("estimator", "degree", "ridge")] <- list("knn_cdf", 1, 0)
+  settings[c("estimator", "degree", "ridge", "taper")] <- list(
+    "knn_cdf",
+    1,
+    0,
+    0
+  )
   k <- as.integer(min(n - 1, max(4 * columns + 10, 2 * sqrt(n))))
   fit <- trial$fit(settings, scorer$targets)
   fit$queries <- take_rows(fit$queries, utils::head(trial$held, 400))
-  local <- run_request(fit$queries, new_request(fit, "slopes", k = k, own_ridge = 1))$value
+  local <- run_request(
+    fit$queries,
+    new_request(fit, "slopes", k = k, own_ridge = 1)
+  )$value
   means <- matrix(colMeans(local, na.rm = TRUE), columns)
   signal <- pmax(means[, 1] - means[, 2], means[, 1] / 50)
   sizes <- 0 * settings$weights
-  sizes[settings$weights > 0] <- sqrt(signal) * settings$weights[settings$weights > 0]
+  sizes[settings$weights > 0] <- sqrt(signal) *
+    settings$weights[settings$weights > 0]
   # A covariate that is constant in every neighbourhood keeps its standing.
   lost <- !is.finite(sizes)
   sizes[lost] <- settings$weights[lost] * max(sqrt(signal), 0, na.rm = TRUE) / 2
@@ -141,7 +193,8 @@ choose_degree <- function(best, degrees, search, estimator) {
   }
   ridges <- if (best$degree == 1) best$ridge * c(1 / 6, 6) else 0.3
   search$best(c(
-    list(best), if (1 %in% degrees) lapply(ridges, other, degree = 1),
+    list(best),
+    if (1 %in% degrees) lapply(ridges, other, degree = 1),
     if (0 %in% degrees && best$degree == 1) list(other(0, 0))
   ))
 }
@@ -156,11 +209,17 @@ adjust_weights <- function(best, search) {
       moved <- FALSE
       repeat {
         trial <- best
-        trial$weights[k] <- max(best$weights[k] * by, if (by > 1) 0.15 * unit[k])
+        trial$weights[k] <- max(
+          best$weights[k] * by,
+          if (by > 1) 0.15 * unit[k]
+        )
         if (trial$weights[k] < 0.03 * unit[k]) {
           trial$weights[k] <- 0
         }
-        if (identical(trial$weights, best$weights) || trial$weights[k] > 20 * unit[k]) {
+        if (
+          identical(trial$weights, best$weights) ||
+            trial$weights[k] > 20 * unit[k]
+        ) {
           break
         }
         trial <- search$try(trial, 1)

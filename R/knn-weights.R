@@ -52,8 +52,16 @@ neighbour_entries <- function(fit, queries) {
   offset <- c(0, cumsum(replace(sizes$value, is.na(sizes$value), 0)))
   check_size(2 * offset[count + 1], "The weights", remedy)
   prior <- if (is.null(fit$bandwidth)) 0 else kernel_prior(fit, queries)
-  entries <- run_request(queries, new_request(fit, "entries", offset = offset, prior = prior))
-  list(row = c(entries$row), weight = c(entries$weight), offset = offset, n_eff = sizes$n_eff)
+  entries <- run_request(
+    queries,
+    new_request(fit, "entries", offset = offset, prior = prior)
+  )
+  list(
+    row = c(entries$row),
+    weight = c(entries$weight),
+    offset = offset,
+    n_eff = sizes$n_eff
+  )
 }
 
 # The response as the user gave it.
@@ -78,81 +86,41 @@ knn_expect <- function(fit, newdata = NULL, g = identity) {
   if (is.data.frame(values)) {
     values <- as.matrix(values)
   }
-  if (!(is.numeric(values) || is.logical(values)) || anyNA(values) ||
-    NROW(values) != nrow(fit$y) || length(dim(values)) > 2 || NCOL(values) == 0) {
+  if (
+    !(is.numeric(values) || is.logical(values)) ||
+      anyNA(values) ||
+      NROW(values) != nrow(fit$y) ||
+      length(dim(values)) > 2 ||
+      NCOL(values) == 0
+  ) {
     abort(
       "`g` must return a number, or a row of numbers, for each of the ",
-      nrow(fit$y), " responses, with no NA, not ", describe(values), "."
+      nrow(fit$y),
+      " responses, with no NA, not ",
+      describe(values),
+      "."
     )
   }
   check_finite(values, "g(y)")
   names <- colnames(values)
   p <- NCOL(values)
   fit$index <- with_responses(fit$index, matrix(as.double(values), ncol = p))
-  local <- measure_whole(fit, queries, "moments", degree = 0, width = p * (p + 1))$value
+  local <- measure_whole(
+    fit,
+    queries,
+    "moments",
+    degree = 0,
+    width = p * (p + 1)
+  )$value
   local[is.na(local)] <- NA
   means <- local[, seq_len(p), drop = FALSE]
   colnames(means) <- names
-  list(fit = means, vcov = array(
-    t(local[, -seq_len(p), drop = FALSE]), c(p, p, nrow(local)),
-    if (!is.null(names)) list(names, names, NULL)
-  ))
-}
-
-#' @rdname knn_weights
-#' @export
-knn_apply <- function(fit, newdata = NULL, FUN, # nolint: object_name_linter.
-                      replicates = 0) {
-  fit <- check_row_fit(fit)
-  statistic <- check_function(if (!missing(FUN)) FUN, "FUN")
-  replicates <- check_count(replicates, "replicates", 0, 1e6)
-  queries <- read_queries(fit, newdata)
-  each <- if (is.null(fit$bandwidth)) fit$k else nrow(fit$y)
-  size <- max(1, min(2^20 %/% each, 2^14 %/% (replicates + 1)))
-  chunks <- lapply(chunk_ranges(nrow(queries$points), size), take_rows, queries = queries)
-  rows <- unlist(
-    map_chunks(chunks, apply_chunk, fit, statistic, replicates, random = replicates > 0),
-    recursive = FALSE
+  list(
+    fit = means,
+    vcov = array(
+      t(local[, -seq_len(p), drop = FALSE]),
+      c(p, p, nrow(local)),
+      if (!is.null(names)) list(names, names, NULL)
+    )
   )
-  width <- unique(lengths(lapply(rows, `[[`, "fit")))
-  width <- if (any(width > 0)) width[width > 0] else 1
-  if (length(width) > 1) {
-    abort("`FUN` must return the same number of values each time, not ", describe(width), ".")
-  }
-  collect <- function(name) {
-    values <- lapply(rows, function(row) if (is.null(row$fit)) rep(NA_real_, width) else row[[name]])
-    values <- rbind(matrix(0, 0, width), do.call(rbind, values))[queries$place, , drop = FALSE]
-    if (width == 1) unname(values[, 1]) else values
-  }
-  if (replicates == 0) {
-    return(collect("fit"))
-  }
-  with_errors(collect("fit"), collect("se"), vapply(rows, `[[`, 0, "n_eff")[queries$place])
-}
-
-apply_chunk <- function(queries, fit, statistic, replicates) {
-  entries <- neighbour_entries(fit, queries)
-  response <- whole_response(fit)
-  call_on <- function(rows, weight) {
-    value <- statistic(if (is.matrix(response)) response[rows, , drop = FALSE] else response[rows], weight)
-    if (!(is.numeric(value) || is.logical(value)) || length(value) == 0) {
-      abort("`FUN` must return numbers, not ", describe(value), ".")
-    }
-    c(value) + 0
-  }
-  evaluating("`FUN`", lapply(seq_along(entries$n_eff), function(i) {
-    at <- entries$offset[i] + seq_len(entries$offset[i + 1] - entries$offset[i])
-    rows <- entries$row[at] + 1L
-    weight <- entries$weight[at]
-    result <- list(n_eff = entries$n_eff[i])
-    result$fit <- if (length(at) > 0) call_on(rows, weight)
-    if (replicates > 0 && length(at) > 0) {
-      drawn <- vapply(seq_len(replicates), function(replicate) {
-        again <- sample.int(length(rows), replace = TRUE)
-        call_on(rows[again], weight[again] / sum(weight[again]))
-      }, result$fit)
-      result$se <- apply(rbind(drawn), 1, stats::sd)
-    }
-    result
-  }))
 }

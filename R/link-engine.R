@@ -13,8 +13,12 @@ link_engine <- function(network, sides, tuning) {
   })
   spaces <- rep_len(spaces, 2)
   list(
-    threads = wanted_threads(), network = network, from_nodes = spaces[[1]],
-    to_nodes = spaces[[2]], degree = tuning$degree, ridge = tuning$ridge,
+    threads = wanted_threads(),
+    network = network,
+    from_nodes = spaces[[1]],
+    to_nodes = spaces[[2]],
+    degree = tuning$degree,
+    ridge = tuning$ridge,
     pseudo_count = tuning$pseudo_count,
     lambda = relative_lambda(tuning, spaces[[1]]$height * spaces[[2]]$height)
   )
@@ -32,24 +36,40 @@ take_queries <- function(queries, rows) {
 }
 
 run_engine <- function(engine, from, to, errors, grid) {
-  .Call(C_link_predict, c(engine, list(
-    from = from, to = to, errors = errors, grid = grid,
-    same = grid && identical(from, to)
-  )))
+  .Call(
+    C_link_predict,
+    c(
+      engine,
+      list(
+        from = from,
+        to = to,
+        errors = errors,
+        grid = grid,
+        same = grid && identical(from, to)
+      )
+    )
+  )
 }
 
 # All pairs of two placed query sets, as a list of matrices and `empty`.
 smooth_grid <- function(engine, from, to, errors) {
   size <- c(nrow(from$x), nrow(to$x))
   if (!can_use_grid(engine, from, errors)) {
-    pairs <- list(rep.int(seq_len(size[1]), size[2]), rep(seq_len(size[2]), each = size[1]))
+    pairs <- list(
+      rep.int(seq_len(size[1]), size[2]),
+      rep(seq_len(size[2]), each = size[1])
+    )
     result <- smooth_pairs(engine, from, to, pairs, errors)
     return(map_outputs(result, matrix, size[1], size[2]))
   }
   if (prod(size) <= 2^26) {
     return(run_engine(engine, from, to, errors, TRUE))
   }
-  chunks <- lapply(chunk_ranges(size[1], ceiling(2^25 / size[2])), take_queries, queries = from)
+  chunks <- lapply(
+    chunk_ranges(size[1], ceiling(2^25 / size[2])),
+    take_queries,
+    queries = from
+  )
   join_outputs(map_chunks(chunks, grid_chunk, engine, to, errors), rbind)
 }
 
@@ -83,12 +103,17 @@ join_outputs <- function(parts, join) {
 # The pairs (from[pairs[[1]]], to[pairs[[2]]]), as a list of vectors. They are
 # taken one at a time or read off grids, whichever is quicker.
 smooth_pairs <- function(engine, from, to, pairs, errors) {
-  by_grid <- can_use_grid(engine, from, errors) && grid_is_quicker(engine, pairs)
+  by_grid <- can_use_grid(engine, from, errors) &&
+    grid_is_quicker(engine, pairs)
   sorted <- order(pairs[[1]], method = "radix")
   chunks <- if (by_grid) {
     node <- cumsum(!duplicated(pairs[[1]][sorted]))
     nodes <- max(24, 2^24 %/% length(unique(pairs[[2]])))
-    if (max(node) <= nodes) list(sorted) else unname(split(sorted, as.integer((node - 1) %/% nodes)))
+    if (max(node) <= nodes) {
+      list(sorted)
+    } else {
+      unname(split(sorted, as.integer((node - 1) %/% nodes)))
+    }
   } else {
     lapply(chunk_ranges(length(sorted), 2^18), function(at) sorted[at])
   }
@@ -106,7 +131,9 @@ pairs_chunk <- function(pairs, engine, from, to, errors, by_grid) {
     return(result)
   }
   at <- pair_key(
-    match(pairs[[1]], rows[[1]]), match(pairs[[2]], rows[[2]]), length(rows[[1]])
+    match(pairs[[1]], rows[[1]]),
+    match(pairs[[2]], rows[[2]]),
+    length(rows[[1]])
   )
   result <- map_outputs(result, `[`, at)
   if (result$empty > 0) {
@@ -123,7 +150,9 @@ pairs_chunk <- function(pairs, engine, from, to, errors, by_grid) {
 window_share <- function(space) {
   n <- nrow(space$x)
   rows <- unique(round(seq(1, n, length.out = 150)))
-  if (space$d == 0 || length(rows) < 2 || kernel_names[space$shape] == "gaussian") {
+  if (
+    space$d == 0 || length(rows) < 2 || kernel_names[space$shape] == "gaussian"
+  ) {
     return(1)
   }
   max(mean(stats::dist(space$x[rows, seq_len(space$d)]) <= 1), 1e-4)
@@ -139,7 +168,8 @@ grid_is_quicker <- function(engine, pairs) {
   share <- c(window_share(engine$from_nodes), window_share(engine$to_nodes))
   window <- 32 + share * size
   distinct <- as.double(lengths(lapply(pairs, unique)))
-  cells <- distinct[1] * min(distinct[2], 2^24 / distinct[2] * count / distinct[1])
+  cells <- distinct[1] *
+    min(distinct[2], 2^24 / distinct[2] * count / distinct[1])
   grid <- cells * (4 + 0.05 * window[2])
   if (is.null(engine$network[["y"]])) {
     links <- 2 * length(engine$network$from)

@@ -7,7 +7,9 @@ dense_share <- 1 / 12
 # kept nodes, or NA.
 keep_nodes <- function(dyads, number, size) {
   network <- list(
-    size = size, directed = dyads$directed, bipartite = dyads$bipartite
+    size = size,
+    directed = dyads$directed,
+    bipartite = dyads$bipartite
   )
   unchanged <- identical(number, lapply(size, seq_len))
   if (!is.null(dyads[["y"]])) {
@@ -33,12 +35,20 @@ renumber_links <- function(links, number) {
   links
 }
 
-with_matrix <- function(network, y, survey = survey_matrix(y, network$bipartite)) {
+with_matrix <- function(
+  network,
+  y,
+  survey = survey_matrix(y, network$bipartite)
+) {
   pairs <- sum(survey$observed)
   network$y <- y
   network$outcome <- outcome_summary(
-    network, pairs, survey$sum, c(survey$low, survey$high),
-    survey$nonbinary == 0, 2 * survey$mutual / pairs
+    network,
+    pairs,
+    survey$sum,
+    c(survey$low, survey$high),
+    survey$nonbinary == 0,
+    2 * survey$mutual / pairs
   )
   network
 }
@@ -57,13 +67,21 @@ with_links <- function(network, links, absent_is_zero) {
   orders <- 2 - network$directed
   count <- length(links$from)
   if (orders * count >= dense_share * prod(network$size)) {
-    return(with_matrix(network[c("size", "directed", "bipartite")], as_dense(network)))
+    return(with_matrix(
+      network[c("size", "directed", "bipartite")],
+      as_dense(network)
+    ))
   }
   value <- if (is.null(links$value)) rep_len(1, min(count, 1)) else links$value
   unobserved <- which(is.na(value))
-  pairs <- if (absent_is_zero) possible_pairs(network) - length(unobserved) else count
+  pairs <- if (absent_is_zero) {
+    possible_pairs(network) - length(unobserved)
+  } else {
+    count
+  }
   network$outcome <- outcome_summary(
-    network, orders * pairs,
+    network,
+    orders * pairs,
     orders * if (is.null(links$value)) count else sum(value, na.rm = TRUE),
     suppressWarnings(range(value, if (absent_is_zero) 0, na.rm = TRUE)),
     all(value == 0 | value == 1, na.rm = TRUE),
@@ -77,8 +95,11 @@ outcome_summary <- function(network, pairs, sum, range, zero_one, mutual) {
     abort("The network has no observed pair of nodes to fit.")
   }
   list(
-    pairs = pairs, mean = min(max(sum / pairs, range[1]), range[2]),
-    low = range[1], high = range[2], binary = zero_one && range[1] < range[2],
+    pairs = pairs,
+    mean = min(max(sum / pairs, range[1]), range[2]),
+    low = range[1],
+    high = range[2],
+    binary = zero_one && range[1] < range[2],
     complete = pairs == possible_pairs(network) * (2 - network$directed),
     mutual = mutual
   )
@@ -139,61 +160,4 @@ pair_outcomes <- function(network, from, to) {
   y <- link_values(network)[at]
   y[is.na(at) & network$absent_is_zero] <- 0
   y
-}
-
-# The nodes at one end in an order that no relabelling changes: by covariates,
-# and among equals by a hash of their links and their partners' links.
-canonical_order <- function(network, sides, end) {
-  x <- sides[[min(end, length(sides))]]$x
-  sorted <- if (ncol(x) > 0) value_order(x) else seq_len(nrow(x))
-  if (ncol(x) > 0 && !any(repeats_last(x, sorted))) {
-    return(sorted)
-  }
-  colour <- lapply(sides, function(side) {
-    sorted <- value_order(side$x, numeric(nrow(side$x)))
-    cumsum(!repeats_last(side$x, sorted))[order(sorted)]
-  })
-  links <- strong_links(network)
-  for (round in 1:3) {
-    code <- lapply(colour, function(x) floor(scramble(x) * 2^20))
-    out <- sum_by(code[[length(code)]][links$to], links$from, network$size[1])
-    into <- sum_by(code[[1]][links$from], links$to, network$size[2])
-    mixed <- if (network$bipartite) {
-      list(out, into)
-    } else {
-      list(out + (1 + network$directed) * into)
-    }
-    colour <- Map(function(x, sums) (x + sums) %% 2^26, code, mixed)
-  }
-  value_order(x, scramble(colour[[min(end, length(sides))]]))
-}
-
-repeats_last <- function(x, sorted) {
-  same <- c(FALSE, rep(TRUE, length(sorted) - 1))
-  for (k in seq_len(ncol(x))) {
-    same <- same & c(FALSE, diff(x[sorted, k]) == 0)
-  }
-  same
-}
-
-# The pairs whose outcome is above the mean.
-strong_links <- function(network) {
-  middle <- signif(network$outcome$mean, 8)
-  if (is.null(network[["y"]])) {
-    strong <- which(link_values(network) > middle)
-    return(take_links(network[c("from", "to")], strong))
-  }
-  at <- which(network$y > middle) - 1L
-  without_loops(
-    list(from = at %% network$size[1] + 1L, to = at %/% network$size[1] + 1L),
-    network$bipartite
-  )
-}
-
-# Sums of `x` in each of the groups 1 to `groups`.
-sum_by <- function(x, group, groups) {
-  sums <- rowsum(as.double(x), group)
-  result <- numeric(groups)
-  result[tabulate(group, groups) > 0] <- sums
-  result
 }

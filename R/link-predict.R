@@ -39,12 +39,18 @@
 #' predict(fit, at, interval = "confidence")
 #' link_variance(fit, at)
 #' @export
-predict.link_smooth <- function(object, newdata = NULL, to = newdata,
-                                pairs = NULL,
-                                se.fit = FALSE, # nolint: object_name_linter.
-                                interval = c("none", "confidence"),
-                                level = 0.95, variance = c("total", "pair"),
-                                loo = FALSE, ...) {
+predict.link_smooth <- function(
+  object,
+  newdata = NULL,
+  to = newdata,
+  pairs = NULL,
+  se.fit = FALSE,
+  interval = c("none", "confidence"),
+  level = 0.95,
+  variance = c("total", "pair"),
+  loo = FALSE,
+  ...
+) {
   check_dots(...)
   interval <- check_choice(interval, "interval", c("none", "confidence"))
   variance <- check_choice(variance, "variance", c("total", "pair"))
@@ -55,7 +61,11 @@ predict.link_smooth <- function(object, newdata = NULL, to = newdata,
   if (!errors) {
     return(raw$fit)
   }
-  result <- list(fit = raw$fit, se.fit = sqrt(raw[[variance]]), n_eff = raw$n_eff)
+  result <- list(
+    fit = raw$fit,
+    se.fit = sqrt(raw[[variance]]),
+    n_eff = raw$n_eff
+  )
   if (interval == "none") result else link_interval(object, result, raw, level)
 }
 
@@ -72,8 +82,12 @@ link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
   }
   pairs <- as.data.frame(pairs)
   data.frame(
-    from = pairs[[1]], to = pairs[[2]], fit = c(raw$fit), pair = c(raw$pair),
-    node = c(raw$total - raw$pair), total = c(raw$total)
+    from = pairs[[1]],
+    to = pairs[[2]],
+    fit = c(raw$fit),
+    pair = c(raw$pair),
+    node = c(raw$total - raw$pair),
+    total = c(raw$total)
   )
 }
 
@@ -90,120 +104,27 @@ link_interval <- function(fit, result, raw, level) {
   with_wilson(result, critical, pmin(trials, result$n_eff))
 }
 
-# The nodes at the two ends, each list(x, values, labels, self, find), where
-# find() turns a column of `pairs` into rows. `to` is wrapped in a list if given.
-link_ends <- function(fit, newdata, to, loo) {
-  check_fit(fit, "link_smooth", "link_smooth()")
-  bipartite <- fit$network$bipartite
-  if (bipartite && is.null(to) && is.list(newdata) && length(newdata) == 2 &&
-    is.data.frame(newdata[[2]])) {
-    to <- newdata[2]
-    newdata <- newdata[[1]]
-  }
-  if (check_flag(loo, "loo") && !(is.null(newdata) && is.null(to[[1]]))) {
-    abort("`loo = TRUE` is for the training nodes. Leave out `newdata` and `to`.")
-  }
-  read_end <- function(side, table, name) {
-    if (is.null(table)) {
-      training_nodes(side, loo)
-    } else {
-      new_nodes(side, check_table(table, name), name, fit$stage$terms)
-    }
-  }
-  from <- read_end(fit$sides[[1]], newdata, "newdata")
-  if (is.null(to) && !bipartite) {
-    return(list(from, from))
-  }
-  list(from, read_end(fit$sides[[1 + bipartite]], to[[1]], "to"))
-}
-
-training_nodes <- function(side, loo) {
-  shown <- shown_nodes(side)
-  rows <- side$kept[shown]
-  labels <- side$ids[rows]
-  if (!is.null(labels) && anyNA(shown)) {
-    labels[is.na(shown)] <- side$ids[side$dropped]
-  }
-  list(
-    x = side$x[shown, , drop = FALSE], node = shown, self = if (loo) shown,
-    values = lapply(side$values, `[`, shown), labels = labels,
-    complete = !is.na(shown),
-    find = function(ids) match(find_rows(ids, side$ids, side$size, "`data`"), rows)
-  )
-}
-
-new_nodes <- function(side, table, name, terms) {
-  frame <- new_frame(side$recipe, table, name)
-  ids <- if (isTRUE(side$id_column %in% names(table))) {
-    table[[side$id_column]]
-  } else {
-    text_row_names(table)
-  }
-  x <- encode_new(side$coding, frame)
-  list(
-    x = x, values = pair_term_values(terms, frame, seq_len(nrow(frame))),
-    labels = if (is.factor(ids)) as.character(ids) else ids,
-    complete = !is.na(rowSums(x)),
-    find = function(wanted) {
-      # Row names such as expand.grid() and rbind() leave are not ids.
-      by_number <- is.numeric(wanted) && is.null(side$ids)
-      find_rows(wanted, if (!by_number) ids, nrow(table), backtick(name))
-    }
-  )
-}
-
-find_rows <- function(wanted, ids, size, where) {
-  known <- !is.na(wanted)
-  rows <- rep(NA_integer_, length(wanted))
-  wanted <- check_ids(wanted[known], "pairs")
-  if (!is.null(ids)) {
-    check_unique_ids(ids[!is.na(ids)], where)
-    rows[known] <- find_ids(wanted, list(ids = ids), where)
-  } else if (any(known)) {
-    if (!is.numeric(wanted)) {
-      abort(
-        "`pairs` has the ids ", describe(wanted), ", but ", where, " has no ",
-        "ids. Give it the fit's id column, or use row numbers."
-      )
-    }
-    rows[known] <- as.integer(check_numbers(wanted, "pairs", 1, size, whole = TRUE))
-  }
-  rows
-}
-
-read_pairs <- function(pairs, ends) {
-  if (is.matrix(pairs)) {
-    pairs <- as.data.frame(pairs)
-  }
-  if (!is.data.frame(pairs) || ncol(pairs) < 2 ||
-    !is.atomic(pairs[[1]]) || !is.atomic(pairs[[2]])) {
-    abort(
-      "`pairs` must be a data frame or matrix whose first two columns name ",
-      "nodes, not ", describe(pairs), "."
-    )
-  }
-  list(
-    rows = list(ends[[1]]$find(pairs[[1]]), ends[[2]]$find(pairs[[2]])),
-    columns = check_table(pairs, "pairs")
-  )
-}
-
 # The estimates, and for `errors` their variances, in the shape asked for.
 predict_links <- function(fit, ends, pairs, errors) {
   size <- c(nrow(ends[[1]]$x), nrow(ends[[2]]$x))
   if (is.null(pairs)) {
     check_size(
-      prod(size) * (1 + 3 * errors), "The result for all these pairs",
+      prod(size) * (1 + 3 * errors),
+      "The result for all these pairs",
       "List the ones you need in `pairs`."
     )
   } else {
     pairs <- read_pairs(pairs, ends)
   }
   engine <- link_engine(fit$network, fit$sides, fit$tuning)
-  queries <- Map(function(end, space) {
-    queries <- if (all(end$complete)) end else take_queries(end, end$complete)
-    list(x = place_in(space, queries$x), self = queries$self)
-  }, ends, engine[c("from_nodes", "to_nodes")])
+  queries <- Map(
+    function(end, space) {
+      queries <- if (all(end$complete)) end else take_queries(end, end$complete)
+      list(x = place_in(space, queries$x), self = queries$self)
+    },
+    ends,
+    engine[c("from_nodes", "to_nodes")]
+  )
   place <- lapply(ends, function(end) {
     replace(cumsum(end$complete), !end$complete, NA)
   })
@@ -216,15 +137,25 @@ predict_links <- function(fit, ends, pairs, errors) {
     at <- Map(`[`, place, pairs$rows)
     known <- !is.na(at[[1]] + at[[2]])
     result <- smooth_pairs(
-      engine, queries[[1]], queries[[2]], take_links(at, known), errors
+      engine,
+      queries[[1]],
+      queries[[2]],
+      take_links(at, known),
+      errors
     )
     result <- map_outputs(result, `[`, replace(cumsum(known), !known, NA))
   }
-  warn_empty(result$empty, length(result$fit), engine$lambda + engine$pseudo_count > 0)
+  warn_empty(
+    result$empty,
+    length(result$fit),
+    engine$lambda + engine$pseudo_count > 0
+  )
   if (!is.null(fit$stage)) {
     result <- apply_pair_terms(fit, result, ends, pairs)
   }
-  labels <- lapply(ends, function(end) if (!is.null(end$labels)) id_text(end$labels))
+  labels <- lapply(ends, function(end) {
+    if (!is.null(end$labels)) id_text(end$labels)
+  })
   for (name in link_outputs[seq_len(1 + 3 * errors)]) {
     if (is.null(pairs) && !is.null(unlist(labels))) {
       dimnames(result[[name]]) <- labels

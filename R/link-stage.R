@@ -9,25 +9,32 @@ fit_pair_terms <- function(fit, terms) {
   }
   network <- fit$network
   sample <- sample_pairs(network, fit$sides, most_stage_pairs)
-  values <- lapply(terms, pair_term_at, network, training_ends(fit), sample[1:2])
+  values <- lapply(
+    terms,
+    pair_term_at,
+    network,
+    training_ends(fit),
+    sample[1:2]
+  )
   for (term in terms[vapply(values, anyNA, NA)]) {
     abort(
-      backtick(term$label), " has no value for some observed pairs. List ",
+      backtick(term$label),
+      " has no value for some observed pairs. List ",
       "every pair in the table with a value, or mark those pairs unobserved."
     )
   }
   stage <- list(
-    terms = Map(with_curve, terms, values, list(sample), network$outcome$binary),
+    terms = Map(
+      with_curve,
+      terms,
+      values,
+      list(sample),
+      network$outcome$binary
+    ),
     outcome = network$outcome
   )
   x <- stage_design(stage, held_out_smooth(fit, sample), values)
   c(stage, stage_regression(x, sample, network))
-}
-
-training_ends <- function(fit) {
-  lapply(rep_len(fit$sides, 2), function(side) {
-    list(x = side$x, values = side$values, node = seq_len(nrow(side$x)))
-  })
 }
 
 held_out_smooth <- function(fit, pairs) {
@@ -37,52 +44,17 @@ held_out_smooth <- function(fit, pairs) {
   replace(smooth, is.na(smooth), fit$network$outcome$mean)
 }
 
-# About `most` observed pairs, as list(from, to, y, weight), whatever the order
-# of the nodes. A sparse network's links are sampled apart from its zeros.
-sample_pairs <- function(network, sides, most) {
-  size <- network$size
-  if (possible_pairs(network) <= most) {
-    y <- as_dense(network)
-    at <- which(!is.na(y) & (network$directed | upper.tri(y)), arr.ind = TRUE)
-    return(list(from = at[, 1], to = at[, 2], y = y[at] + 0, weight = rep(1, nrow(at))))
-  }
-  shuffled <- rep_len(lapply(seq_along(sides), function(end) {
-    canonical_order(network, sides, end)[order(scramble(seq_len(size[end])))]
-  }), 2)
-  pairs <- diagonal_pairs(network, shuffled, most)
-  pairs$y <- pair_outcomes(network, pairs$from, pairs$to)
-  if (is.null(network[["y"]])) {
-    links <- list(from = network$from, to = network$to, y = link_values(network))
-    zeros <- possible_pairs(network) - length(links$y)
-    place <- lapply(shuffled, order)
-    share <- min(1, most / 2 / length(links$y))
-    chosen <- scramble((as.double(place[[1]][links$from]) * place[[2]][links$to]) %% 2^26) < share
-    links <- take_links(links, chosen)
-    links$weight <- rep(1 / share, length(links$y))
-    pairs <- take_links(pairs, which(pairs$y == 0 & network$absent_is_zero))
-    pairs$weight <- rep(zeros / length(pairs$y), length(pairs$y))
-    pairs <- Map(c, pairs, links)
-  } else {
-    pairs$weight <- rep(possible_pairs(network) / length(pairs$y), length(pairs$y))
-  }
-  take_links(pairs, !is.na(pairs$y))
-}
-
-# Whole diagonals of the shuffled network, so that every node is used equally.
-diagonal_pairs <- function(network, shuffled, most) {
-  size <- network$size
-  at <- seq_len(most) - 1
-  from <- at %% size[1]
-  to <- (from + at %/% size[1] + 1) %% size[2]
-  list(from = shuffled[[1]][from + 1], to = shuffled[[2]][to + 1])
-}
-
 # Knots for a term's curve. Distances are taken on a log scale, and for 0/1
 # outcomes the links count as much as the rest, so knots go where links are.
 with_curve <- function(term, value, sample, binary) {
   weight <- sample$weight
   if (binary && any(sample$y == 1) && any(sample$y == 0)) {
-    weight <- weight / ifelse(sample$y == 1, sum(weight * sample$y), sum(weight * (1 - sample$y)))
+    weight <- weight /
+      ifelse(
+        sample$y == 1,
+        sum(weight * sample$y),
+        sum(weight * (1 - sample$y))
+      )
   }
   sorted <- order(value)
   share <- cumsum(weight[sorted]) / sum(weight)
@@ -109,7 +81,11 @@ curve_basis <- function(term, value) {
   }
   knots <- warp(term$knots)
   outer <- c(1, length(knots))
-  basis <- splines::ns(c(knots[1], x), knots = knots[-outer], Boundary.knots = knots[outer])
+  basis <- splines::ns(
+    c(knots[1], x),
+    knots = knots[-outer],
+    Boundary.knots = knots[outer]
+  )
   basis[-1, , drop = FALSE]
 }
 
@@ -127,9 +103,10 @@ inside_unit <- function(p, outcome) {
 
 stage_design <- function(stage, smooth, values) {
   bases <- Map(curve_basis, stage$terms, values)
-  unname(do.call(cbind, c(
-    list(rep(1, length(smooth)), stage_smooth(stage$outcome, smooth)), bases
-  )))
+  unname(do.call(
+    cbind,
+    c(list(rep(1, length(smooth)), stage_smooth(stage$outcome, smooth)), bases)
+  ))
 }
 
 # Newton's method, with a light ridge against separation and collinearity. The
@@ -140,14 +117,20 @@ stage_regression <- function(x, sample, network) {
   penalty <- diag(c(1e-9, rep(if (outcome$binary) 0.05 else 1e-6, ncol(x) - 1)))
   beta <- c(family$linkfun(outcome$mean), rep(0, ncol(x) - 1))
   objective <- function(beta) {
-    sum(family$dev.resids(sample$y, family$linkinv(drop(x %*% beta)), sample$weight)) +
+    sum(family$dev.resids(
+      sample$y,
+      family$linkinv(drop(x %*% beta)),
+      sample$weight
+    )) +
       sum(beta * penalty %*% beta)
   }
   best <- objective(beta)
   for (iteration in 1:50) {
     eta <- drop(x %*% beta)
     scores <- x * (sample$weight * (sample$y - family$linkinv(eta)))
-    bread <- chol2inv(chol(crossprod(x * sqrt(sample$weight * family$mu.eta(eta))) + penalty))
+    bread <- chol2inv(chol(
+      crossprod(x * sqrt(sample$weight * family$mu.eta(eta))) + penalty
+    ))
     step <- drop(bread %*% (colSums(scores) - penalty %*% beta))
     if (max(abs(step)) <= 1e-9 * max(abs(beta))) {
       break
@@ -160,7 +143,10 @@ stage_regression <- function(x, sample, network) {
   }
   node <- c(sample$from, sample$to + network$bipartite * network$size[1])
   own <- crossprod(scores)
-  shared <- eigen(crossprod(rowsum(rbind(scores, scores), node)) - 2 * own, symmetric = TRUE)
+  shared <- eigen(
+    crossprod(rowsum(rbind(scores, scores), node)) - 2 * own,
+    symmetric = TRUE
+  )
   meat <- own + shared$vectors %*% (pmax(shared$values, 0) * t(shared$vectors))
   list(coefficients = beta, covariance = bread %*% meat %*% bread)
 }
@@ -177,7 +163,14 @@ apply_pair_terms <- function(fit, result, ends, pairs) {
       take_links(pairs$rows, at)
     }
     columns <- if (!is.null(pairs$columns)) pairs$columns[at, , drop = FALSE]
-    values <- lapply(stage$terms, pair_term_at, fit$network, ends, which, columns)
+    values <- lapply(
+      stage$terms,
+      pair_term_at,
+      fit$network,
+      ends,
+      which,
+      columns
+    )
     smooth <- result$fit[at]
     x <- stage_design(stage, smooth, values)
     eta <- drop(x %*% stage$coefficients)
@@ -186,21 +179,31 @@ apply_pair_terms <- function(fit, result, ends, pairs) {
     if (!is.null(result$total)) {
       p <- inside_unit(smooth, outcome)
       rise <- if (outcome$binary) mean * (1 - mean) else 1
-      run <- if (outcome$binary) p * (1 - p) else max(outcome$high - outcome$low, 1e-300)
+      run <- if (outcome$binary) {
+        p * (1 - p)
+      } else {
+        max(outcome$high - outcome$low, 1e-300)
+      }
       gain <- (stage$coefficients[2] * rise / run)^2
       result$pair[at] <- gain * result$pair[at]
-      result$total[at] <- gain * result$total[at] +
+      result$total[at] <- gain *
+        result$total[at] +
         rise^2 * rowSums((x %*% stage$covariance) * x)
     }
   }
   result
 }
 
-# Each term's effect from a low value to a high one, and a test of all its curve.
+# Each term's effect from a low value to a high one, and a test of all its
+# curve.
 pair_term_effects <- function(stage) {
   last <- 2
   rows <- lapply(stage$terms, function(term) {
-    shown <- if (length(term$shown) > 1 && !is.null(term$knots)) range(term$shown) else term$range
+    shown <- if (length(term$shown) > 1 && !is.null(term$knots)) {
+      range(term$shown)
+    } else {
+      term$range
+    }
     contrast <- drop(diff(curve_basis(term, shown)))
     at <- last + seq_along(contrast)
     last <<- max(at)
@@ -208,10 +211,13 @@ pair_term_effects <- function(stage) {
     covariance <- stage$covariance[at, at, drop = FALSE]
     wald <- sum(beta * qr.coef(qr(covariance), beta), na.rm = TRUE)
     data.frame(
-      term = term$label, from = shown[1], to = shown[2],
+      term = term$label,
+      from = shown[1],
+      to = shown[2],
       estimate = sum(contrast * beta),
       std.error = sqrt(sum(contrast * covariance %*% contrast)),
-      df = length(at), p.value = stats::pchisq(wald, length(at), lower.tail = FALSE)
+      df = length(at),
+      p.value = stats::pchisq(wald, length(at), lower.tail = FALSE)
     )
   })
   do.call(rbind, unname(rows))

@@ -3,7 +3,8 @@
 pair_term_arity <- c(gap = 1, same = 1, great_circle = 2, pair = 1)
 
 is_pair_term <- function(variable) {
-  is.call(variable) && is.name(variable[[1]]) &&
+  is.call(variable) &&
+    is.name(variable[[1]]) &&
     as.character(variable[[1]]) %in% names(pair_term_arity)
 }
 
@@ -14,14 +15,20 @@ parse_pair_term <- function(call) {
   label <- deparse1(call)
   if (length(call) - 1 != pair_term_arity[[type]]) {
     abort(
-      backtick(label), " must have ", count_of(pair_term_arity[[type]], "argument"), "."
+      backtick(label),
+      " must have ",
+      count_of(pair_term_arity[[type]], "argument"),
+      "."
     )
   }
   if (type == "pair") {
     return(list(type = type, label = label, code = call[[2]]))
   }
   if (type == "great_circle") {
-    call <- evaluating(backtick(label), match.call(function(lon, lat) NULL, call))
+    call <- evaluating(
+      backtick(label),
+      match.call(function(lon, lat) NULL, call)
+    )
   }
   arguments <- lapply(unname(as.list(call)[-1]), function(argument) {
     if (is.name(argument)) argument else call("I", argument)
@@ -43,12 +50,24 @@ pair_term_values <- function(terms, frame, rows) {
 
 node_values <- function(term, x, name, rows) {
   if (term$type == "same" && is.atomic(x) && NCOL(x) == 1) {
-    return(replace(blank_to_na(id_text(if (is.factor(x)) x else unclass(x))), is.na(x), NA))
+    return(replace(
+      blank_to_na(id_text(if (is.factor(x)) x else unclass(x))),
+      is.na(x),
+      NA
+    ))
   }
-  if ((variable_type(x) == "category" && !all(is.na(x))) || !is.atomic(x) || NCOL(x) != 1) {
+  if (
+    (variable_type(x) == "category" && !all(is.na(x))) ||
+      !is.atomic(x) ||
+      NCOL(x) != 1
+  ) {
     abort(
-      backtick(term$label), " needs numbers, but `", name, "` is ",
-      describe(x), ". For a category, use same()."
+      backtick(term$label),
+      " needs numbers, but `",
+      name,
+      "` is ",
+      describe(x),
+      ". For a category, use same()."
     )
   }
   x <- as.double(x)
@@ -56,8 +75,13 @@ node_values <- function(term, x, name, rows) {
   limit <- if (name == term$columns[1]) 360 else 90
   if (term$type == "great_circle" && any(abs(x) > limit, na.rm = TRUE)) {
     abort(
-      backtick(term$label), " needs longitude and then latitude, in degrees, ",
-      "but `", name, "` reaches ", describe(x[which.max(abs(x))]), "."
+      backtick(term$label),
+      " needs longitude and then latitude, in degrees, ",
+      "but `",
+      name,
+      "` reaches ",
+      describe(x[which.max(abs(x))]),
+      "."
     )
   }
   x
@@ -69,7 +93,8 @@ read_pair_terms <- function(terms, dyads, number, env) {
   lapply(terms, function(term) {
     if (term$type != "pair" && dyads$bipartite) {
       abort(
-        backtick(term$label), " compares two nodes of one kind. For a ",
+        backtick(term$label),
+        " compares two nodes of one kind. For a ",
         "bipartite network, add a column to its table and use pair()."
       )
     }
@@ -81,11 +106,18 @@ read_pair_terms <- function(terms, dyads, number, env) {
       abort(backtick(term$label), " needs the network as a table of pairs.")
     }
     frame <- evaluate_variables(list(call("I", term$code)), table$columns, env)
-    links <- list(from = table$from, to = table$to, value = frame[[1]], row = seq_along(table$from))
+    links <- list(
+      from = table$from,
+      to = table$to,
+      value = frame[[1]],
+      row = seq_along(table$from)
+    )
     links <- renumber_links(without_loops(links, dyads$bipartite), number)
     links$value <- pair_numbers(links$value, term$label, links$row)
     list(
-      type = "pair", label = term$label, listed = links[c("from", "to", "value")],
+      type = "pair",
+      label = term$label,
+      listed = links[c("from", "to", "value")],
       recipe = frame_recipe(frame, table$columns)
     )
   })
@@ -94,8 +126,10 @@ read_pair_terms <- function(terms, dyads, number, env) {
 pair_numbers <- function(x, label, rows = seq_along(x)) {
   if (!(is.numeric(x) || is.logical(x)) || NCOL(x) != 1) {
     abort(
-      backtick(label), " must be a number or a logical for each pair, not ",
-      describe(x), ". Give each level of a category a term of its own."
+      backtick(label),
+      " must be a number or a logical for each pair, not ",
+      describe(x),
+      ". Give each level of a category a term of its own."
     )
   }
   check_finite(x, label, rows)
@@ -116,22 +150,39 @@ pair_term_at <- function(term, network, ends, rows, columns = NULL) {
   if (term$type == "pair") {
     if (!is.null(columns) && all(term$recipe$columns %in% names(columns))) {
       frame <- new_frame(term$recipe, columns, "pairs")
-      return(pair_numbers(if (nrow(frame) > 0) frame[[1]] else numeric(), term$label))
+      return(pair_numbers(
+        if (nrow(frame) > 0) frame[[1]] else numeric(),
+        term$label
+      ))
     }
     if (is.null(ends[[1]]$node) || is.null(ends[[2]]$node)) {
       abort(
-        backtick(term$label), " needs `pairs` with the further column ",
-        backtick(term$recipe$columns), " to predict for new nodes."
+        backtick(term$label),
+        " needs `pairs` with the further column ",
+        backtick(term$recipe$columns),
+        " to predict for new nodes."
       )
     }
     return(term$listed$value[find_pairs(
-      ends[[1]]$node[rows[[1]]], ends[[2]]$node[rows[[2]]], term$listed, network
+      ends[[1]]$node[rows[[1]]],
+      ends[[2]]$node[rows[[2]]],
+      term$listed,
+      network
     )])
   }
-  at <- unlist(Map(function(end, rows) {
-    lapply(end$values[paste(term$type, term$columns)], `[`, rows)
-  }, ends, rows), recursive = FALSE, use.names = FALSE)
-  switch(term$type,
+  at <- unlist(
+    Map(
+      function(end, rows) {
+        lapply(end$values[paste(term$type, term$columns)], `[`, rows)
+      },
+      ends,
+      rows
+    ),
+    recursive = FALSE,
+    use.names = FALSE
+  )
+  switch(
+    term$type,
     gap = abs(at[[1]] - at[[2]]),
     same = as.double(at[[1]] == at[[2]]),
     great_circle = do.call(great_circle_km, at)

@@ -1,11 +1,4 @@
 # Tuning a link regression by leaving both nodes of each pair out.
-#
-# A large network is first gathered into bins of similar nodes. The means
-# between bins are themselves a small network, on which the loss differs from
-# the true one by about a constant.
-
-most_unbinned <- 800
-bin_count <- 512
 
 # On a large sparse network, windows that hold more links than this gain next
 # to nothing and cost time in every prediction.
@@ -13,10 +6,16 @@ enough_links <- 10000
 
 tune_links <- function(network, sides, settings) {
   numeric <- unlist(lapply(sides, function(side) {
-    stats::setNames(seq_along(side$coding$names) <= side$coding$d, side$coding$names)
+    stats::setNames(
+      seq_along(side$coding$names) <= side$coding$d,
+      side$coding$names
+    )
   }))
-  if (length(numeric) == 0 || network$outcome$low == network$outcome$high ||
-    min(network$size) < 5 - 3 * network$bipartite) {
+  if (
+    length(numeric) == 0 ||
+      network$outcome$low == network$outcome$high ||
+      min(network$size) < 5 - 3 * network$bipartite
+  ) {
     return(list(settings = constant_settings(settings, numeric)))
   }
   small <- tuning_network(network, sides)
@@ -28,12 +27,14 @@ tune_links <- function(network, sides, settings) {
     }
     scaled[[scale]]
   }
-  score <- function(settings) {
+  held_out <- function(settings) {
     settings$pseudo_count <- settings$pseudo_count / small$pairs_each
     engine <- link_engine(small$network, sides_on(settings$scale), settings)
     own <- own_queries(engine)
-    loss(run_engine(engine, own[[1]], own[[2]], FALSE, TRUE)$fit)
+    run_engine(engine, own[[1]], own[[2]], FALSE, TRUE)$fit
   }
+  score <- function(settings) loss$mean(held_out(settings))
+  noise <- function(a, b) loss$noise(held_out(a), held_out(b))
   size <- function(scale) {
     unlist(lapply(sides_on(scale), function(side) {
       h <- first_bandwidth(side$x, side$coding$d, nrow(side$x), settings$kernel)
@@ -42,130 +43,42 @@ tune_links <- function(network, sides, settings) {
   }
   mean <- network$outcome$mean
   prior <- if (network$outcome$binary) 0.25 / min(mean, 1 - mean) else 1
-  found <- search_bandwidths(settings, score, numeric, size, prior)
+  found <- search_bandwidths(settings, score, noise, numeric, size, prior)
   constant <- score(constant_settings(settings, numeric))
   found$path$loss <- found$path$loss + small$within
   found$loss <- list(
     name = if (network$outcome$binary) "log loss" else "mean squared error",
-    fit = found$loss + small$within, constant = constant + small$within
+    fit = found$loss + small$within,
+    constant = constant + small$within
   )
   found$settings <- limit_windows(found$settings, network, sides_on, numeric)
   found
 }
 
-# The mean loss of a matrix of predictions over a small network's pairs.
+# The mean loss of a matrix of predictions over a small network's pairs, and the
+# standard error, by nodes, of the difference between two such means.
 pair_loss <- function(network) {
   y <- as_dense(network)
   at <- which(!is.na(y) & (network$directed | upper.tri(y)))
+  ends <- c(row(y)[at], col(y)[at] + network$bipartite * nrow(y))
   y <- y[at]
-  if (!network$outcome$binary) {
-    return(function(fit) sum((fit[at] - y)^2) / length(at))
-  }
-  linked <- at[y > 0]
-  share <- y[y > 0]
-  function(fit) {
-    p <- pmin(pmax(fit[linked], 1e-12), 1 - 1e-12)
-    -(sum(log(1 - fit[at] * (1 - 1e-12))) +
-      sum(share * (log(p) - log(1 - fit[linked] * (1 - 1e-12))))) / length(at)
-  }
-}
-
-# The network to tune on, with each node's bin and the loss within bins.
-tuning_network <- function(network, sides) {
-  if (max(network$size) <= most_unbinned) {
-    small <- with_matrix(network[c("size", "directed", "bipartite")], as_dense(network))
-    return(list(network = small, bins = list(NULL), pairs_each = 1, within = 0))
-  }
-  bins <- lapply(seq_along(sides), function(end) {
-    bin_nodes(sides[[end]], canonical_order(network, sides, end))
-  })
-  cells <- bin_sums(network, rep_len(bins, 2))
-  small <- with_matrix(
-    list(size = dim(cells$sum), directed = network$directed, bipartite = network$bipartite),
-    cells$sum / cells$count
-  )
-  small$outcome[c("binary", "low", "high")] <- network$outcome[c("binary", "low", "high")]
-  list(
-    network = small, bins = bins,
-    pairs_each = prod(network$size / small$size),
-    within = if (small$outcome$binary) 0 else max(outcome_variance(network) - outcome_variance(small), 0)
-  )
-}
-
-outcome_variance <- function(network) {
-  outcome <- network$outcome
-  if (is.null(network[["y"]])) {
-    value <- link_values(network)
-    listed <- (2 - network$directed) * sum(!is.na(value))
-    squares <- (2 - network$directed) * sum((value - outcome$mean)^2, na.rm = TRUE) +
-      (outcome$pairs - listed) * outcome$mean^2
-    return(squares / outcome$pairs)
-  }
-  own <- if (!network$bipartite) diag(network$y)
-  (sum((network$y - outcome$mean)^2, na.rm = TRUE) -
-    sum((own[is.finite(own)] - outcome$mean)^2)) / outcome$pairs
-}
-
-# Equal bins, by halving along each covariate in turn, categories first.
-bin_nodes <- function(side, sorted) {
-  n <- length(sorted)
-  if (n <= bin_count) {
-    return(seq_len(n))
-  }
-  levels <- vapply(seq_len(ncol(side$x)), function(k) {
-    length(unique(side$x[sorted[seq(1, n, length.out = bin_count)], k]))
-  }, 0)
-  bins <- 1
-  while (bins < bin_count && length(levels) > 0) {
-    category <- seq_along(levels) > side$coding$d & levels > 1
-    k <- which.max(levels + bin_count * category * (bins < bin_count / 8))
-    bin <- as.integer(((seq_len(n) - 1) * bins) %/% n)
-    sorted <- sorted[order(bin, side$x[sorted, k], method = "radix")]
-    levels[k] <- levels[k] / 2
-    bins <- 2 * bins
-  }
-  bin <- integer(n)
-  bin[sorted] <- as.integer(((seq_len(n) - 1) * bin_count) %/% n) + 1L
-  bin
-}
-
-# A side's bins as nodes: scaled numbers at their mean, categories at their mode.
-bin_side <- function(side, bin) {
-  x <- apply_scale(side$scale, side$x)
-  if (!is.null(bin)) {
-    centres <- rowsum(x, bin) / tabulate(bin)
-    for (k in which(seq_len(ncol(x)) > side$coding$d)) {
-      counts <- tabulate(pair_key(bin, x[, k], max(bin)), max(bin) * max(x[, k]))
-      centres[, k] <- max.col(matrix(counts, max(bin)), "first")
+  linked <- which(y > 0)
+  each <- function(fit) {
+    fit <- fit[at]
+    if (!network$outcome$binary) {
+      return((fit - y)^2)
     }
-    x <- unname(centres)
+    loss <- -log(1 + 1e-15 - fit)
+    loss[linked] <- loss[linked] -
+      y[linked] * (log(fit[linked] + 1e-15) + loss[linked])
+    loss
   }
-  list(x = x, coding = side$coding, scale = no_scale(side$coding$d))
-}
-
-# The sum of the outcomes, and the count of observed pairs, between bins.
-bin_sums <- function(network, bins) {
-  size <- vapply(bins, max, 0L)
-  all <- outer(as.double(tabulate(bins[[1]])), tabulate(bins[[2]]))
-  if (!is.null(network[["y"]])) {
-    gather <- function(y) {
-      unname(t(rowsum(t(rowsum(y, bins[[1]], na.rm = TRUE)), bins[[2]])))
-    }
-    y <- if (is.double(network$y)) network$y else network$y + 0
-    count <- if (network$outcome$complete) all else all - gather(is.na(y) + 0L)
-    return(list(sum = gather(y), count = count))
-  }
-  cell <- bins[[1]][network$from] + (size[1] * (bins[[2]] - 1L))[network$to]
-  both <- function(x) {
-    dim(x) <- size
-    if (network$directed) x else x + t(x)
-  }
-  value <- network[["value"]]
-  listed <- both(tabulate(cell, prod(size)))
-  unobserved <- both(tabulate(cell[is.na(value)], prod(size)))
   list(
-    sum = if (is.null(value)) listed else both(sum_by(replace(value, is.na(value), 0), cell, prod(size))),
-    count = (if (network$absent_is_zero) all else listed) - unobserved
+    mean = function(fit) sum(each(fit)) / length(at),
+    noise = function(a, b) {
+      gain <- each(a) - each(b)
+      sqrt(sum(rowsum(rep(gain - mean(gain), 2), ends)^2)) / length(at)
+    }
   )
 }
 
@@ -173,14 +86,25 @@ limit_windows <- function(settings, network, sides_on, numeric) {
   links <- (2 - network$directed) * length(network$from)
   engine <- link_engine(network, sides_on(settings$scale), settings)
   spaces <- engine[c("from_nodes", "to_nodes")]
-  if (links > 100 * enough_links && settings$kernel != "gaussian" &&
-    spaces[[1]]$d + spaces[[2]]$d > 0) {
+  if (
+    links > 100 * enough_links &&
+      settings$kernel != "gaussian" &&
+      spaces[[1]]$d + spaces[[2]]$d > 0
+  ) {
     near <- function(space, by) {
-      if (space$d == 0) 1 else mean(stats::dist(space$x[, seq_len(space$d)]) <= by)
+      if (space$d == 0) {
+        1
+      } else {
+        mean(stats::dist(space$x[, seq_len(space$d)]) <= by)
+      }
     }
-    by <- Find(function(by) {
-      links * near(spaces[[1]], by) * near(spaces[[2]], by) <= enough_links
-    }, 2^seq(0, -8, -0.125), nomatch = 1)
+    by <- Find(
+      function(by) {
+        links * near(spaces[[1]], by) * near(spaces[[2]], by) <= enough_links
+      },
+      2^seq(0, -8, -0.125),
+      nomatch = 1
+    )
     settings$bandwidth[numeric] <- settings$bandwidth[numeric] * by
   }
   settings

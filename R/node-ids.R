@@ -1,8 +1,10 @@
 # Which row of the node table is which node of the network.
 
 check_ids <- function(ids, name) {
-  if (!(is.numeric(ids) || is.character(ids) || is.factor(ids)) ||
-    !is.null(dim(ids))) {
+  if (
+    !(is.numeric(ids) || is.character(ids) || is.factor(ids)) ||
+      !is.null(dim(ids))
+  ) {
     if (length(ids) == 0) {
       return(character())
     }
@@ -17,7 +19,10 @@ check_ids <- function(ids, name) {
 check_unique_ids <- function(ids, where) {
   if (anyDuplicated(ids)) {
     abort(
-      "The id ", describe(ids[anyDuplicated(ids)]), " is repeated in ", where,
+      "The id ",
+      describe(ids[anyDuplicated(ids)]),
+      " is repeated in ",
+      where,
       ". Each node needs an id of its own."
     )
   }
@@ -50,16 +55,21 @@ code_ids <- function(columns) {
     most <- max(vapply(columns, max, 0))
     seen <- Reduce(`|`, lapply(columns, function(x) tabulate(x, most) > 0))
     position <- cumsum(seen)
-    return(list(ids = which(seen), codes = lapply(columns, function(x) {
-      if (all(seen)) as.integer(x) else position[x]
-    })))
+    return(list(
+      ids = which(seen),
+      codes = lapply(columns, function(x) {
+        if (all(seen)) as.integer(x) else position[x]
+      })
+    ))
   }
   ids <- unique(unlist(lapply(columns, unique), use.names = FALSE))
   list(ids = ids, codes = lapply(columns, match, ids))
 }
 
 is_small_count <- function(x) {
-  length(x) > 0 && min(x) >= 1 && max(x) <= 4 * length(x) &&
+  length(x) > 0 &&
+    min(x) >= 1 &&
+    max(x) <= 4 * length(x) &&
     (is.integer(x) || all(x == trunc(x)))
 }
 
@@ -91,13 +101,22 @@ match_nodes <- function(ids, size, closed, data, id, covariates) {
 }
 
 id_candidates <- function(ids, data, covariates) {
-  columns <- Filter(function(x) {
-    is.null(dim(x)) && (is.character(x) || is.factor(x) ||
-      (is.numeric(x) && all(x == trunc(x), na.rm = TRUE)))
-  }, as.list(data)[!names(data) %in% covariates])
+  columns <- Filter(
+    function(x) {
+      is.null(dim(x)) &&
+        (is.character(x) ||
+          is.factor(x) ||
+          (is.numeric(x) && all(x == trunc(x), na.rm = TRUE)))
+    },
+    as.list(data)[!names(data) %in% covariates]
+  )
   candidates <- c(
     if (!is.null(text_row_names(data))) list(list(ids = rownames(data))),
-    unname(Map(function(x, name) list(ids = x, column = name), columns, names(columns)))
+    unname(Map(
+      function(x, name) list(ids = x, column = name),
+      columns,
+      names(columns)
+    ))
   )
   lapply(candidates, function(found) {
     c(list(rows = match_ids(ids, found$ids)), found)
@@ -105,17 +124,26 @@ id_candidates <- function(ids, data, covariates) {
 }
 
 complete_candidate <- function(candidates) {
-  complete <- Filter(function(found) {
-    !anyNA(found$rows) && !anyDuplicated(found$ids) && !anyNA(found$ids)
-  }, candidates)
+  complete <- Filter(
+    function(found) {
+      !anyNA(found$rows) && !anyDuplicated(found$ids) && !anyNA(found$ids)
+    },
+    candidates
+  )
   if (length(complete) == 0) {
     return(NULL)
   }
-  agree <- vapply(complete, function(x) identical(x$rows, complete[[1]]$rows), NA)
+  agree <- vapply(
+    complete,
+    function(x) identical(x$rows, complete[[1]]$rows),
+    NA
+  )
   columns <- unlist(lapply(complete, `[[`, "column"))
   if (!all(agree) && !is.null(complete[[1]]$column)) {
     abort(
-      "The columns ", backtick(columns), " of `data` each hold all the ",
+      "The columns ",
+      backtick(columns),
+      " of `data` each hold all the ",
       "network's ids. Say which is meant with `id`."
     )
   }
@@ -138,13 +166,18 @@ by_position <- function(ids, closed, data, candidates) {
   if (closed) {
     named <- match(numbers, row_names)
     rows <- if (!counted && !anyNA(named)) named else by_size(length(ids), data)
-    return(list(rows = rows, ids = if (!counted) ids[match(seq_len(nrow(data)), rows)]))
+    return(list(
+      rows = rows,
+      ids = if (!counted) ids[match(seq_len(nrow(data)), rows)]
+    ))
   }
-  if (!identical(row_names, seq_len(nrow(data))) ||
-    !all(numbers %in% row_names)) {
+  if (
+    !identical(row_names, seq_len(nrow(data))) || !all(numbers %in% row_names)
+  ) {
     abort(
       "No column of `data` holds the network's ids (",
-      describe(ids[order(numbers %in% seq_len(nrow(data)))]), "), and they ",
+      describe(ids[order(numbers %in% seq_len(nrow(data)))]),
+      "), and they ",
       "are not the numbers of rows in their original order. Name the column ",
       "of ids with `id`."
     )
@@ -178,7 +211,10 @@ find_ids <- function(ids, found, where = id_source(found)) {
     absent <- unique(ids[is.na(rows)])
     near <- match(fold_text(id_text(absent[1])), fold_text(id_text(found$ids)))
     abort(
-      "The id ", describe(absent[1]), " is not in ", where,
+      "The id ",
+      describe(absent[1]),
+      " is not in ",
+      where,
       if (!is.na(near)) paste(", which has", describe(found$ids[near])),
       if (length(absent) > 1) paste("; nor are", length(absent) - 1, "more"),
       ". Make the ids agree."
@@ -190,8 +226,11 @@ find_ids <- function(ids, found, where = id_source(found)) {
 by_size <- function(size, data) {
   if (size != nrow(data)) {
     abort(
-      "The network has ", count_of(size, "node"), " and `data` has ",
-      count_of(nrow(data), "row"), ", with no ids to match them by. Name the ",
+      "The network has ",
+      count_of(size, "node"),
+      " and `data` has ",
+      count_of(nrow(data), "row"),
+      ", with no ids to match them by. Name the ",
       "nodes in both, or give one row for each."
     )
   }

@@ -20,7 +20,11 @@ learn_scale <- function(x, d, method) {
   } else if (method != "none") {
     columns <- lapply(summarise_columns(x, method == "sd"), `[`, seq_len(d))
     scale$centre <- columns$low / 2 + columns$high / 2
-    scale$spread <- if (method == "sd") columns$sd else columns$high - columns$low
+    scale$spread <- if (method == "sd") {
+      columns$sd
+    } else {
+      columns$high - columns$low
+    }
   }
   scale
 }
@@ -44,11 +48,16 @@ apply_scale <- function(scale, x, factor = 1, used = TRUE) {
   }
   d <- length(scale$centre)
   categories <- ncol(x) - d
-  x <- .Call(C_rescale_columns, list(
-    threads = 1, x = x, columns = columns,
-    centre = c(scale$centre, numeric(categories))[columns],
-    factor = c(rep_len(factor, d) / scale$spread, rep(1, categories))[columns]
-  ))$x
+  x <- .Call(
+    C_rescale_columns,
+    list(
+      threads = 1,
+      x = x,
+      columns = columns,
+      centre = c(scale$centre, numeric(categories))[columns],
+      factor = c(rep_len(factor, d) / scale$spread, rep(1, categories))[columns]
+    )
+  )$x
   if (largest_size(x) > largest_value) {
     abort("A covariate is too large for its scale or bandwidth. Rescale it.")
   }
@@ -56,7 +65,9 @@ apply_scale <- function(scale, x, factor = 1, used = TRUE) {
 }
 
 # The points that the C code sees.
-place_in <- function(space, x) apply_scale(space$scale, x, space$factor, space$used)
+place_in <- function(space, x) {
+  apply_scale(space$scale, x, space$factor, space$used)
+}
 
 # Leaves columns as they are, for covariates that were scaled beforehand.
 no_scale <- function(d) list(centre = numeric(d), spread = rep(1, d))

@@ -1,9 +1,9 @@
 #' Okuno and Yano's experiment on design and variance
 #'
 #' Draws many data sets under a fixed and a random design, and smooths each at
-#' one query with the bandwidths \eqn{h = n^{-1/(s + d)}}. The defaults are their
-#' Appendix B. For links, the random design's variance is much the larger once
-#' `s` exceeds 2. For ordinary regression the two designs agree.
+#' one query with the bandwidths \eqn{h = n^{-1/(s + d)}}. The defaults are
+#' their Appendix B. For links, the random design's variance is much the larger
+#' once `s` exceeds 2. For ordinary regression the two designs agree.
 #'
 #' The work is cut into chunks, which run on a `future` plan if one is set. A
 #' seed gives the same result under every plan.
@@ -35,50 +35,101 @@
 #' summary(runs)
 #' plot(runs)
 #' @export
-link_experiment <- function(model = c("link", "regression"), n = NULL,
-                            s = c(0.75, 1, 2, 3), design = c("fixed", "random"),
-                            replicates = 10000, d = 1, f, query = 0.5,
-                            kernel = "boxcar", lambda = NULL,
-                            family = "bernoulli", sd = 1, node_sd = 0) {
+link_experiment <- function(
+  model = c("link", "regression"),
+  n = NULL,
+  s = c(0.75, 1, 2, 3),
+  design = c("fixed", "random"),
+  replicates = 10000,
+  d = 1,
+  f,
+  query = 0.5,
+  kernel = "boxcar",
+  lambda = NULL,
+  family = "bernoulli",
+  sd = 1,
+  node_sd = 0
+) {
   links <- check_choice(model, "model", c("link", "regression")) == "link"
   setup <- read_process(if (!missing(f)) list(f), d, family, sd, node_sd)
-  n <- if (!is.null(n)) n else if (links) 500 else 5000
+  n <- if (!is.null(n)) {
+    n
+  } else if (links) {
+    500
+  } else {
+    5000
+  }
   setup$n <- check_count(n, "n", 2, if (links) most_simulated else 1e7)
   s <- unique(check_numbers(s, "s", 0, open = TRUE))
   setup$h <- setup$n^(-1 / (s + setup$d))
   setup$query <- experiment_query(query, setup$d, 1 + links)
-  setup$shape <- match(check_choice(kernel, "kernel", kernel_names), kernel_names)
+  setup$shape <- match(
+    check_choice(kernel, "kernel", kernel_names),
+    kernel_names
+  )
   lambda <- if (is.null(lambda)) setup$n^(if (links) -1 else -0.5) else lambda
   setup$lambda <- check_number(lambda, "lambda", 0, 1e100)
   design <- unique(vapply(
     if (is.character(design) && length(design) > 0) design else list(design),
-    check_choice, "", "design", c("fixed", "random"), USE.NAMES = FALSE
+    check_choice,
+    "",
+    "design",
+    c("fixed", "random"),
+    USE.NAMES = FALSE
   ))
   replicates <- check_count(replicates, "replicates", 1, 1e7)
   check_size(10 * replicates * length(s), "The result", "Use fewer replicates.")
 
-  sizes <- lengths(chunk_ranges(replicates, max(1, min(250, 2^(20 + 6 * links) %/% setup$n^(1 + links)))))
+  sizes <- lengths(chunk_ranges(
+    replicates,
+    max(1, min(250, 2^(20 + 6 * links) %/% setup$n^(1 + links)))
+  ))
   chunks <- Map(list, design = rep(design, each = length(sizes)), size = sizes)
   values <- map_chunks(
-    unname(chunks), experiment_chunk, setup, setup[["f"]],
+    unname(chunks),
+    experiment_chunk,
+    setup,
+    setup[["f"]],
     if (links) link_replicates else regression_replicates,
     random = TRUE
   )
   values <- matrix(unlist(values), nrow = 2)
   runs <- expand.grid(
-    s = s, replicate = seq_len(replicates), design = design,
-    stringsAsFactors = FALSE, KEEP.OUT.ATTRS = FALSE
+    s = s,
+    replicate = seq_len(replicates),
+    design = design,
+    stringsAsFactors = FALSE,
+    KEEP.OUT.ATTRS = FALSE
   )
-  runs <- cbind(runs[c("design", "s", "replicate")], estimate = values[1, ], conditional_mean = values[2, ])
-  truth <- average_effects(setup, do.call(process_mean, c(list(setup), setup$query)), 1 + links)
+  runs <- cbind(
+    runs[c("design", "s", "replicate")],
+    estimate = values[1, ],
+    conditional_mean = values[2, ]
+  )
+  truth <- average_effects(
+    setup,
+    do.call(process_mean, c(list(setup), setup$query)),
+    1 + links
+  )
   structure(runs, truth = truth, class = c("link_experiment", "data.frame"))
 }
 
 # A one-row matrix for each of the `ends`.
 experiment_query <- function(query, d, ends) {
-  query <- check_numbers(if (is.list(query)) unlist(query) else query, "query", 0, 1)
+  query <- check_numbers(
+    if (is.list(query)) unlist(query) else query,
+    "query",
+    0,
+    1
+  )
   if (!length(query) %in% c(1, d, d * ends)) {
-    abort("`query` must have ", count_of(d * ends, "coordinate"), ", not ", length(query), ".")
+    abort(
+      "`query` must have ",
+      count_of(d * ends, "coordinate"),
+      ", not ",
+      length(query),
+      "."
+    )
   }
   query <- matrix(rep_len(query, d * ends), d)
   lapply(seq_len(ends), function(end) t(query[, end]))
@@ -103,15 +154,30 @@ experiment_chunk <- function(chunk, setup, f, replicates) {
 
 link_replicates <- function(setup, designs, means) {
   smooth <- function(x, drawn) {
-    .Call(C_link_replicates, c(
-      list(threads = wanted_threads(), x = x, query = unlist(setup$query), means = means),
-      setup[c("n", "d", "h", "shape", "lambda")], drawn
-    ))$values
+    .Call(
+      C_link_replicates,
+      c(
+        list(
+          threads = wanted_threads(),
+          x = x,
+          query = unlist(setup$query),
+          means = means
+        ),
+        setup[c("n", "d", "h", "shape", "lambda")],
+        drawn
+      )
+    )$values
   }
   if (is_papers(setup)) {
-    return(smooth(as.double(unlist(designs)), list(seed = draw_seeds(length(designs)))))
+    return(smooth(
+      as.double(unlist(designs)),
+      list(seed = draw_seeds(length(designs)))
+    ))
   }
-  do.call(cbind, lapply(designs, function(x) smooth(x, draw_network(setup, x, means))))
+  do.call(
+    cbind,
+    lapply(designs, function(x) smooth(x, draw_network(setup, x, means)))
+  )
 }
 
 regression_replicates <- function(setup, designs, means) {
@@ -127,17 +193,40 @@ regression_replicate <- function(setup, x) {
     average_effects(setup, mean, 1)
   )
   distance <- rowSums((x - rep(setup$query[[1]], each = setup$n))^2) *
-    (kernel_names[setup$shape] != "gaussian") * (1 - 1e-6)
-  space <- list(d = setup$d, shape = setup$shape, penalty = numeric(), mismatch = numeric(), columns = 0)
+    (kernel_names[setup$shape] != "gaussian") *
+    (1 - 1e-6)
+  space <- list(
+    d = setup$d,
+    shape = setup$shape,
+    penalty = numeric(),
+    mismatch = numeric(),
+    columns = 0
+  )
   prior <- setup$lambda * colSums(y)
-  vapply(setup$h, function(h) {
-    near <- union(1L, which(distance <= h^2))
-    index <- build_index(space, x[near, , drop = FALSE] / h, y[near, , drop = FALSE])
-    fit <- list(index = index, space = space, tuning = list(degree = 0, ridge = 0))
-    local <- run_request(list(points = setup$query[[1]] / h), new_request(fit, "mean"))
-    mass <- c(local$mass)
-    (if (mass > 0) mass * c(local$value) + prior else prior) / (mass + setup$lambda * setup$n)
-  }, c(0, 0))
+  vapply(
+    setup$h,
+    function(h) {
+      near <- union(1L, which(distance <= h^2))
+      index <- build_index(
+        space,
+        x[near, , drop = FALSE] / h,
+        y[near, , drop = FALSE]
+      )
+      fit <- list(
+        index = index,
+        space = space,
+        tuning = list(degree = 0, ridge = 0)
+      )
+      local <- run_request(
+        list(points = setup$query[[1]] / h),
+        new_request(fit, "mean")
+      )
+      mass <- c(local$mass) / h^setup$d
+      (if (mass > 0) mass * c(local$value) + prior else prior) /
+        (mass + setup$lambda * setup$n)
+    },
+    c(0, 0)
+  )
 }
 
 check_experiment <- function(x) {
@@ -162,8 +251,14 @@ summary.link_experiment <- function(object, ...) {
       rho_3 = mean((runs$conditional_mean - centre)^2)
     )
     c(
-      list(design = runs$design[1], s = runs$s[1], mean = mean(runs$estimate), sd = stats::sd(runs$estimate)),
-      rho, list(risk = Reduce(`+`, rho))
+      list(
+        design = runs$design[1],
+        s = runs$s[1],
+        mean = mean(runs$estimate),
+        sd = stats::sd(runs$estimate)
+      ),
+      rho,
+      list(risk = Reduce(`+`, rho))
     )
   })
   path_table(rows)

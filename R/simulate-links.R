@@ -21,13 +21,22 @@
 #' net <- simulate_links(100, function(x, y) exp(-5 * abs(x - y)))
 #' link_smooth(net$y ~ x + gap(x), net$nodes)
 #' @export
-simulate_links <- function(n, f = function(x, y) x * y, d = 1,
-                           design = c("random", "fixed"),
-                           family = c("bernoulli", "gaussian", "poisson"),
-                           sd = 1, node_sd = 0) {
+simulate_links <- function(
+  n,
+  f = function(x, y) x * y,
+  d = 1,
+  design = c("random", "fixed"),
+  family = c("bernoulli", "gaussian", "poisson"),
+  sd = 1,
+  node_sd = 0
+) {
   n <- check_count(n, "n", 2, most_simulated)
   process <- read_process(if (!missing(f)) list(f), d, family, sd, node_sd)
-  x <- draw_design(n, process$d, check_choice(design, "design", c("random", "fixed")))
+  x <- draw_design(
+    n,
+    process$d,
+    check_choice(design, "design", c("random", "fixed"))
+  )
   nodes <- as.data.frame(x)
   names(nodes) <- if (process$d == 1) "x" else paste0("x", seq_len(process$d))
   list(y = draw_network(process, x)$y, nodes = nodes)
@@ -40,7 +49,11 @@ read_process <- function(f, d, family, sd, node_sd) {
   list(
     f = if (!is.null(f)) check_function(f[[1]], "f"),
     d = check_count(d, "d", 1, 20),
-    family = check_choice(family, "family", c("bernoulli", "gaussian", "poisson")),
+    family = check_choice(
+      family,
+      "family",
+      c("bernoulli", "gaussian", "poisson")
+    ),
     sd = check_number(sd, "sd", 0, 1e50),
     node_sd = check_number(node_sd, "node_sd", 0, 100)
   )
@@ -52,7 +65,8 @@ draw_design <- function(n, d, design) {
   }
   side <- max(2, ceiling(n^(1 / d) - 1e-9))
   cell <- round(seq(0, side^d - 1, length.out = n))
-  outer(cell, side^(seq_len(d) - 1), function(cell, run) cell %/% run %% side) / (side - 1)
+  outer(cell, side^(seq_len(d) - 1), function(cell, run) cell %/% run %% side) /
+    (side - 1)
 }
 
 # f at one matrix of points, or at two.
@@ -66,13 +80,20 @@ process_mean <- function(process, ...) {
     points <- lapply(points, as.vector)
   }
   mean <- evaluating("`f`", do.call(process$f, points))
-  limits <- switch(process$family,
+  limits <- switch(
+    process$family,
     bernoulli = c(0, 1),
     poisson = c(0, 1e9),
     c(-1e100, 1e100)
   )
   if (!length(mean) %in% c(1, count)) {
-    abort("`f` must return ", count_of(count, "mean"), ", not ", length(mean), ".")
+    abort(
+      "`f` must return ",
+      count_of(count, "mean"),
+      ", not ",
+      length(mean),
+      "."
+    )
   }
   rep_len(check_numbers(mean, "f's values", limits[1], limits[2]), count)
 }
@@ -80,13 +101,15 @@ process_mean <- function(process, ...) {
 draw_outcomes <- function(process, mean, effect) {
   count <- length(mean)
   if (process$node_sd > 0) {
-    mean <- switch(process$family,
+    mean <- switch(
+      process$family,
       bernoulli = stats::plogis(stats::qlogis(mean) + effect),
       poisson = pmin(mean * exp(effect), 1e100),
       gaussian = mean + effect
     )
   }
-  as.double(switch(process$family,
+  as.double(switch(
+    process$family,
     bernoulli = stats::runif(count) < mean,
     poisson = stats::rpois(count, mean),
     gaussian = stats::rnorm(count, mean, process$sd)
@@ -105,13 +128,17 @@ average_effects <- function(process, mean, effects) {
   }
   z <- seq(-5, 5, 0.5)
   logit <- stats::qlogis(mean)
-  terms <- lapply(z, function(z) stats::dnorm(z) * stats::plogis(logit + sd * z))
+  terms <- lapply(z, function(z) {
+    stats::dnorm(z) * stats::plogis(logit + sd * z)
+  })
   Reduce(`+`, terms) / sum(stats::dnorm(z))
 }
 
 # The paper's own model is drawn in C.
 is_papers <- function(process) {
-  is.null(process[["f"]]) && process$family == "bernoulli" && process$node_sd == 0
+  is.null(process[["f"]]) &&
+    process$family == "bernoulli" &&
+    process$node_sd == 0
 }
 
 draw_seeds <- function(count) {
@@ -122,7 +149,10 @@ draw_seeds <- function(count) {
 # the `sums` of both over the pairs.
 draw_network <- function(process, x, means = FALSE) {
   if (is_papers(process)) {
-    return(.Call(C_link_draw, list(threads = 1, x = x, d = process$d, seed = draw_seeds(1))))
+    return(.Call(
+      C_link_draw,
+      list(threads = 1, x = x, d = process$d, seed = draw_seeds(1))
+    ))
   }
   n <- nrow(x)
   from <- sequence(seq_len(n - 1))
@@ -136,5 +166,9 @@ draw_network <- function(process, x, means = FALSE) {
     y[from + n * (to - 1L)] <- y[to + n * (from - 1L)] <- values
     y
   }
-  list(y = square(y), mean = if (means) square(mean) else mean, sums = c(sum(y), sum(mean)))
+  list(
+    y = square(y),
+    mean = if (means) square(mean) else mean,
+    sums = c(sum(y), sum(mean))
+  )
 }

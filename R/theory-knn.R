@@ -28,10 +28,21 @@
 #' @examples
 #' knn_bound(n = 1e5, k = c(100, 1000), d = 2)
 #' @export
-knn_bound <- function(n, k, d = 1, delta = 0.05, density = 1,
-                      density_min = density, density_max = density,
-                      corner = 2^-d, reach = 1, smoothness = 1, sigma = 0.5,
-                      v = 2, A = 2) { # nolint: object_name_linter.
+knn_bound <- function(
+  n,
+  k,
+  d = 1,
+  delta = 0.05,
+  density = 1,
+  density_min = density,
+  density_max = density,
+  corner = 2^-d,
+  reach = 1,
+  smoothness = 1,
+  sigma = 0.5,
+  v = 2,
+  A = 2
+) {
   positive <- function(x, name) check_number(x, name, 0, 1e100, open = TRUE)
   n <- check_count(n, "n", high = 1e100)
   k <- check_numbers(k, "k", 1, n, whole = TRUE)
@@ -39,21 +50,32 @@ knn_bound <- function(n, k, d = 1, delta = 0.05, density = 1,
   delta <- check_number(delta, "delta", 0, 1, open = TRUE)
   volume <- ball_volume(d)
   radius <- (k / (n * positive(density, "density") * volume))^(1 / d)
-  least <- positive(density_min, "density_min") * check_number(corner, "corner", 1e-100, 1)
+  least <- positive(density_min, "density_min") *
+    check_number(corner, "corner", 1e-100, 1)
   sigma <- check_number(sigma, "sigma", 1e-100, 1)
-  spread <- sigma^2 * check_number(density_max, "density_max", density_min) / least
+  spread <- sigma^2 *
+    check_number(density_max, "density_max", density_min) /
+    least
   most <- positive(reach, "reach")^d * n * least * volume / 2
-  complexity <- (d + 1 + positive(v, "v")) / k *
+  complexity <- (d + 1 + positive(v, "v")) /
+    k *
     log(52 * exp(2) * check_number(A, "A", 1) * n / (sigma * delta))
   constant <- 12
-  bound <- 2 * 5 * constant * sqrt(spread * complexity) + 4 * 64 * constant^2 * complexity
+  bound <- 2 *
+    5 *
+    constant *
+    sqrt(spread * complexity) +
+    4 * 64 * constant^2 * complexity
   data.frame(
-    n = n, k = k, radius = radius,
+    n = n,
+    k = k,
+    radius = radius,
     max_radius = (2 * k / (n * least * volume))^(1 / d),
     bias = (k / n)^(check_count(smoothness, "smoothness", 1, 2) / d),
     bound = bound,
     radius_condition = k >= 8 * d * log(12 * n / delta) & k <= most,
-    condition = k >= 8 * (d + 1) * log(24 * n / delta) & k <= min(most, 2 * n / spread),
+    condition = k >= 8 * (d + 1) * log(24 * n / delta) &
+      k <= min(most, 2 * n / spread),
     trivial = bound > 1
   )
 }

@@ -31,8 +31,11 @@ link_rates <- function(n, d = 1, s = 1, beta = 1, lambda = NULL) {
   }
   check_size(24 * length(n) * length(s), "The table", "Ask for fewer rows.")
   rates <- expand.grid(
-    n = n, s = s, design = c("fixed", "random"),
-    stringsAsFactors = FALSE, KEEP.OUT.ATTRS = FALSE
+    n = n,
+    s = s,
+    design = c("fixed", "random"),
+    stringsAsFactors = FALSE,
+    KEEP.OUT.ATTRS = FALSE
   )
   s <- rates$s
   random <- rates$design == "random"
@@ -43,7 +46,8 @@ link_rates <- function(n, d = 1, s = 1, beta = 1, lambda = NULL) {
   rates$rho_3 <- random * rates$rho_1 / nodes
   rates$variance <- rates$rho_2 + rates$rho_3
   rates$risk <- rates$rho_1 + rates$variance
-  rates$variance_exponent <- -ifelse(random, pmin(2 * s, 2 * beta + s), 2 * s) / (s + d)
+  rates$variance_exponent <- -ifelse(random, pmin(2 * s, 2 * beta + s), 2 * s) /
+    (s + d)
   rates$risk_exponent <- -2 * pmin(s, beta) / (s + d)
   rates$condition <- nodes > 1 & lambda > 0 & lambda <= rates$h^d * (1 + 1e-12)
   rates

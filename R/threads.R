@@ -11,8 +11,9 @@ wanted_threads <- function() {
 # Uses vector instructions up to `level`, and reports what is then in use.
 use_instructions <- function(level = c("avx512", "avx2", "plain")) {
   levels <- c("plain", "avx2", "avx512")
-  state <- .Call(C_machine, list(
-    threads = wanted_threads(), level = match(level[1], levels) - 1
-  ))
+  state <- .Call(
+    C_machine,
+    list(threads = wanted_threads(), level = match(level[1], levels) - 1)
+  )
   list(instructions = levels[state[1] + 1], threads = state[2])
 }

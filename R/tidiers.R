@@ -10,8 +10,8 @@
 #'   [predict.link_smooth()]. By default, all pairs of different nodes.
 #' @param ... For `augment()`, passed to `predict()`. Otherwise ignored.
 #' @return `tidy()` has a row for each covariate, with its bandwidth or weight,
-#'   and for each term of the pair, with its effect. `glance()` has one row, with
-#'   the settings and the held-out loss. `augment()` adds `.fitted` and, as
+#'   and for each term of the pair, with its effect. `glance()` has one row,
+#'   with the settings and the held-out loss. `augment()` adds `.fitted` and, as
 #'   asked for, `.se.fit`, `.lower` and `.upper`, with a suffix for each column
 #'   of a matrix; and for the training data of a mean, `.resid`.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
@@ -40,9 +40,14 @@ tidy.linksmooth_fit <- function(x, ...) {
 #' @exportS3Method generics::glance
 glance.linksmooth_fit <- function(x, ...) {
   tuning <- check_fit(x)$tuning
-  settings <- tuning[intersect(c("k", "kernel", "degree", "scale", "tuned"), names(tuning))]
+  settings <- tuning[intersect(
+    c("k", "kernel", "degree", "scale", "tuned"),
+    names(tuning)
+  )]
   data.frame(
-    nobs = nobs(x), settings, loss = c(x$loss$fit, NA_real_)[1],
+    nobs = nobs(x),
+    settings,
+    loss = c(x$loss$fit, NA_real_)[1],
     null.loss = c(x$loss$constant, NA_real_)[1]
   )
 }
@@ -70,13 +75,19 @@ augment.link_smooth <- function(x, newdata = NULL, pairs = NULL, ...) {
   }
   result <- if (is.list(result)) result else list(fit = result)
   cells <- result$fit
-  label <- function(end, at) if (is.null(dimnames(cells)[[end]])) at else dimnames(cells)[[end]][at]
-  kept <- switch(if ("to" %in% ...names()) "bipartite" else network_kind(x$network),
+  label <- function(end, at) {
+    if (is.null(dimnames(cells)[[end]])) at else dimnames(cells)[[end]][at]
+  }
+  kept <- switch(
+    if ("to" %in% ...names()) "bipartite" else network_kind(x$network),
     bipartite = seq_along(cells),
     directed = which(row(cells) != col(cells)),
     undirected = which(upper.tri(cells))
   )
-  table <- data.frame(from = label(1, row(cells)[kept]), to = label(2, col(cells)[kept]))
+  table <- data.frame(
+    from = label(1, row(cells)[kept]),
+    to = label(2, col(cells)[kept])
+  )
   table <- add_predictions(table, lapply(result, `[`, kept))
   if (is.null(newdata) && !"to" %in% ...names()) {
     table$.observed <- shown_outcomes(x)[kept]
@@ -89,11 +100,20 @@ augment.link_smooth <- function(x, newdata = NULL, pairs = NULL, ...) {
 
 add_predictions <- function(table, result) {
   result <- if (is.list(result)) result else list(fit = result)
-  names <- c(fit = ".fitted", se.fit = ".se.fit", lwr = ".lower", upr = ".upper")
+  names <- c(
+    fit = ".fitted",
+    se.fit = ".se.fit",
+    lwr = ".lower",
+    upr = ".upper"
+  )
   table <- if (is.data.frame(table)) table else as.data.frame(table)
   for (part in intersect(names(names), names(result))) {
     values <- as.matrix(result[[part]])
-    suffix <- if (is.matrix(result[[part]])) paste0("_", colnames(values)) else ""
+    suffix <- if (is.matrix(result[[part]])) {
+      paste0("_", colnames(values))
+    } else {
+      ""
+    }
     for (k in seq_len(ncol(values))) {
       table[[paste0(names[[part]], suffix[k])]] <- unname(values[, k])
     }
@@ -106,9 +126,17 @@ training_table <- function(fit) {
   table[[fit$response$name]] <- whole_response(fit)
   for (k in seq_along(fit$coding$names)) {
     levels <- fit$coding$kinds[[fit$coding$names[k]]]$levels
-    table[[fit$coding$names[k]]] <- if (is.null(levels)) fit$x[, k] else factor(levels[fit$x[, k]], levels)
+    table[[fit$coding$names[k]]] <- if (is.null(levels)) {
+      fit$x[, k]
+    } else {
+      factor(levels[fit$x[, k]], levels)
+    }
   }
-  table <- table[stats::naresid(fit$na.action, seq_len(nrow(table))), , drop = FALSE]
+  table <- table[
+    stats::naresid(fit$na.action, seq_len(nrow(table))),
+    ,
+    drop = FALSE
+  ]
   row.names(table) <- NULL
   table
 }

@@ -3,13 +3,15 @@
 # A common bandwidth is found first, for each scale. Then one setting at a time
 # is doubled or halved for as long as the loss falls, and again in half steps.
 # A covariate whose window outgrows its range is dropped. Degree 1 starts from
-# where degree 0 ended.
+# where degree 0 ended. The least of many noisy losses flatters narrow windows,
+# so they are widened at the end for as long as the loss cannot tell.
 
-# `score(settings)` is the held-out loss. `numeric` is named by covariate, and
-# `prior` is where the count of pseudo-observations starts.
-search_bandwidths <- function(settings, score, numeric, size, prior) {
-  search <- bandwidth_search(score, numeric)
-  scales <- if (settings$scale == "auto") c("rank", "sd") else settings$scale
+# `score(settings)` is the held-out loss, and `noise(a, b)` the standard error
+# of the difference between two. `numeric` is named by covariate, and `prior` is
+# where the count of pseudo-observations starts.
+search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
+  search <- bandwidth_search(score, noise, numeric)
+  scales <- if (settings$scale == "auto") c("sd", "rank") else settings$scale
   if (!any(numeric)) {
     scales <- scales[1]
   }
@@ -34,26 +36,41 @@ search_bandwidths <- function(settings, score, numeric, size, prior) {
     if (!0 %in% degrees || search$loss(best) < 1.02 * search$loss(flat)) {
       best <- search$polish(best)
     }
-    if (0 %in% degrees && !improves(search$loss(best), search$loss(flat), 1e-3)) {
+    if (
+      0 %in% degrees && !improves(search$loss(best), search$loss(flat), 1e-3)
+    ) {
       best <- flat
     }
   }
+  wider <- lapply(2^(1:3 / 4), search$widen, settings = best)
+  too_wide <- Position(
+    function(x) search$clearly_better(best, x),
+    wider,
+    nomatch = 4
+  )
+  best <- c(list(best), wider)[[too_wide]]
   list(settings = best, loss = search$loss(best), path = search$path())
 }
 
-bandwidth_search <- function(score, numeric) {
+bandwidth_search <- function(score, noise, numeric) {
   tried <- list()
   loss <- function(settings) {
     key <- paste(
-      settings$scale, settings$degree, toString(signif(c(
-        settings$bandwidth, settings$pseudo_count, settings$ridge
-      ), 8))
+      settings$scale,
+      settings$degree,
+      toString(signif(
+        c(settings$bandwidth, settings$pseudo_count, settings$ridge),
+        8
+      ))
     )
     if (is.null(tried[[key]])) {
       tried[[key]] <<- c(
         list(loss = score(settings)),
         settings[c("scale", "degree", "pseudo_count", "ridge")],
-        stats::setNames(as.list(settings$bandwidth), sprintf("h_%s", names(numeric)))
+        stats::setNames(
+          as.list(settings$bandwidth),
+          sprintf("h_%s", names(numeric))
+        )
       )
     }
     tried[[key]]$loss
@@ -82,9 +99,18 @@ bandwidth_search <- function(score, numeric) {
     }
     drop_covariates(settings, numeric, loss)
   }
+  clearly_better <- function(a, b) {
+    improves(loss(a), loss(b)) && !isTRUE(loss(b) - loss(a) < noise(a, b) / 2)
+  }
   list(
-    loss = loss, widen = widen, descend = descend, polish = polish,
-    best = function(all) all[[first_best(vapply(all, loss, 0))]],
+    loss = loss,
+    widen = widen,
+    descend = descend,
+    polish = polish,
+    clearly_better = clearly_better,
+    best = function(all) {
+      Reduce(function(a, b) if (clearly_better(b, a)) b else a, all)
+    },
     path = function() path_table(unname(tried))
   )
 }
@@ -93,8 +119,9 @@ bandwidth_search <- function(score, numeric) {
 follow_move <- function(settings, move, by, loss) {
   for (step in c(by, 1 / by)) {
     steps <- 0
-    while (steps < 10 &&
-      improves(loss(move(settings, step)), loss(settings), 2e-5)) {
+    while (
+      steps < 10 && improves(loss(move(settings, step)), loss(settings), 2e-5)
+    ) {
       settings <- move(settings, step)
       steps <- steps + 1
     }

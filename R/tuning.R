@@ -15,7 +15,10 @@ as_given <- function(settings, usual_scale) {
 }
 
 new_tuning <- function(settings, estimator) {
-  tuning <- c(list(estimator = estimator), settings[!vapply(settings, is.null, NA)])
+  tuning <- c(
+    list(estimator = estimator),
+    settings[!vapply(settings, is.null, NA)]
+  )
   structure(tuning, class = "linksmooth_tuning")
 }
 
@@ -23,22 +26,31 @@ new_tuning <- function(settings, estimator) {
 read_tuning <- function(tuning, estimator, call, names) {
   fixed <- c("bandwidth", "k", "kernel", "degree", "lambda", "scale")
   both <- intersect(fixed, names(Filter(Negate(is.null), as.list(call))))
-  if (!inherits(tuning, "linksmooth_tuning") || !is.list(tuning) ||
-    !identical(tuning$estimator, estimator)) {
+  if (
+    !inherits(tuning, "linksmooth_tuning") ||
+      !is.list(tuning) ||
+      !identical(tuning$estimator, estimator)
+  ) {
     abort(
-      "`tuning` must be the `$tuning` of a fit by ", estimator, "(), not ",
-      describe(tuning), "."
+      "`tuning` must be the `$tuning` of a fit by ",
+      estimator,
+      "(), not ",
+      describe(tuning),
+      "."
     )
   }
   for (name in both) {
-    if (!is.language(call[[name]]) && !identical(call[[name]], tuning[[name]])) {
+    if (
+      !is.language(call[[name]]) && !identical(call[[name]], tuning[[name]])
+    ) {
       abort("`tuning` already fixes `", name, "`. Give one or the other.")
     }
   }
   tuned <- names(c(tuning$weights, tuning$bandwidth))
   if (isTRUE(tuning$tuned) && !all(names %in% tuned)) {
     abort(
-      "`tuning` has no setting for ", backtick(setdiff(names, tuned)),
+      "`tuning` has no setting for ",
+      backtick(setdiff(names, tuned)),
       ". Use the formula that it was tuned with."
     )
   }
@@ -84,9 +96,12 @@ scramble <- function(i) {
 
 # The rows in an order that depends only on their values.
 value_order <- function(...) {
-  columns <- unlist(lapply(list(...), function(x) {
-    x <- as.matrix(x)
-    lapply(seq_len(ncol(x)), function(k) x[, k])
-  }), recursive = FALSE)
+  columns <- unlist(
+    lapply(list(...), function(x) {
+      x <- as.matrix(x)
+      lapply(seq_len(ncol(x)), function(k) x[, k])
+    }),
+    recursive = FALSE
+  )
   do.call(order, c(columns, method = "radix"))
 }

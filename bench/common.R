@@ -10,8 +10,10 @@ options(linksmooth.threads = 2)
 # The best elapsed time over a few runs, repeating quick ones for accuracy.
 seconds <- function(run, budget = 1) {
   times <- NULL
-  while (length(times) < 2 - (sum(times) > 5) ||
-    (sum(times) < budget && length(times) < 25)) {
+  while (
+    length(times) < 2 - (sum(times) > 5) ||
+      (sum(times) < budget && length(times) < 25)
+  ) {
     if (length(times) == 0 || min(times) > 0.02) {
       gc()
     }
@@ -24,14 +26,25 @@ seconds <- function(run, budget = 1) {
 }
 
 heading <- function(title, columns = c("Ours (s)", "Peer (s)", "Ratio")) {
-  cat("\n### ", title, "\n\n| Case | ", paste(columns, collapse = " | "), " |\n",
-    "|---|", strrep("--:|", length(columns)), "\n",
+  cat(
+    "\n### ",
+    title,
+    "\n\n| Case | ",
+    paste(columns, collapse = " | "),
+    " |\n",
+    "|---|",
+    strrep("--:|", length(columns)),
+    "\n",
     sep = ""
   )
 }
 
 report <- function(case, ...) {
-  figures <- vapply(c(...), function(x) format(signif(x, 3), scientific = FALSE), "")
+  figures <- vapply(
+    c(...),
+    function(x) format(signif(x, 3), scientific = FALSE),
+    ""
+  )
   cat("| ", case, " | ", paste(figures, collapse = " | "), " |\n", sep = "")
 }
 
@@ -50,21 +63,25 @@ as_table <- function(x) {
 # Runs `code`, a function's body, in a new R process. Returns its value and the
 # process's peak memory in MB (Linux only).
 in_new_process <- function(code, ...) {
-  callr::r(function(code, ...) {
-    library(linksmooth)
-    options(linksmooth.threads = 2)
-    peak <- function() {
-      line <- grep("VmHWM", readLines("/proc/self/status"), value = TRUE)
-      as.numeric(gsub("\\D", "", line)) / 1024
-    }
-    code(peak, ...)
-  }, list(code, ...))
+  callr::r(
+    function(code, ...) {
+      library(linksmooth)
+      options(linksmooth.threads = 2)
+      peak <- function() {
+        line <- grep("VmHWM", readLines("/proc/self/status"), value = TRUE)
+        as.numeric(gsub("\\D", "", line)) / 1024
+      }
+      code(peak, ...)
+    },
+    list(code, ...)
+  )
 }
 
 # The matrix algebra that a careful R user would write for equation (1).
 peer_kernel <- function(query, x, h, kernel = "epanechnikov") {
   r2 <- tcrossprod(
-    cbind(-2 * query, rowSums(query^2), 1) / h^2, cbind(x, 1, rowSums(x^2))
+    cbind(-2 * query, rowSums(query^2), 1) / h^2,
+    cbind(x, 1, rowSums(x^2))
   )
   if (kernel == "gaussian") exp(-r2 / 2) else pmax(1 - r2, 0)
 }

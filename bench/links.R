@@ -23,7 +23,10 @@ our_links <- function(net, query, ...) {
 
 sparse_links <- function(n, links) {
   x <- matrix(runif(2 * n), n)
-  ends <- matrix(sample.int(n, 2 * links, TRUE, 0.2 + x[, 1] + sin(3 * x[, 2])), links)
+  ends <- matrix(
+    sample.int(n, 2 * links, TRUE, 0.2 + x[, 1] + sin(3 * x[, 2])),
+    links
+  )
   list(x = x, nodes = as_table(x), ends = ends[ends[, 1] != ends[, 2], ])
 }
 
@@ -35,15 +38,21 @@ for (d in 1:3) {
   for (kernel in c("epanechnikov", "gaussian")) {
     times <- compare(
       sprintf("Dense, n = 4,000, d = %d, %s, all pairs", d, kernel),
-      our_links(net, NULL, h, kernel), peer_time(net, net$x, h, kernel)
+      our_links(net, NULL, h, kernel),
+      peer_time(net, net$x, h, kernel)
     )
     if (d == 2 && kernel == "epanechnikov") {
-      compare("The tuned fit, against that one evaluation", function() {
-        link_smooth(net$y ~ ., net$nodes)
-      }, times[2])
+      compare(
+        "The tuned fit, against that one evaluation",
+        function() {
+          link_smooth(net$y ~ ., net$nodes)
+        },
+        times[2]
+      )
       query <- matrix(runif(400), 200)
       compare(
-        "A 200 x 200 grid", our_links(net, as_table(query), h),
+        "A 200 x 200 grid",
+        our_links(net, as_table(query), h),
         peer_time(net, query, h)
       )
     }
@@ -55,7 +64,8 @@ net$y <- sparseMatrix(c(net$ends), c(net$ends[, 2:1]), dims = c(2e5, 2e5)) * 1
 query <- matrix(runif(800), 400)
 compare(
   "Sparse, 200,000 nodes, 2 million links, a 400 x 400 grid",
-  our_links(net, as_table(query), 2e5^-0.25), peer_time(net, query, 2e5^-0.25)
+  our_links(net, as_table(query), 2e5^-0.25),
+  peer_time(net, query, 2e5^-0.25)
 )
 
 if (has("np")) {
@@ -80,36 +90,59 @@ one_network <- function(n = 500) {
   (colSums(a * (y %*% a)) + sum(y) / n) / (colSums(a)^2 - colSums(a) + n - 1)
 }
 compare(
-  "link_experiment(), 20,000 networks (the peer timed on 500)", link_experiment,
+  "link_experiment(), 20,000 networks (the peer timed on 500)",
+  link_experiment,
   40 * seconds(function() replicate(500, one_network()))
 )
 
-heading("Errors on a 100 x 100 grid", c("Estimates (s)", "With errors (s)", "Ratio"))
+heading(
+  "Errors on a 100 x 100 grid",
+  c("Estimates (s)", "With errors (s)", "Ratio")
+)
 for (n in c(500, 4000)) {
   for (d in 1:2) {
     net <- dense_network(n, d)
     query <- as_table(matrix(runif(100 * d), 100))
     for (degree in 0:1) {
-      fit <- link_smooth(net$y ~ ., net$nodes, n^(-1 / (2 + d)), degree = degree)
+      fit <- link_smooth(
+        net$y ~ .,
+        net$nodes,
+        n^(-1 / (2 + d)),
+        degree = degree
+      )
       compare(
         sprintf("n = %d, d = %d, degree %d", n, d, degree),
-        function() predict(fit, query), function() predict(fit, query, se.fit = TRUE)
+        function() predict(fit, query),
+        function() predict(fit, query, se.fit = TRUE)
       )
     }
   }
 }
 
-heading("A tuned fit and its pair predictions", c("Fit (s)", "Predict (s)", "Peak MB"))
+heading(
+  "A tuned fit and its pair predictions",
+  c("Fit (s)", "Predict (s)", "Peak MB")
+)
 for (n in c(1e5, 1e6)) {
   net <- sparse_links(n, 10 * n)
   report(
     sprintf("%g nodes, ten links each, %g pairs", n, n / 10),
-    in_new_process(function(peak, links, nodes) {
-      pairs <- matrix(sample.int(nrow(nodes), nrow(nodes) / 5, TRUE), ncol = 2)
-      c(
-        system.time(fit <- link_smooth(dyads(links, directed = FALSE) ~ ., nodes))[[3]],
-        system.time(predict(fit, pairs = pairs))[[3]], peak()
-      )
-    }, as.data.frame(net$ends), net$nodes)
+    in_new_process(
+      function(peak, links, nodes) {
+        pairs <- matrix(
+          sample.int(nrow(nodes), nrow(nodes) / 5, TRUE),
+          ncol = 2
+        )
+        c(
+          system.time(
+            fit <- link_smooth(dyads(links, directed = FALSE) ~ ., nodes)
+          )[[3]],
+          system.time(predict(fit, pairs = pairs))[[3]],
+          peak()
+        )
+      },
+      as.data.frame(net$ends),
+      net$nodes
+    )
   )
 }

@@ -15,7 +15,8 @@ degrees <- function(text) {
 
 position <- strsplit(tables$vertices$Position, " ")
 airports <- stats::na.omit(data.frame(
-  code = tables$vertices$name, city = tables$vertices$City,
+  code = tables$vertices$name,
+  city = tables$vertices$City,
   lon = degrees(vapply(position, `[`, "", 2)),
   lat = degrees(vapply(position, `[`, "", 1))
 ))
@@ -25,7 +26,8 @@ edges <- tables$edges
 known <- edges$from %in% airports$code & edges$to %in% airports$code
 flights <- stats::aggregate(
   cbind(departures = Departures, passengers = Passengers) ~ to + from,
-  edges[known & edges$from != edges$to, ], sum
+  edges[known & edges$from != edges$to, ],
+  sum
 )[c("from", "to", "departures", "passengers")]
 
 dir.create("data", showWarnings = FALSE)

@@ -72,9 +72,9 @@ estimates, the squared bias \code{rho_1}, the variance given the covariates
 }
 \description{
 Draws many data sets under a fixed and a random design, and smooths each at
-one query with the bandwidths \eqn{h = n^{-1/(s + d)}}. The defaults are their
-Appendix B. For links, the random design's variance is much the larger once
-\code{s} exceeds 2. For ordinary regression the two designs agree.
+one query with the bandwidths \eqn{h = n^{-1/(s + d)}}. The defaults are
+their Appendix B. For links, the random design's variance is much the larger
+once \code{s} exceeds 2. For ordinary regression the two designs agree.
 }
 \details{
 The work is cut into chunks, which run on a \code{future} plan if one is set. A

@@ -98,7 +98,7 @@ leave-nodes-out smooth, with a natural spline for each continuous term.
 \examples{
 # The paper's estimator
 net <- simulate_links(200)
-link_smooth(net$y ~ x, net$nodes, bandwidth = 200^(-1 / 4), kernel = "boxcar")
+link_smooth(net$y ~ x, net$nodes, bandwidth = 0.25, kernel = "boxcar")
 
 # A tuned fit
 routes <- dyads(flights, 1, directed = FALSE)

@@ -19,7 +19,7 @@ autoplot.linksmooth_fit(
 \arguments{
 \item{x, object}{A fit.}
 
-\item{type}{What to draw: see the table.}
+\item{type}{What to draw: see Details.}
 
 \item{along}{The covariate that varies, by default the first. A link surface
 may have one for each node. Distribution functions and survival curves are
@@ -30,10 +30,12 @@ their median or commonest level.}
 
 \item{level}{The confidence level of the shaded intervals.}
 
-\item{...}{For \code{plot()}, passed to \code{\link[=plot.default]{plot.default()}}, such as \code{main} or \code{ylim}.}
+\item{...}{For \code{plot()}, passed to \code{\link[=plot.default]{plot.default()}}, such as \code{main} or
+\code{ylim}.}
 }
 \value{
-\code{plot()} returns the plotted data invisibly, and \code{autoplot()} a ggplot.
+\code{plot()} returns the plotted data invisibly, and \code{autoplot()} a
+ggplot.
 }
 \description{
 \code{plot()} draws with base graphics, and \code{ggplot2::autoplot()} draws the same
@@ -41,14 +43,15 @@ data with ggplot2. One covariate varies, and the others are held at values
 that the plot states.
 }
 \details{
-\tabular{ll}{
-   Fit \tab \code{type}, default first \cr
-   \code{\link[=link_smooth]{link_smooth()}} \tab \code{"surface"} and its \code{"se"}; held-out \code{"calibration"} \cr
-   \code{\link[=knn_cdf]{knn_cdf()}}, \code{\link[=kernel_smooth]{kernel_smooth()}} \tab a \code{"quantile"} fan; \code{"mean"}; \code{"cdf"} with bands; for a factor, \code{"prob"} \cr
-   \code{\link[=knn_linear]{knn_linear()}} \tab \code{"response"}, \code{"gradient"} \cr
-   \code{\link[=knn_survival]{knn_survival()}} \tab \code{"survival"} \cr
-   \code{\link[=knn_copula]{knn_copula()}} \tab \code{"tau"}, \code{"rho"} \cr
-   any tuned fit \tab \code{"tuning"}, the path of the search \cr
+Each fit has these values of \code{type}, the default first:
+\itemize{
+\item \code{\link[=link_smooth]{link_smooth()}}: the \code{"surface"}, its \code{"se"}, and held-out \code{"calibration"}.
+\item \code{\link[=knn_cdf]{knn_cdf()}} and \code{\link[=kernel_smooth]{kernel_smooth()}}: a \code{"quantile"} fan, the \code{"mean"}, and
+the \code{"cdf"} with bands; for a factor response, \code{"prob"}.
+\item \code{\link[=knn_linear]{knn_linear()}}: \code{"response"} and \code{"gradient"}.
+\item 
+\item \code{\link[=knn_copula]{knn_copula()}}: \code{"tau"} and \code{"rho"}.
+\item Any tuned fit: \code{"tuning"}, the path of the search.
 }
 }
 \examples{

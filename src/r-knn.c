@@ -66,6 +66,7 @@ static Request read_request(SEXP arguments, const Job *job) {
       .at = reals_field(arguments, "at", length),
       .values = by_query ? length / max_count(job->queries.n, 1) : length,
       .critical = number_field(arguments, "critical", 0, DBL_MAX)};
+
   request.at_stride = by_query * request.values;
   return request;
 }
@@ -110,6 +111,7 @@ SEXP knn_measure(Host *host, SEXP arguments) {
   Kernel kernel = {BOXCAR, NULL};
   if (Rf_isNull(field(index, "shape"))) {
     read_sizes(arguments, &job);
+    job.taper = number_field(arguments, "taper", 0, 0.99);
   } else {
     kernel = kernel_fields(index, metric);
     job.kernel = &kernel;

@@ -7,17 +7,27 @@ if (length(wanted) == 0) {
   fields <- read.dcf("DESCRIPTION", c("Imports", "Suggests"))
   wanted <- trimws(sub("\\(.*", "", unlist(strsplit(fields, ","))))
 }
-absent <- function() wanted[!nzchar(vapply(wanted, function(name) system.file(package = name), ""))]
+absent <- function() {
+  wanted[
+    !nzchar(vapply(wanted, function(name) system.file(package = name), ""))
+  ]
+}
 
-if (length(absent()) > 0 && nzchar(Sys.which("apt-get")) && Sys.info()[["user"]] == "root") {
+if (
+  length(absent()) > 0 &&
+    nzchar(Sys.which("apt-get")) &&
+    Sys.info()[["user"]] == "root"
+) {
   system2("apt-get", c("update", "-qq"))
   built <- intersect(
     paste0("r-cran-", tolower(absent())),
     system2("apt-cache", c("pkgnames", "r-cran-"), stdout = TRUE)
   )
   system2(
-    "apt-get", c("install", "-y", "-qq", "--no-install-recommends", built),
-    stdout = FALSE, env = "DEBIAN_FRONTEND=noninteractive"
+    "apt-get",
+    c("install", "-y", "-qq", "--no-install-recommends", built),
+    stdout = FALSE,
+    env = "DEBIAN_FRONTEND=noninteractive"
   )
 }
 if (length(absent()) > 0) {

@@ -6,7 +6,8 @@ library(linksmooth)
 held_out <- seq_len(nrow(airports)) %% 5 == 0
 routes <- dyads(flights, 1, directed = FALSE)
 fit <- link_smooth(
-  routes ~ lon + lat + great_circle(lon, lat), airports,
+  routes ~ lon + lat + great_circle(lon, lat),
+  airports,
   subset = !held_out
 )
 print(fit)
@@ -19,4 +20,7 @@ pairs$flown <- paste(pairs$from, pairs$to) %in% flown
 
 cat("\nThe likeliest routes among", nrow(new), "held-out airports:\n")
 print(head(pairs[order(-pairs$predicted), ], 8), digits = 2, row.names = FALSE)
-cat(sprintf("\nOf all their pairs, %.1f%% were flown.\n", 100 * mean(pairs$flown)))
+cat(sprintf(
+  "\nOf all their pairs, %.1f%% were flown.\n",
+  100 * mean(pairs$flown)
+))

@@ -67,7 +67,7 @@ static void smooth(Host *host, const Experiment *experiment, const double *x,
                              .dense = 1,
                              .symmetric = 1,
                              .complete = 1},
-                 .lambda = experiment->lambda,
+                 .lambda = experiment->lambda * pow(h, 2.0 * experiment->d),
                  .pairs = (double)(experiment->n * (experiment->n - 1)),
                  .low = -INFINITY,
                  .high = INFINITY};

@@ -15,7 +15,7 @@ typedef struct {
   const double *query; /* d coordinates for each end */
   const double *h;
   Shape shape;
-  double lambda;
+  double lambda;                 /* beside kernels of height h^-d */
   int means;                     /* smooth the outcomes' means as well? */
   const double *seed;            /* for draw_links() */
   const double *drawn[2], *sums; /* or one network's outcomes and means */

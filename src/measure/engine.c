@@ -17,7 +17,7 @@ enum { FEW_POINTS = 16 };
 typedef struct {
   int64_t count;
   int32_t point[FEW_POINTS];
-  int tied[FEW_POINTS];
+  int64_t rank[FEW_POINTS]; /* what decides its weight */
 } Signature;
 
 typedef struct {
@@ -73,11 +73,14 @@ static Worker make_worker(Host *host, const Round *round, int64_t capacity) {
 }
 
 /* Are these the points of the last neighbourhood, tied in the same way? */
-static int same_as_last(Worker *worker, const Candidates *found) {
+static int same_as_last(Worker *worker, const Candidates *found, int tapered) {
   Signature now = {found->count <= FEW_POINTS ? found->count : 0, {0}, {0}};
   for (int64_t i = 0; i < now.count; i++) {
     now.point[i] = found->point[i];
-    now.tied[i] = found->distance[i] >= found->kth * (1 - TIE_TOLERANCE);
+    now.rank[i] = found->distance[i] >= found->kth * (1 - TIE_TOLERANCE);
+    if (tapered && found->count > 1) {
+      memcpy(now.rank + i, found->distance + i, sizeof(double));
+    }
   }
   const int same =
       now.count > 0 && memcmp(&now, &worker->last, sizeof now) == 0;
@@ -100,6 +103,9 @@ static int answer(const Round *round, Worker *worker, Candidates *found,
                             worker->leaves)
               : nearest_rows(rows, found, job->k[size]))) {
       return 0;
+    }
+    if (job->taper > 0 && found->kth > 1e-300) {
+      taper_rows(rows, job->taper, found->kth);
     }
     if (rows->count > 0) {
       job->statistic->compute(&job->request, rows, out);
@@ -132,7 +138,7 @@ static int answer_packet(const Round *round, Worker *worker,
     worker->rows.query = worker->queries + lane * p;
     worker->rows.query_row = query;
     worker->rows.omitted = job->omitted != NULL ? job->omitted[query] - 1 : -1;
-    if (round->repeats && same_as_last(worker, found)) {
+    if (round->repeats && same_as_last(worker, found, job->taper > 0)) {
       memcpy(out, worker->last_row, row_bytes);
     } else if (!answer(round, worker, found, out)) {
       return 0;

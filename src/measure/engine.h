@@ -12,6 +12,7 @@ typedef struct {
   int sizes;
   const int32_t *k; /* decreasing: one search serves them all */
   int first_ties;
+  double taper; /* see taper_rows() */
 
   const Statistic *statistic;
   Request request;

@@ -133,6 +133,18 @@ int nearest_rows(Neighbourhood *rows, const Candidates *found, int64_t k) {
   return 1;
 }
 
+void taper_rows(Neighbourhood *rows, double taper, double kth) {
+  double *const factor = scratch_array(rows, 0);
+  simd->fill(factor, 1, rows->count);
+  simd->add_multiple(factor, -taper / kth, rows->distance, rows->count);
+  simd->multiply(factor, factor, rows->count);
+  simd->rescale(factor, 0, 1 / simd->dot(factor, rows->weight, rows->count),
+                rows->count);
+  simd->multiply(rows->weight, factor, rows->count);
+  simd->multiply(rows->unit, factor, rows->count);
+  finish(rows);
+}
+
 /* Adds a leaf's rows that have weight, given `each` on top of the kernel's.
  * Returns the kernel's part. */
 static double add_kernel_leaf(Neighbourhood *rows, const Kernel *kernel,

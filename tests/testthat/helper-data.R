@@ -29,14 +29,23 @@ storage_cases <- function(n) {
     holed <- random_outcomes(n, directed, zeros = 0.96, missing = 0.02)
     few <- random_outcomes(n, directed, missing = 0.94)
     linked <- function(y) {
-      dyads(pair_table(y, is.na(y) | y != 0), y, absent = "zero", directed = directed)
+      dyads(
+        pair_table(y, is.na(y) | y != 0),
+        y,
+        absent = "zero",
+        directed = directed
+      )
     }
-    cases <- c(cases, list(
-      list(y = full, network = full), list(y = gaps, network = gaps),
-      list(y = sparse, network = linked(sparse)),
-      list(y = holed, network = linked(holed)),
-      list(y = few, network = dyads(pair_table(few), y, absent = "missing"))
-    ))
+    cases <- c(
+      cases,
+      list(
+        list(y = full, network = full),
+        list(y = gaps, network = gaps),
+        list(y = sparse, network = linked(sparse)),
+        list(y = holed, network = linked(holed)),
+        list(y = few, network = dyads(pair_table(few), y, absent = "missing"))
+      )
+    )
   }
   cases
 }
@@ -66,12 +75,17 @@ expect_between <- function(object, low, high) {
 on_every_machine <- function(compute) {
   withr::defer(use_instructions())
   settings <- expand.grid(
-    level = c("plain", "avx2", "avx512"), threads = 1:2,
+    level = c("plain", "avx2", "avx512"),
+    threads = 1:2,
     stringsAsFactors = FALSE
   )
-  Map(function(level, threads) {
-    withr::local_options(linksmooth.threads = threads)
-    use_instructions(level)
-    compute()
-  }, settings$level, settings$threads)
+  Map(
+    function(level, threads) {
+      withr::local_options(linksmooth.threads = threads)
+      use_instructions(level)
+      compute()
+    },
+    settings$level,
+    settings$threads
+  )
 }

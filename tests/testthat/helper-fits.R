@@ -24,7 +24,9 @@ predict_example <- function(fit, ...) {
 
 # Every place in a nested list, as indices for `[[`.
 list_paths <- function(x, path = NULL) {
-  inner <- if (is.list(x)) lapply(seq_along(x), function(i) list_paths(.subset2(x, i), c(path, i)))
+  inner <- if (is.list(x)) {
+    lapply(seq_along(x), function(i) list_paths(.subset2(x, i), c(path, i)))
+  }
   c(if (!is.null(path)) list(path), unlist(inner, recursive = FALSE))
 }
 
@@ -35,6 +37,7 @@ foreign_error <- function(code) {
       utils::capture.output(suppressWarnings(suppressMessages(force(code))))
       NULL
     },
-    linksmooth_error = function(error) NULL, error = conditionMessage
+    linksmooth_error = function(error) NULL,
+    error = conditionMessage
   )
 }

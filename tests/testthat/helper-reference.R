@@ -6,7 +6,8 @@ reference_kernel <- function(x, query, h, kernel) {
   h <- rep_len(h, d)
   r2 <- colSums(((t(x) - as.numeric(query)) / h)^2)
   ball <- pi^(d / 2) / gamma(d / 2 + 1)
-  density <- switch(kernel,
+  density <- switch(
+    kernel,
     boxcar = (sqrt(r2) <= 1 + 1.5e-8) / ball,
     epanechnikov = pmax(1 - r2, 0) * (d + 2) / (2 * ball),
     biweight = pmax(1 - r2, 0)^2 * (d + 2) * (d + 4) / (8 * ball),
@@ -31,9 +32,13 @@ reference_link <- function(y, a, b, lambda, one_mode = TRUE) {
 
 reference_grid <- function(y, x, from, to, h, kernel, lambda) {
   weights <- function(at, i) reference_kernel(x, at[i, ], h, kernel)
-  outer(seq_len(nrow(from)), seq_len(nrow(to)), Vectorize(function(i, j) {
-    reference_link(y, weights(from, i), weights(to, j), lambda)
-  }))
+  outer(
+    seq_len(nrow(from)),
+    seq_len(nrow(to)),
+    Vectorize(function(i, j) {
+      reference_link(y, weights(from, i), weights(to, j), lambda)
+    })
+  )
 }
 
 # The node-clustered variance of a local constant, pair by pair.
@@ -47,7 +52,8 @@ reference_variance <- function(y, a, b, directed) {
   r <- rowSums(u) + colSums(u)
   l <- rowSums(w) + colSums(w)
   list(
-    fit = fit, total = sum((r / (1 - l))^2) - sum(joined^2),
+    fit = fit,
+    total = sum((r / (1 - l))^2) - sum(joined^2),
     n_eff = 1 / if (directed) sum(w^2) else sum((w + t(w))[upper.tri(w)]^2)
   )
 }

@@ -1,4 +1,4 @@
-test_that("a seed gives the same result on a cluster, and a dead worker is an error", {
+test_that("a cluster gives the same result, and a dead worker an error", {
   skip_if_not_installed("future")
   skip_on_cran()
   fit <- knn_cdf(dist ~ speed, cars, 10)
@@ -10,7 +10,8 @@ test_that("a seed gives the same result on a cluster, and a dead worker is an er
     set.seed(1)
     list(
       link_experiment(n = 30, replicates = 300, f = f),
-      knn_apply(fit, cars, weighted.mean, replicates = 400), predict(fit, many),
+      knn_apply(fit, cars, weighted.mean, replicates = 400),
+      predict(fit, many),
       runif(1)
     )
   }
@@ -19,12 +20,18 @@ test_that("a seed gives the same result on a cluster, and a dead worker is an er
   future::plan("multisession", workers = 2)
   expect_identical(long_work(), here)
   die <- function(x, y) quit("no")
-  expect_refusal(link_experiment(n = 30, replicates = 2, f = die), "worker failed")
+  expect_refusal(
+    link_experiment(n = 30, replicates = 2, f = die),
+    "worker failed"
+  )
 })
 
 test_that("progress is shown when asked for", {
   withr::local_options(linksmooth.progress = TRUE)
-  shown <- capture.output(runs <- link_experiment(n = 20, replicates = 3), type = "message")
+  shown <- capture.output(
+    runs <- link_experiment(n = 20, replicates = 3),
+    type = "message"
+  )
   expect_match(paste(shown, collapse = ""), "100%")
   expect_equal(nrow(runs), 24)
 })

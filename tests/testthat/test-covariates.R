@@ -6,14 +6,21 @@ families <- list(
   },
   links = function(right, data, ...) {
     network <- outer(sin(seq_len(nrow(data))), sin(seq_len(nrow(data))))
-    environment(right) <- list2env(list(network = network), parent = environment(right))
+    environment(right) <- list2env(
+      list(network = network),
+      parent = environment(right)
+    )
     link_smooth(stats::update(right, network ~ .), data)
   }
 )
 
 example_data <- function() {
   set.seed(1)
-  data.frame(x = sin(1:30) + runif(30), z = runif(30), g = rep(c("a", "b", "c"), 10))
+  data.frame(
+    x = sin(1:30) + runif(30),
+    z = runif(30),
+    g = rep(c("a", "b", "c"), 10)
+  )
 }
 
 for (family in names(families)) {
@@ -24,11 +31,20 @@ for (family in names(families)) {
 
   test_that(paste(family, "refuse what only looks like data"), {
     expect_refusal(fit(~ log(z), within(data, z[4] <- 0)), "log\\(z\\).*row 4")
-    expect_refusal(fit(~z, within(data, z <- sub(".", ",", z, fixed = TRUE))), "`z`.*numbers")
+    expect_refusal(
+      fit(~z, within(data, z <- sub(".", ",", z, fixed = TRUE))),
+      "`z`.*numbers"
+    )
     expect_refusal(fit(~z, within(data, z[2] <- "n/a")), "n/a")
-    expect_refusal(fit(~z, within(data, z <- factor(replace(z, 2, "?")))), "numbers")
+    expect_refusal(
+      fit(~z, within(data, z <- factor(replace(z, 2, "?")))),
+      "numbers"
+    )
     expect_refusal(fit(~z, within(data, z <- format(.Date(1:30)))), "dates")
-    expect_refusal(fit(~ x + who, cbind(data, who = paste0("p", 1:30))), "`who`.*names")
+    expect_refusal(
+      fit(~ x + who, cbind(data, who = paste0("p", 1:30))),
+      "`who`.*names"
+    )
     expect_refusal(fit(~g, within(data, g[1] <- "A ")), "case or spaces")
     expect_refusal(fit(~nothing, data), "nothing")
   })
@@ -49,15 +65,24 @@ for (family in names(families)) {
     x <- data$x
     expect_refusal(predict(plain, data["g"]), "no column `x`")
     expect_refusal(predict(plain, within(data, x <- format(x))), "`x`")
-    expect_equal(first(predict(plain, data[c(1, 4), ])), first(expected)[c(1, 4)])
+    expect_equal(
+      first(predict(plain, data[c(1, 4), ])),
+      first(expected)[c(1, 4)]
+    )
     expect_refusal(predict(plain, within(data, g[2] <- "new")), "\"new\"")
     gaps <- within(data[1:3, ], x[2] <- NA)
-    expect_equal(first(predict(plain, gaps)), replace(first(expected)[1:3], 2, NA))
+    expect_equal(
+      first(predict(plain, gaps)),
+      replace(first(expected)[1:3], 2, NA)
+    )
     expect_equal(NROW(predict(plain, data[0, ])), 0)
     skip_if_not_installed("tibble")
     skip_if_not_installed("data.table")
     expect_equal(predict(plain, tibble::as_tibble(data)), expected)
-    expect_equal(predict(fit(~ x + g, data.table::as.data.table(data))), expected)
+    expect_equal(
+      predict(fit(~ x + g, data.table::as.data.table(data))),
+      expected
+    )
   })
 
   test_that(paste(family, "keep the formula's constants, and nothing else"), {
@@ -77,7 +102,10 @@ for (family in names(families)) {
     made <- fit(~ poly(x, 2) + scale(z), data)
     expect_close(first(predict(made, data[1:2, ])), first(predict(made))[1:2])
     ordered <- within(data, g <- factor(g, ordered = TRUE))
-    expect_equal(predict(fit(~g, ordered)), predict(fit(~ as.integer(g), ordered)))
+    expect_equal(
+      predict(fit(~g, ordered)),
+      predict(fit(~ as.integer(g), ordered))
+    )
     expect_equal(
       predict(fit(~ x + g, within(data, g[5] <- ""))),
       predict(fit(~ x + g, within(data, g[5] <- NA)))
@@ -87,10 +115,17 @@ for (family in names(families)) {
 
 test_that("ranks are mid-ranks, interpolated and clamped", {
   scale <- learn_scale(cbind(c(5, 1, 1, 3)), 1, "rank")
-  expect_equal(c(apply_scale(scale, cbind(c(9, 1, 2, 3, 0)))), c(7, 2, 3.5, 5, 2) / 8)
+  expect_equal(
+    c(apply_scale(scale, cbind(c(9, 1, 2, 3, 0)))),
+    c(7, 2, 3.5, 5, 2) / 8
+  )
 })
 
 test_that("a name is never parsed", {
-  data <- data.frame(y = 1:6, `stop("no")` = c(1, 2, 4, 3, 7, 9), check.names = FALSE)
+  data <- data.frame(
+    y = 1:6,
+    `stop("no")` = c(1, 2, 4, 3, 7, 9),
+    check.names = FALSE
+  )
   expect_equal(predict(knn_cdf(y ~ ., data, k = 1), data), 1:6)
 })

@@ -10,9 +10,11 @@ test_that("every form of a network gives the same fit", {
       y <- random_outcomes(40, directed, zeros)
       listed <- pair_table(y, y != 0)
       forms <- list(
-        Matrix::Matrix(y, sparse = TRUE), Matrix::Matrix(y, sparse = FALSE),
+        Matrix::Matrix(y, sparse = TRUE),
+        Matrix::Matrix(y, sparse = FALSE),
         methods::as(Matrix::Matrix(y, sparse = TRUE), "generalMatrix"),
-        dyads(pair_table(y), y), dyads(listed, "y", absent = "zero", directed = directed),
+        dyads(pair_table(y), y),
+        dyads(listed, "y", absent = "zero", directed = directed),
         dyads(listed[3:1], y, "from", "to", directed, "zero")
       )
       for (form in c(forms, if (!directed) list(as.dist(y)))) {
@@ -34,7 +36,12 @@ test_that("graphs bring their own direction, values and node table", {
     graph <- igraph::set_vertex_attr(graph, "x", value = nodes$x)
     expect_close(smooth_of(graph, NULL), smooth_of(y, nodes))
     expect_close(smooth_of(dyads(graph, 1), nodes), smooth_of(y > 0, nodes))
-    net <- network::network(y, directed = directed, ignore.eval = FALSE, names.eval = "w")
+    net <- network::network(
+      y,
+      directed = directed,
+      ignore.eval = FALSE,
+      names.eval = "w"
+    )
     net <- network::set.vertex.attribute(net, "x", nodes$x)
     expect_close(smooth_of(net, NULL), smooth_of(y > 0, nodes))
     expect_close(smooth_of(dyads(net, w), NULL), smooth_of(y, nodes))
@@ -44,10 +51,18 @@ test_that("graphs bring their own direction, values and node table", {
   }
   cells <- matrix(rbinom(42, 1, 0.5), 6)
   two <- list(nodes[1:6, , drop = FALSE], nodes[7:13, , drop = FALSE])
-  modes <- function(x) predict(link_smooth(dyads(x, bipartite = TRUE) ~ x | x, two, 1))
-  graph <- igraph::make_bipartite_graph(1:13 > 6, t(which(cells == 1, TRUE)) + c(0, 6))
+  modes <- function(x) {
+    predict(link_smooth(dyads(x, bipartite = TRUE) ~ x | x, two, 1))
+  }
+  graph <- igraph::make_bipartite_graph(
+    1:13 > 6,
+    t(which(cells == 1, TRUE)) + c(0, 6)
+  )
   expect_close(modes(graph), modes(cells))
-  expect_close(modes(network::network(cells, bipartite = 6, directed = FALSE)), modes(cells))
+  expect_close(
+    modes(network::network(cells, bipartite = 6, directed = FALSE)),
+    modes(cells)
+  )
 })
 
 test_that("an incomplete table must say what is absent", {
@@ -77,14 +92,23 @@ test_that("direction and value are never guessed", {
   }
   uneven <- replace(upper + t(upper), 2, 0)
   expect_refusal(dyads(uneven, directed = FALSE), "\\(1, 2\\)")
-  expect_refusal(dyads(Matrix::Matrix(uneven, sparse = TRUE), directed = FALSE), "pair")
+  expect_refusal(
+    dyads(Matrix::Matrix(uneven, sparse = TRUE), directed = FALSE),
+    "pair"
+  )
   expect_output(print(dyads(uneven)), "directed, 3 nodes")
 })
 
 test_that("repeats and loops", {
-  rows <- data.frame(from = c("a", "b", "a"), to = c("b", "a", "a"), v = c(1, 1, 99))
+  rows <- data.frame(
+    from = c("a", "b", "a"),
+    to = c("b", "a", "a"),
+    v = c(1, 1, 99)
+  )
   nodes <- data.frame(id = c("a", "b"), x = 1:2)
-  mean_of <- function(...) link_smooth(dyads(rows, v, ...) ~ x, nodes)$network$outcome$mean
+  mean_of <- function(...) {
+    link_smooth(dyads(rows, v, ...) ~ x, nodes)$network$outcome$mean
+  }
   expect_equal(nobs(link_smooth(dyads(rows, v) ~ x, nodes)), 1)
   expect_equal(mean_of(), 1)
   rows$v[2] <- 4
@@ -92,13 +116,20 @@ test_that("repeats and loops", {
   for (rule in c("sum", "mean", "max")) {
     expected <- match.fun(rule)(c(1, 4))
     expect_equal(mean_of(directed = FALSE, duplicates = rule), expected)
-    joined <- dyads(matrix(c(0, 4, 1, 0), 2), directed = FALSE, duplicates = rule)
+    joined <- dyads(
+      matrix(c(0, 4, 1, 0), 2),
+      directed = FALSE,
+      duplicates = rule
+    )
     expect_equal(joined$y[2], expected)
   }
   rows <- rows[c(1, 1, 2), ]
   expect_refusal(mean_of(), "more than once")
   expect_length(dyads(rows[1:2])$from, 1)
-  expect_equal(dyads(rows[1:2], directed = TRUE, duplicates = "sum")$value, c(1, 2))
+  expect_equal(
+    dyads(rows[1:2], directed = TRUE, duplicates = "sum")$value,
+    c(1, 2)
+  )
 })
 
 test_that("matrices as users leave them", {
@@ -107,8 +138,14 @@ test_that("matrices as users leave them", {
   nodes <- data.frame(x = runif(9), row.names = letters[1:9])
   named <- `dimnames<-`(y, list(letters[1:9], letters[1:9]))
   forms <- list(
-    replace(y, lower.tri(y), NA), `rownames<-`(y, letters[1:9]), named[, 9:1],
-    `diag<-`(y, 99), `diag<-`(y, NA), `diag<-`(y, Inf), y > 0, y * 1L,
+    replace(y, lower.tri(y), NA),
+    `rownames<-`(y, letters[1:9]),
+    named[, 9:1],
+    `diag<-`(y, 99),
+    `diag<-`(y, NA),
+    `diag<-`(y, Inf),
+    y > 0,
+    y * 1L,
     `storage.mode<-`(y, "integer")
   )
   for (form in forms) {

@@ -22,7 +22,10 @@ test_that("plots show the fit's predictions at the stated values", {
   drawn <- plot(fit, "mean", at = list(`factor(am)` = "1"))
   expect_equal(drawn$y, predict(fit, data.frame(wt = drawn$x, am = 1)))
   drawn <- plot(fit, "mean", along = "factor(am)")
-  expect_equal(drawn$y, predict(fit, data.frame(wt = median(mtcars$wt), am = 0:1)))
+  expect_equal(
+    drawn$y,
+    predict(fit, data.frame(wt = median(mtcars$wt), am = 0:1))
+  )
   links <- example_fits()$link_sparse
   drawn <- plot(links)
   expect_equal(drawn$z, c(predict(links, list(x = unique(drawn$x)))))

@@ -12,9 +12,18 @@ test_that("kernel_smooth is equation (3)", {
         expect_close(predict(fit, loo = TRUE)[5], weighted.mean(y[-5], w[-5]))
         expect_close(knn_weights(fit, at)[1, ], w / sum(w))
         expect_close(predict(fit, at, se.fit = TRUE)$n_eff, sum(w)^2 / sum(w^2))
-        expect_close(c(predict(fit, at, "cdf", at = 0)), weighted.mean(y <= 0, w))
-        expect_close(c(quantile(fit, 0.3, at)), reference_quantile(y, w / sum(w), 0.3))
-        expect_close(quantile(fit, 0.3, loo = TRUE)[5], reference_quantile(y[-5], w[-5] / sum(w[-5]), 0.3))
+        expect_close(
+          c(predict(fit, at, "cdf", at = 0)),
+          weighted.mean(y <= 0, w)
+        )
+        expect_close(
+          c(quantile(fit, 0.3, at)),
+          reference_quantile(y, w / sum(w), 0.3)
+        )
+        expect_close(
+          quantile(fit, 0.3, loo = TRUE)[5],
+          reference_quantile(y[-5], w[-5] / sum(w[-5]), 0.3)
+        )
       }
     }
   }
@@ -32,5 +41,8 @@ test_that("the default lambda is one pseudo-row", {
 test_that("degree 1 is weighted least squares", {
   fit <- kernel_smooth(dist ~ speed, cars, 6, degree = 1, lambda = 0)
   w <- reference_kernel(cars$speed, 12, 6, "epanechnikov")
-  expect_close(predict(fit, list(speed = 12)), coef(lm(dist ~ I(speed - 12), cars, weights = w))[1])
+  expect_close(
+    predict(fit, list(speed = 12)),
+    coef(lm(dist ~ I(speed - 12), cars, weights = w))[1]
+  )
 })

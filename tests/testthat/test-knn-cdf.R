@@ -2,28 +2,42 @@ test_that("means, errors, CDFs and quantiles equal the obvious R", {
   set.seed(1)
   probs <- c(0, 0.07, 0.5, 0.9, 1)
   for (digits in c(8, 1, 0)) {
-    data <- data.frame(a = round(rnorm(300), digits), b = round(rnorm(300), digits), g = runif(300) < 0.5)
+    data <- data.frame(
+      a = round(rnorm(300), digits),
+      b = round(rnorm(300), digits),
+      g = runif(300) < 0.5
+    )
     y <- round(rnorm(300), 1)
     z <- cbind(scale(data[1:2]), data$g)
     for (ties in c("share", "first")) {
       for (k in c(1, 9, 140)) {
         fit <- knn_cdf(y ~ a + b + g, data, k, ties = ties)
         for (loo in c(FALSE, TRUE)) {
-          w <- t(vapply(1:15, function(i) {
-            distance <- squared_distances(z, z[i, ])
-            reference_weights(replace(distance, i[loo], Inf), k, ties)
-          }, y))
+          w <- t(vapply(
+            1:15,
+            function(i) {
+              distance <- squared_distances(z, z[i, ])
+              reference_weights(replace(distance, i[loo], Inf), k, ties)
+            },
+            y
+          ))
           mean <- drop(w %*% y)
           n_eff <- 1 / rowSums(w^2)
           se <- sqrt(rowSums(w * outer(mean, y, "-")^2) / (n_eff - 1))
           got <- lapply(predict(fit, se.fit = TRUE, loo = loo), head, 15)
-          expect_close(got, list(mean, replace(se, n_eff < 1 + 1e-9, NA), n_eff), 1e-7)
+          expect_close(
+            got,
+            list(mean, replace(se, n_eff < 1 + 1e-9, NA), n_eff),
+            1e-7
+          )
           for (at in list(c(0.3, -1), seq(3, -3, -0.1))) {
             cdf <- predict(fit, type = "cdf", at = at, loo = loo)
             expect_close(cdf[1:15, ], w %*% outer(y, at, "<="))
           }
           for (p in list(probs, runif(20))) {
-            expected <- t(apply(w, 1, function(w) vapply(p, reference_quantile, 0, y = y, weight = w)))
+            expected <- t(apply(w, 1, function(w) {
+              vapply(p, reference_quantile, 0, y = y, weight = w)
+            }))
             expect_close(quantile(fit, p, loo = loo)[1:15, ], expected)
           }
         }
@@ -39,10 +53,20 @@ test_that("ties as worked by hand", {
     expect_close(predict(fit, list(x = 0)), mean(halves$y[1:1500]))
     expect_equal(c(quantile(fit, 0.5, list(x = 0:1))), sqrt(c(750, 2250)))
   }
-  expect_equal(predict(knn_cdf(y ~ x, list(x = c(0.1, 0.3), y = 0:1), 1), list(x = 0.2)), 0.5)
+  expect_equal(
+    predict(knn_cdf(y ~ x, list(x = c(0.1, 0.3), y = 0:1), 1), list(x = 0.2)),
+    0.5
+  )
   three <- data.frame(x = c(0, 0, 5), y = c(1, 9, 4))
   expect_equal(predict(knn_cdf(y ~ x, three, 1), loo = TRUE), c(9, 1, 5))
-  expect_equal(c(quantile(knn_cdf(y ~ x, list(x = 1:100, y = 1:100), 100), 0.07, list(x = 1))), 7)
+  expect_equal(
+    c(quantile(
+      knn_cdf(y ~ x, list(x = 1:100, y = 1:100), 100),
+      0.07,
+      list(x = 1)
+    )),
+    7
+  )
 })
 
 test_that("k must be a whole number of rows", {
@@ -68,7 +92,10 @@ test_that("results keep their shape", {
     )
     expect_equal(unique(lapply(results, dim)), list(c(length(speed), 2)))
     expect_close(is.na(results$lwr[, 1]), is.na(speed))
-    expect_equal(unique(lengths(predict(fit, new, interval = "prediction", level = 0.5))), length(speed))
+    expect_equal(
+      unique(lengths(predict(fit, new, interval = "prediction", level = 0.5))),
+      length(speed)
+    )
   }
   gaps <- within(cars, speed[2] <- NA)
   expect_length(fitted(knn_cdf(dist ~ speed, gaps, 5)), 49)
@@ -82,25 +109,42 @@ test_that("results keep their shape", {
 test_that("intervals are t, Wilson's and order statistics", {
   data <- data.frame(x = 1:39, y = (1:39)^2)
   fit <- knn_cdf(y ~ x, data, 39)
-  limits <- function(...) unlist(predict(fit, list(x = 1), ...)[c("lwr", "upr")])
+  limits <- function(...) {
+    unlist(predict(fit, list(x = 1), ...)[c("lwr", "upr")])
+  }
   expect_close(limits(interval = "confidence"), c(t.test(data$y)$conf.int))
   expect_close(limits(interval = "prediction", level = 0.9), c(2, 38)^2)
-  expect_caution(limits(interval = "prediction", level = 0.99), "199 neighbours")
+  expect_caution(
+    limits(interval = "prediction", level = 0.99),
+    "199 neighbours"
+  )
   for (count in c(0, 10)) {
     expect_close(
       limits("cdf", at = count^2, interval = "confidence"),
       c(prop.test(count, 39, correct = FALSE)$conf.int)
     )
   }
-  expect_close(limits("quantile", probs = 0.5, interval = "confidence"), c(13, 27)^2)
+  expect_close(
+    limits("quantile", probs = 0.5, interval = "confidence"),
+    c(13, 27)^2
+  )
 })
 
 test_that("a factor response gives probabilities", {
   fit <- knn_cdf(Species ~ ., iris, 10)
   p <- predict(fit, iris)
   expect_equal(colnames(p), levels(iris$Species))
-  expect_close(p, as.matrix(knn_weights(fit, iris) %*% model.matrix(~ Species - 1, iris)))
-  expect_gt(mean(max.col(predict(knn_cdf(Species ~ ., iris), loo = TRUE)) == as.integer(iris$Species)), 0.9)
+  expect_close(
+    p,
+    as.matrix(knn_weights(fit, iris) %*% model.matrix(~ Species - 1, iris))
+  )
+  expect_gt(
+    mean(
+      max.col(predict(knn_cdf(Species ~ ., iris), loo = TRUE)) ==
+        as.integer(iris$Species)
+    ),
+    0.9
+  )
   expect_refusal(knn_cdf(Species ~ ., iris, 10, degree = 1), "category")
 })
 
@@ -121,7 +165,9 @@ test_that("degree 1 moves leave-one-out residuals to the query", {
 test_that("intervals and bands cover at an interior point", {
   set.seed(3)
   at <- list(x = 0.5)
-  covers <- function(result, truth) all(result$lwr <= truth & truth <= result$upr)
+  covers <- function(result, truth) {
+    all(result$lwr <= truth & truth <= result$upr)
+  }
   grid <- seq(-2.5, 3.5, 0.05)
   covered <- replicate(600, {
     data <- list(x = runif(2000))
@@ -129,10 +175,27 @@ test_that("intervals and bands cover at an interior point", {
     fit <- knn_cdf(y ~ x, data, 80)
     c(
       covers(predict(fit, at, interval = "confidence"), 0.5),
-      covers(predict(fit, at, "cdf", at = 1, interval = "confidence"), pnorm(0.5)),
-      covers(predict(fit, at, "quantile", probs = 0.5, interval = "confidence"), 0.5),
-      covers(predict(knn_linear(y ~ x, data, 80), at, "gradient", interval = "confidence"), 1),
-      covers(predict(fit, at, "cdf", at = grid, interval = "band"), pnorm(grid, 0.5))
+      covers(
+        predict(fit, at, "cdf", at = 1, interval = "confidence"),
+        pnorm(0.5)
+      ),
+      covers(
+        predict(fit, at, "quantile", probs = 0.5, interval = "confidence"),
+        0.5
+      ),
+      covers(
+        predict(
+          knn_linear(y ~ x, data, 80),
+          at,
+          "gradient",
+          interval = "confidence"
+        ),
+        1
+      ),
+      covers(
+        predict(fit, at, "cdf", at = grid, interval = "band"),
+        pnorm(grid, 0.5)
+      )
     )
   })
   expect_between(rowMeans(covered)[1:4], 0.93, 0.98)

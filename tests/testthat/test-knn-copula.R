@@ -27,12 +27,21 @@ test_that("tau, rho and the copula equal their values on the neighbours", {
 
 test_that("intervals cover under a Gaussian copula that varies with x", {
   set.seed(2)
-  truth <- c(2 * asin(0.5) / pi, 6 * asin(0.25) / pi, 1 / 4 + asin(0.5) / (2 * pi))
+  truth <- c(
+    2 * asin(0.5) / pi,
+    6 * asin(0.25) / pi,
+    1 / 4 + asin(0.5) / (2 * pi)
+  )
   covered <- replicate(500, {
     x <- runif(1500)
     u <- rnorm(1500)
-    fit <- knn_copula(cbind(u, x * u + sqrt(1 - x^2) * rnorm(1500)) ~ x, k = 150)
-    got <- function(...) unlist(predict(fit, list(x = 0.5), ..., interval = "confidence"))
+    fit <- knn_copula(
+      cbind(u, x * u + sqrt(1 - x^2) * rnorm(1500)) ~ x,
+      k = 150
+    )
+    got <- function(...) {
+      unlist(predict(fit, list(x = 0.5), ..., interval = "confidence"))
+    }
     limits <- cbind(got(), got("rho"), got("copula", at = c(0.5, 0.5)))
     limits["lwr", ] <= truth & truth <= limits["upr", ]
   })
@@ -44,6 +53,12 @@ test_that("a shared trend is not taken for dependence by default", {
   data <- random_nodes(1500, 4)
   trend <- 2 * rowSums(data) + sin(3 * data$x1)
   y <- trend + matrix(rnorm(3000, sd = 0.5), 1500)
-  expect_lt(abs(mean(predict(knn_copula(y ~ ., data), random_nodes(200, 4)))), 0.05)
-  expect_gt(mean(predict(knn_copula(y ~ ., data, k = 200), random_nodes(200, 4))), 0.2)
+  expect_lt(
+    abs(mean(predict(knn_copula(y ~ ., data), random_nodes(200, 4)))),
+    0.05
+  )
+  expect_gt(
+    mean(predict(knn_copula(y ~ ., data, k = 200), random_nodes(200, 4))),
+    0.2
+  )
 })

@@ -8,14 +8,18 @@ test_that("knn_linear is lm on the neighbours, whatever the scale", {
     rows <- which(knn_weights(fit, at)[1, ] > 0)
     local <- lm(data$y[rows] ~ scale(data[rows, 1:3], at, FALSE))
     table <- coef(summary(local))
-    expect_close(c(predict(fit, at), predict(fit, at, "gradient")), table[, 1], 1e-8)
-    expect_close(vcov(fit, at)[, , 1] / vcov(local), matrix(1, 4, 4), 1e-7)
+    expect_close(
+      c(predict(fit, at), predict(fit, at, "gradient")),
+      table[, 1],
+      1e-8
+    )
+    expect_close(drop(vcov(fit, at)) / vcov(local), matrix(1, 4, 4), 1e-7)
     tests <- summary(fit, at)
     expect_close(as.matrix(tests$slopes[3:6]), table[-1, ], 1e-7)
     expect_close(unlist(tests$joint[2:4]), summary(local)$fstatistic, 1e-7)
     limits <- predict(fit, at, "gradient", interval = "confidence")
     expect_close(c(limits$lwr, limits$upr), c(confint(local)[-1, ]), 1e-7)
-    known <- vcov(update(fit, sigma = 2), at)[, , 1]
+    known <- drop(vcov(update(fit, sigma = 2), at))
     expect_close(known, 4 * summary(local)$cov.unscaled, 1e-7)
   }
   expect_output(print(tests), "all slopes")
@@ -28,8 +32,14 @@ test_that("shared ties give the sandwich", {
   w <- knn_weights(fit, list(x = 3.2))[1, ]
   a <- cbind(1, data$x - 3.2)
   bread <- solve(crossprod(a * w, a))
-  expect_close(vcov(fit, list(x = 3.2))[, , 1], bread %*% crossprod(a * w) %*% bread)
-  expect_close(predict(fit, list(x = 3.2)), lm.wfit(a, data$y, w)$coefficients[1])
+  expect_close(
+    drop(vcov(fit, list(x = 3.2))),
+    bread %*% crossprod(a * w) %*% bread
+  )
+  expect_close(
+    predict(fit, list(x = 3.2)),
+    lm.wfit(a, data$y, w)$coefficients[1]
+  )
 })
 
 test_that("a slope that is not identified is NA", {

@@ -41,7 +41,8 @@ test_that("grids and single pairs agree, with errors, at both degrees", {
       ends <- lapply(all_pairs(29), take_queries, queries = queries)
       expect_close(
         lapply(run_engine(engine, queries, queries, TRUE, TRUE), c),
-        lapply(run_engine(engine, ends$from, ends$to, TRUE, FALSE), c), 1e-8
+        lapply(run_engine(engine, ends$from, ends$to, TRUE, FALSE), c),
+        1e-8
       )
     }
   }
@@ -53,12 +54,24 @@ test_that("left-out values equal refits without the two nodes", {
   for (case in storage_cases(45)) {
     for (degree in 0:1) {
       lambda <- if (degree == 0) 0.05
-      fit <- link_smooth(case$network ~ ., nodes, 0.7, "biweight", degree, lambda)
+      fit <- link_smooth(
+        case$network ~ .,
+        nodes,
+        0.7,
+        "biweight",
+        degree,
+        lambda
+      )
       grid <- suppressWarnings(predict(fit, loo = TRUE))
       for (pair in list(c(1, 2), c(40, 7), c(9, 9))) {
         y <- dyads(case$y[-pair, -pair], directed = fit$network$directed)
         refit <- link_smooth(y ~ ., nodes[-pair, ], tuning = fit$tuning)
-        expected <- predict(refit, nodes[pair[1], ], nodes[pair[2], ], se.fit = TRUE)
+        expected <- predict(
+          refit,
+          nodes[pair[1], ],
+          nodes[pair[2], ],
+          se.fit = TRUE
+        )
         single <- predict(fit, pairs = t(pair), loo = TRUE, se.fit = TRUE)
         expect_close(grid[pair[1], pair[2]], c(expected$fit))
         expect_close(single$fit, c(expected$fit))
@@ -104,7 +117,10 @@ test_that("a category multiplies the kernel by its weight", {
     }
     h <- if (weight == 0) 0.5 else c(x = 0.5, g = weight)
     fit <- link_smooth(y ~ g + x, nodes, h, "gaussian", lambda = 0.1)
-    expect_close(predict(fit)[1, 2], reference_link(y, window(1), window(2), 0.1))
+    expect_close(
+      predict(fit)[1, 2],
+      reference_link(y, window(1), window(2), 0.1)
+    )
   }
 })
 
@@ -116,7 +132,12 @@ test_that("a bipartite network uses every cell and two sets of covariates", {
     y <- matrix(rnorm(31 * 50) * (runif(31 * 50) > zeros), 31)
     y[2, 3] <- NA
     network <- dyads(Matrix::Matrix(y, sparse = zeros > 0), bipartite = TRUE)
-    fit <- link_smooth(network ~ x1 + x2 | z, list(first, second), 0.5, lambda = 0.1)
+    fit <- link_smooth(
+      network ~ x1 + x2 | z,
+      list(first, second),
+      0.5,
+      lambda = 0.1
+    )
     a <- reference_kernel(first, first[4, ], 0.5, "epanechnikov")
     b <- reference_kernel(second, second[4, ], 0.5, "epanechnikov")
     expect_close(fitted(fit)[4, 4], reference_link(y, a, b, 0.1, FALSE))
@@ -143,7 +164,12 @@ test_that("the three-node cases worked by hand", {
   expect_true(is.na(far))
   expect_caution(far <- at(boxcar(bandwidth = 0.1), 100, 100), "overall mean")
   expect_equal(far, 3)
-  narrow <- link_smooth(y ~ x, bandwidth = 0.06, kernel = "gaussian", lambda = 0)
+  narrow <- link_smooth(
+    y ~ x,
+    bandwidth = 0.06,
+    kernel = "gaussian",
+    lambda = 0
+  )
   expect_close(at(narrow, 0, 0), 1)
 })
 
@@ -172,7 +198,10 @@ test_that("no links, a constant outcome and two nodes give the constant", {
   nodes <- data.frame(x = 1:10)
   none <- dyads(data.frame(from = integer(), to = integer()))
   expect_equal(predict(link_smooth(none ~ x, nodes)), matrix(0, 10, 10))
-  expect_equal(predict(link_smooth(matrix(7, 10, 10) ~ x, nodes)), matrix(7, 10, 10))
+  expect_equal(
+    predict(link_smooth(matrix(7, 10, 10) ~ x, nodes)),
+    matrix(7, 10, 10)
+  )
   two <- link_smooth(matrix(c(0, 3, 3, 0), 2) ~ x, data.frame(x = 1:2))
   expect_equal(predict(two), matrix(3, 2, 2))
   expect_close(predict(link_smooth(dist(1:3) ~ 1))[1], 4 / 3)

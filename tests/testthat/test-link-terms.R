@@ -4,7 +4,9 @@ ridge_network <- function(n) {
   pairs <- pairs[pairs$from < pairs$to, ]
   pairs$z <- runif(nrow(pairs))
   pairs$mean <- with(pairs, {
-    exp(-8 * abs(nodes$x[from] - nodes$x[to])) + 0.5 * (nodes$g[from] == nodes$g[to]) + z
+    exp(-8 * abs(nodes$x[from] - nodes$x[to])) +
+      0.5 * (nodes$g[from] == nodes$g[to]) +
+      z
   })
   pairs$y <- pairs$mean + rnorm(nrow(pairs), sd = 0.2)
   list(nodes = nodes, pairs = pairs)
@@ -13,9 +15,18 @@ ridge_network <- function(n) {
 test_that("gap, same and pair recover their effects", {
   set.seed(1)
   net <- ridge_network(90)
-  fit <- link_smooth(dyads(net$pairs, y, directed = FALSE) ~ gap(x) + same(g) + pair(z), net$nodes)
-  expect_lt(sqrt(mean((predict(fit, pairs = net$pairs[1:2]) - net$pairs$mean)^2)), 0.03)
-  expect_equal(fitted(fit)[as.matrix(net$pairs[2:1])], predict(fit, net$nodes, pairs = net$pairs))
+  fit <- link_smooth(
+    dyads(net$pairs, y, directed = FALSE) ~ gap(x) + same(g) + pair(z),
+    net$nodes
+  )
+  expect_lt(
+    sqrt(mean((predict(fit, pairs = net$pairs[1:2]) - net$pairs$mean)^2)),
+    0.03
+  )
+  expect_equal(
+    fitted(fit)[as.matrix(net$pairs[2:1])],
+    predict(fit, net$nodes, pairs = net$pairs)
+  )
   effects <- summary(fit)$terms
   expect_lt(abs(effects$estimate[2] - 0.5), 3 * effects$std.error[2])
   expect_between(effects$std.error[2] / (0.2 / sqrt(4005 * 2 / 9)), 0.8, 1.5)
@@ -26,7 +37,7 @@ test_that("gap, same and pair recover their effects", {
   expect_length(predict(fit, net$nodes[0, ], pairs = net$pairs[0, ]), 0)
 })
 
-test_that("with a binary term, the second stage is glm on the held-out smooth", {
+test_that("the second stage is glm on the held-out smooth", {
   set.seed(2)
   net <- simulate_links(70)
   nodes <- cbind(net$nodes, g = runif(70) < 0.5)
@@ -35,26 +46,46 @@ test_that("with a binary term, the second stage is glm on the held-out smooth", 
   same <- outer(nodes$g, nodes$g, "==")[upper]
   logit <- qlogis(predict(first, loo = TRUE)[upper])
   expected <- fitted(glm(net$y[upper] ~ logit + same, binomial))
-  expect_close(predict(update(first, . ~ . + same(g)), loo = TRUE)[upper], expected, 1e-3)
+  expect_close(
+    predict(update(first, . ~ . + same(g)), loo = TRUE)[upper],
+    expected,
+    1e-3
+  )
 })
 
 test_that("great circles are in km, from longitude and latitude", {
-  expect_equal(great_circle_km(0, 0, c(90, 180, 0), c(0, 0, 90)), pi * 6371.0088 * c(0.5, 1, 0.5))
+  expect_equal(
+    great_circle_km(0, 0, c(90, 180, 0), c(0, 0, 90)),
+    pi * 6371.0088 * c(0.5, 1, 0.5)
+  )
   routes <- dyads(flights, 1, directed = FALSE)
-  expect_refusal(link_smooth(routes ~ great_circle(lat, lon), airports), "longitude and then")
+  expect_refusal(
+    link_smooth(routes ~ great_circle(lat, lon), airports),
+    "longitude and then"
+  )
   expect_refusal(link_smooth(routes ~ gap(city), airports), "same\\(\\)")
   expect_refusal(link_smooth(routes ~ gap(lon, lat), airports), "1 argument")
   expect_refusal(link_smooth(routes ~ pair(passengers), airports), "no value")
 })
 
-test_that("a large sparse network is sampled, whatever the order of its nodes", {
+test_that("a sparse network is sampled alike in any order of nodes", {
   set.seed(3)
   nodes <- data.frame(id = 1:3000, x = runif(3000))
   links <- data.frame(a = sample(3000, 2e5, TRUE), b = sample(3000, 2e5, TRUE))
   chance <- function(a, b) exp(-20 * abs(nodes$x[a] - nodes$x[b]))
-  links <- dyads(links[runif(2e5) < chance(links$a, links$b), ], directed = FALSE)
+  links <- dyads(
+    links[runif(2e5) < chance(links$a, links$b), ],
+    directed = FALSE
+  )
   pairs <- cbind(1:500, 501:1000)
   got <- predict(link_smooth(links ~ x + gap(x), nodes, 0.3), pairs = pairs)
   expect_close(got, 1 - exp(-4e5 / 9e6 * chance(1:500, 501:1000)), 0.1)
-  expect_close(predict(link_smooth(links ~ x + gap(x), nodes[3000:1, ], 0.3), pairs = pairs), got, 1e-7)
+  expect_close(
+    predict(
+      link_smooth(links ~ x + gap(x), nodes[3000:1, ], 0.3),
+      pairs = pairs
+    ),
+    got,
+    1e-7
+  )
 })

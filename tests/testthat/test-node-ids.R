@@ -1,4 +1,8 @@
-abc <- matrix(c(0, 1, 2, 1, 0, 6, 2, 6, 0), 3, dimnames = rep(list(letters[1:3]), 2))
+abc <- matrix(
+  c(0, 1, 2, 1, 0, 6, 2, 6, 0),
+  3,
+  dimnames = rep(list(letters[1:3]), 2)
+)
 
 fit_abc <- function(network, nodes, ...) {
   predict(link_smooth(network ~ x, nodes, bandwidth = 2, ...))
@@ -27,20 +31,33 @@ test_that("a matrix defines the set of nodes", {
 test_that("ids are matched by value", {
   expected <- unname(fit_abc(abc, data.frame(x = 1:3)))
   with_ids <- function(in_pairs, in_nodes) {
-    pairs <- data.frame(a = in_pairs[c(1, 1, 2)], b = in_pairs[c(2, 3, 3)], v = c(1, 2, 6))
+    pairs <- data.frame(
+      a = in_pairs[c(1, 1, 2)],
+      b = in_pairs[c(2, 3, 3)],
+      v = c(1, 2, 6)
+    )
     nodes <- data.frame(id = in_nodes, x = 1:3)
     unname(fit_abc(dyads(pairs, v, directed = FALSE), nodes))
   }
   expect_equal(with_ids(1:3 * 1e5, 1:3 * 100000L), expected)
-  expect_equal(with_ids(factor(1:3 * 1e5), as.character(1:3 * 100000L)), expected)
+  expect_equal(
+    with_ids(factor(1:3 * 1e5), as.character(1:3 * 100000L)),
+    expected
+  )
   expect_equal(with_ids(factor(1:3, 3:1), factor(1:3)), expected)
   expect_equal(with_ids(0:2, 0:2), expected)
   expect_equal(with_ids(3:1, 3:1), expected)
   countries <- c("FRA", "USA", "JPN")
-  expect_refusal(with_ids(countries, c("FRA", "USA ", "JPN")), "\"USA\".*\"USA \"")
+  expect_refusal(
+    with_ids(countries, c("FRA", "USA ", "JPN")),
+    "\"USA\".*\"USA \""
+  )
   expect_refusal(with_ids(countries, c("FRA", "usa", "JPN")), "\"usa\"")
   expect_refusal(with_ids(countries, c("FRA", "USA", "DEU")), "\"JPN\"")
-  expect_refusal(with_ids(countries, c("FRA", "USA", "USA")), "\"USA\" is repeated")
+  expect_refusal(
+    with_ids(countries, c("FRA", "USA", "USA")),
+    "\"USA\" is repeated"
+  )
   expect_refusal(with_ids(1:3, c(1, 2, 4)), "id 3")
 })
 

@@ -4,7 +4,10 @@ test_that("fits saved in every released format predict as they did", {
   for (file in list.files(test_path("fixtures"), full.names = TRUE)) {
     saved <- readRDS(file)
     expect_close(lapply(saved$fits, predict_example), saved$predictions)
-    expect_close(predict(saved$fits$knn_cdf, mtcars), saved$predictions$knn_cdf$fit)
+    expect_close(
+      predict(saved$fits$knn_cdf, mtcars),
+      saved$predictions$knn_cdf$fit
+    )
   }
   expect_named(saved$fits, names(fits))
 })
@@ -13,22 +16,39 @@ test_that("a new process and a forked child give the same results", {
   skip_on_cran()
   skip_if_not_installed("callr")
   expected <- lapply(fits, predict_example)
-  expect_identical(callr::r(function(fits, predict_example) {
-    loadNamespace("linksmooth")
-    lapply(fits, predict_example)
-  }, list(fits, `environment<-`(predict_example, globalenv()))), expected)
+  expect_identical(
+    callr::r(
+      function(fits, predict_example) {
+        loadNamespace("linksmooth")
+        lapply(fits, predict_example)
+      },
+      list(fits, `environment<-`(predict_example, globalenv()))
+    ),
+    expected
+  )
 
   skip_on_os("windows")
   withr::local_options(linksmooth.threads = 2)
   x <- matrix(sin(1:40000), ncol = 2)
-  threaded <- function(i) list(knn_search(x, k = 20), predict(link_smooth(dist(x[1:300, ]) ~ x[1:300, ], bandwidth = 1)))
+  threaded <- function(i) {
+    list(
+      knn_search(x, k = 20),
+      predict(link_smooth(dist(x[1:300, ]) ~ x[1:300, ], bandwidth = 1))
+    )
+  }
   here <- threaded()
-  expect_identical(parallel::mclapply(1:2, threaded, mc.cores = 2), list(here, here))
+  expect_identical(
+    parallel::mclapply(1:2, threaded, mc.cores = 2),
+    list(here, here)
+  )
 })
 
 test_that("long calls stop at a time limit, leak nothing and can be rerun", {
   skip_on_cran()
-  skip_if(nzchar(Sys.getenv("LINKSMOOTH_SANITIZED")), "the sanitizer holds freed memory")
+  skip_if(
+    nzchar(Sys.getenv("LINKSMOOTH_SANITIZED")),
+    "the sanitizer holds freed memory"
+  )
   skip_if_not(file.exists("/proc/self/statm"))
   set.seed(1)
   rows <- cbind(random_nodes(1e5, 12), y = rnorm(1e5), z = rnorm(1e5))
@@ -37,7 +57,9 @@ test_that("long calls stop at a time limit, leak nothing and can be rerun", {
   by_k <- function(fit, formula) fit(formula, rows, 5e4)
   long <- list(
     function() predict(wide, rows[1:5000, ]),
-    function() predict(wide, pairs = cbind(1:1e5, 1e5:1), se.fit = TRUE, loo = TRUE),
+    function() {
+      predict(wide, pairs = cbind(1:1e5, 1e5:1), se.fit = TRUE, loo = TRUE)
+    },
     function() knn_search(rows, k = 200),
     function() quantile(by_k(knn_cdf, y ~ .)),
     function() predict(by_k(knn_linear, y ~ .)),
@@ -62,7 +84,10 @@ test_that("long calls stop at a time limit, leak nothing and can be rerun", {
     megabytes()
   })
   expect_lt(diff(used), 50)
-  expect_equal(predict_example(fits$knn_cdf), predict_example(example_fits()$knn_cdf))
+  expect_equal(
+    predict_example(fits$knn_cdf),
+    predict_example(example_fits()$knn_cdf)
+  )
 })
 
 test_that("an index that is missing or out of date is rebuilt", {
@@ -80,10 +105,14 @@ test_that("an index that is missing or out of date is rebuilt", {
 
 test_that("a damaged fit is refused or works, and never crashes", {
   damages <- list(
-    function(x) NULL, function(x) utils::head(x, -1), function(x) "text",
+    function(x) NULL,
+    function(x) utils::head(x, -1),
+    function(x) "text",
     function(x) if (is.numeric(x)) replace(x, length(x), NA) else NA,
     function(x) if (is.numeric(x)) replace(x, TRUE, -5L) else list(),
-    function(x) if (is.numeric(x)) replace(x, 1, .Machine$integer.max) else 1e300
+    function(x) {
+      if (is.numeric(x)) replace(x, 1, .Machine$integer.max) else 1e300
+    }
   )
   foreign <- NULL
   for (fit in fits) {
@@ -91,10 +120,20 @@ test_that("a damaged fit is refused or works, and never crashes", {
     for (path in list_paths(parts[names(parts) != "seal"])) {
       for (damage in damages) {
         broken <- parts
-        applied <- try(broken[[path]] <- suppressWarnings(damage(parts[[path]])), silent = TRUE)
+        applied <- try(
+          broken[[path]] <- suppressWarnings(damage(parts[[path]])),
+          silent = TRUE
+        )
         class(broken) <- class(fit)
-        message <- if (!inherits(applied, "try-error")) foreign_error(predict_example(broken, loo = TRUE))
-        foreign <- c(foreign, if (!is.null(message)) paste(class(fit)[1], names(parts)[path[1]], message))
+        message <- if (!inherits(applied, "try-error")) {
+          foreign_error(predict_example(broken, loo = TRUE))
+        }
+        foreign <- c(
+          foreign,
+          if (!is.null(message)) {
+            paste(class(fit)[1], names(parts)[path[1]], message)
+          }
+        )
       }
     }
   }

@@ -1,7 +1,10 @@
 test_that("simulated networks have the stated design and means", {
   set.seed(1)
   expect_equal(simulate_links(5, design = "fixed")$nodes$x, 0:4 / 4)
-  expect_close(simulate_links(9, d = 2, design = "fixed")$nodes, expand.grid(0:2 / 2, 0:2 / 2))
+  expect_close(
+    simulate_links(9, d = 2, design = "fixed")$nodes,
+    expand.grid(0:2 / 2, 0:2 / 2)
+  )
   for (family in c("bernoulli", "gaussian", "poisson")) {
     net <- simulate_links(300, d = 2, family = family)
     expect_true(isSymmetric(net$y))
@@ -9,7 +12,12 @@ test_that("simulated networks have the stated design and means", {
     mean <- tcrossprod(as.matrix(net$nodes))[upper] / 2
     table <- coef(summary(lm(net$y[upper] ~ mean)))
     expect_lt(max(abs(table[, 1] - 0:1) / table[, 2]), 4)
-    y <- simulate_links(300, function(x, y) 0.3, family = family, node_sd = 0.5)$y
+    y <- simulate_links(
+      300,
+      function(x, y) 0.3,
+      family = family,
+      node_sd = 0.5
+    )$y
     expect_gt(var(rowMeans(y)), 3 * var(c(y)) / 300)
     process <- read_process(NULL, 1, family, 1, 0.5)
     expect_close(mean(y[upper]), average_effects(process, 0.3, 2), 0.3)
@@ -22,13 +30,24 @@ test_that("simulated networks have the stated design and means", {
 test_that("a replicate is equation (1) or (3) on all that was drawn", {
   n <- 60
   x <- draw_design(n, 1, "fixed")
-  a <- (abs(x - 0.5) <= n^(-1 / 3)) + 0
+  a <- (abs(x - 0.5) <= n^(-1 / 3)) * n^(1 / 3)
   exact <- function(model, ...) {
     link_experiment(model, n, 2, "fixed", 2, family = "gaussian", sd = 0, ...)
   }
   links <- exact("link")
-  expect_close(links$estimate, rep(reference_link(tcrossprod(x), a, a, 1 / n), 2))
-  expect_close(link_experiment(n = n, s = 2, design = "fixed", replicates = 2)$conditional_mean, links$estimate)
+  expect_close(
+    links$estimate,
+    rep(reference_link(tcrossprod(x), a, a, 1 / n), 2)
+  )
+  expect_close(
+    link_experiment(
+      n = n,
+      s = 2,
+      design = "fixed",
+      replicates = 2
+    )$conditional_mean,
+    links$estimate
+  )
   rows <- exact("regression", f = function(x) x^2)
   expect_close(rows$estimate, rep(weighted.mean(x^2, a + n^-0.5), 2))
   expect_close(summary(rows)$rho_1, (rows$estimate[1] - 0.25)^2)
@@ -37,7 +56,16 @@ test_that("a replicate is equation (1) or (3) on all that was drawn", {
 test_that("the paper's standard deviations come out", {
   set.seed(2)
   links <- summary(link_experiment(replicates = 1500))
-  expected <- c(0.0223, 0.0141, 0.00484, 0.00283, 0.0232, 0.0148, 0.00815, 0.00887)
+  expected <- c(
+    0.0223,
+    0.0141,
+    0.00484,
+    0.00283,
+    0.0232,
+    0.0148,
+    0.00815,
+    0.00887
+  )
   # Three standard errors of a standard deviation from 1,500 draws.
   expect_between(links$sd / expected, 0.945, 1.055)
   expect_close(links$rho_2 + links$rho_3, links$sd^2, 0.03)

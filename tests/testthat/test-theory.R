@@ -6,7 +6,10 @@ test_that("link rates, worked by hand", {
   expect_equal(rates$rho_3, c(0, 1e-5))
   expect_equal(rates$variance_exponent, c(-6, -5) / 4)
   expect_equal(link_rates(100, 2, 0.5, 0.5)$risk_exponent, c(-0.4, -0.4))
-  expect_equal(link_rates(rep(10000, 3), s = 3, lambda = c(0, 0.1, 0.2))$condition[1:3], c(FALSE, TRUE, FALSE))
+  expect_equal(
+    link_rates(rep(10000, 3), s = 3, lambda = c(0, 0.1, 0.2))$condition[1:3],
+    c(FALSE, TRUE, FALSE)
+  )
 })
 
 test_that("neighbour bounds, worked by hand", {
@@ -17,8 +20,14 @@ test_that("neighbour bounds, worked by hand", {
   # log(52 e^2 * 2 * 1e4 / 0.05) = 18.85046; 120 sqrt(2 L / k) + 147456 L / k.
   expect_close(bound$bound, c(73.6812 + 27796.14, 32.9512 + 5559.228), 1e-6)
   # 8 log(1.2e6) = 112 and 16 log(2.4e6) = 235.
-  expect_equal(knn_bound(1e4, c(111, 112), 1, 0.1)$radius_condition, c(FALSE, TRUE))
-  expect_equal(knn_bound(1e4, c(235, 236, 5001), 1, 0.1)$condition, c(FALSE, TRUE, FALSE))
+  expect_equal(
+    knn_bound(1e4, c(111, 112), 1, 0.1)$radius_condition,
+    c(FALSE, TRUE)
+  )
+  expect_equal(
+    knn_bound(1e4, c(235, 236, 5001), 1, 0.1)$condition,
+    c(FALSE, TRUE, FALSE)
+  )
   expect_equal(knn_bound(1e9, c(1e6, 1e8))$trivial, c(TRUE, FALSE))
 })
 
@@ -26,7 +35,11 @@ test_that("simulated radii follow Lemma 1", {
   set.seed(1)
   for (d in 1:3) {
     radius <- replicate(20, {
-      knn_search(matrix(rnorm(5e4 * d), ncol = d), matrix(0, 1, d), 300)$distance[300]
+      knn_search(
+        matrix(rnorm(5e4 * d), ncol = d),
+        matrix(0, 1, d),
+        300
+      )$distance[300]
     })
     typical <- knn_bound(5e4, 300, d, density = dnorm(0)^d)$radius
     expect_between(mean((radius / typical)^d), 0.95, 1.07)

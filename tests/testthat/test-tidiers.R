@@ -5,7 +5,10 @@ test_that("tidy, glance and augment restate the fit", {
     expect_equal(generics::glance(fit)$nobs, nobs(fit))
   }
   expect_equal(generics::tidy(fits$link_smooth)$term, c("x", "g", "gap(x)"))
-  expect_equal(generics::tidy(fits$knn_cdf)$weight, unname(fits$knn_cdf$tuning$weights))
+  expect_equal(
+    generics::tidy(fits$knn_cdf)$weight,
+    unname(fits$knn_cdf$tuning$weights)
+  )
   rows <- generics::augment(fits$knn_cdf, interval = "confidence")
   expect_equal(rows$.resid, residuals(fits$knn_cdf))
   expect_equal(rows$.upper, predict_example(fits$knn_cdf)$upr)
@@ -16,5 +19,8 @@ test_that("tidy, glance and augment restate the fit", {
   pairs <- generics::augment(fits$link_smooth)
   expect_equal(nrow(pairs), nobs(fits$link_smooth))
   expect_equal(pairs$.resid, residuals(fits$link_smooth)[as.matrix(pairs[1:2])])
-  expect_equal(generics::augment(fits$link_smooth, pairs = pairs[1:2])$.fitted, pairs$.fitted)
+  expect_equal(
+    generics::augment(fits$link_smooth, pairs = pairs[1:2])$.fitted,
+    pairs$.fitted
+  )
 })

@@ -1,6 +1,11 @@
 test_that("a tuned link fit finds the covariate that matters", {
   set.seed(1)
-  net <- simulate_links(150, function(x, y) sin(6 * x[, 1]) * sin(6 * y[, 1]), 2, family = "gaussian")
+  net <- simulate_links(
+    150,
+    function(x, y) sin(6 * x[, 1]) * sin(6 * y[, 1]),
+    2,
+    family = "gaussian"
+  )
   stream <- .Random.seed
   fit <- link_smooth(net$y ~ ., net$nodes)
   expect_identical(.Random.seed, stream)
@@ -10,10 +15,22 @@ test_that("a tuned link fit finds the covariate that matters", {
   again <- link_smooth(net$y ~ ., net$nodes, tuning = fit$tuning)
   expect_identical(predict(again), predict(fit))
   expect_null(again$cv)
-  expect_refusal(link_smooth(net$y ~ ., net$nodes, 0.5, tuning = fit$tuning), "bandwidth")
-  expect_refusal(link_smooth(net$y ~ log(x1), net$nodes, tuning = fit$tuning), "log\\(x1\\)")
+  expect_refusal(
+    link_smooth(net$y ~ ., net$nodes, 0.5, tuning = fit$tuning),
+    "bandwidth"
+  )
+  expect_refusal(
+    link_smooth(net$y ~ log(x1), net$nodes, tuning = fit$tuning),
+    "log\\(x1\\)"
+  )
   expect_refusal(knn_cdf(x1 ~ x2, net$nodes, tuning = fit$tuning), "knn_cdf")
-  expect_equal(link_smooth(net$y ~ ., net$nodes, degree = 1, scale = "range")$tuning[c("degree", "scale")], list(degree = 1, scale = "range"))
+  expect_equal(
+    link_smooth(net$y ~ ., net$nodes, degree = 1, scale = "range")$tuning[c(
+      "degree",
+      "scale"
+    )],
+    list(degree = 1, scale = "range")
+  )
 })
 
 test_that("a network tuned on bins does not depend on node order or form", {
@@ -40,9 +57,11 @@ test_that("tuned fits on rows drop what is irrelevant, in any order of rows", {
   data$time <- rexp(600, exp(4 * data$x1))
   data$other <- data$x1 + rnorm(600, sd = 0.1)
   fits <- list(
-    knn_cdf(y ~ x1 + x2 + x3, data), knn_linear(y ~ x1 + x2 + x3, data),
+    knn_cdf(y ~ x1 + x2 + x3, data),
+    knn_linear(y ~ x1 + x2 + x3, data),
     knn_survival(Surv(time, y < 0.9) ~ x1 + x2 + x3, data),
-    knn_copula(cbind(y, other) ~ x1 + x2 + x3, data), kernel_smooth(y ~ x1 + x2 + x3, data)
+    knn_copula(cbind(y, other) ~ x1 + x2 + x3, data),
+    kernel_smooth(y ~ x1 + x2 + x3, data)
   )
   shuffled <- within(data[sample(600), ], x2 <- 1e6 * x2)
   for (fit in fits) {
@@ -55,14 +74,27 @@ test_that("tuned fits on rows drop what is irrelevant, in any order of rows", {
     expect_identical(update(fit, tuning = fit$tuning)$index, fit$index)
     expect_output(print(fit), "for a constant")
   }
-  expect_close(c(predict(fits[[2]], list(x1 = 0.5, x2 = 0.5, x3 = 0.5), "gradient")), c(6 * cos(3), 0, 0), 0.25)
+  expect_close(
+    c(predict(fits[[2]], list(x1 = 0.5, x2 = 0.5, x3 = 0.5), "gradient")),
+    c(6 * cos(3), 0, 0),
+    0.25
+  )
 })
 
 test_that("tiny and flat data need no search", {
   for (fit in list(knn_cdf, knn_linear, kernel_smooth)) {
-    expect_equal(predict(fit(y ~ x, list(x = 1:20, y = rep(2, 20)))), rep(2, 20))
-    expect_equal(predict(fit(y ~ 1, list(y = 1:20)), cars[1:2, ]), c(10.5, 10.5))
-    expect_equal(predict(fit(y ~ x, list(x = 1:2, y = 1:2)), list(x = 1.5)), 1.5)
+    expect_equal(
+      predict(fit(y ~ x, list(x = 1:20, y = rep(2, 20)))),
+      rep(2, 20)
+    )
+    expect_equal(
+      predict(fit(y ~ 1, list(y = 1:20)), cars[1:2, ]),
+      c(10.5, 10.5)
+    )
+    expect_equal(
+      predict(fit(y ~ x, list(x = 1:2, y = 1:2)), list(x = 1.5)),
+      1.5
+    )
   }
 })
 

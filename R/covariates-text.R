@@ -1,0 +1,66 @@
+# Checks on text, as users really save and type it.
+
+# Text that is not what it seems would give a wrong fit without a sign.
+check_category <- function(x, levels, name) {
+  declared <- grepl("factor(", name, fixed = TRUE) ||
+    (is.factor(x) && length(levels) <= 10)
+  if (!declared) {
+    check_not_numbers(levels, name, is.factor(x))
+  }
+  if (length(x) >= 5 && length(levels) >= 0.9 * length(x)) {
+    abort(
+      "`",
+      name,
+      "` has ",
+      length(levels),
+      " different values in ",
+      length(x),
+      " rows, so it looks like names, not a category. Leave it out of the ",
+      "formula."
+    )
+  }
+  folded <- if (is.factor(x)) trimws(levels) else fold_text(levels)
+  if (anyDuplicated(folded)) {
+    abort(
+      "`",
+      name,
+      "` has the values ",
+      describe(levels[folded == folded[anyDuplicated(folded)]]),
+      ", which ",
+      "differ only in case or spaces. Make them agree, or if their case is ",
+      "meant to differ, use factor()."
+    )
+  }
+}
+
+check_not_numbers <- function(levels, name, is_factor) {
+  plain <- !is.na(as_number(levels))
+  dressed <- paste0(
+    "^\\s*[-+(\u2212$\u00a3\u20ac]* ?",
+    "[0-9.,][0-9.,' \u00a0]*(e[-+]?[0-9]+)?[%)]?\\s*$"
+  )
+  numeric <- plain | grepl(dressed, legible(levels), ignore.case = TRUE)
+  dates <- grepl("^[0-9]{1,4}([-/.][0-9]{1,4}){2}", legible(levels))
+  codes <- all(plain) && (is_factor || length(levels) <= 10)
+  if (mean(numeric | dates) > 0.5 && !codes) {
+    abort(
+      "`",
+      name,
+      "` is text, but looks like ",
+      if (any(dates)) "dates" else "numbers",
+      ": see ",
+      describe(levels[order(plain, numeric)], 2),
+      ". Convert it (`dec` and ",
+      "`na.strings` of read.csv() may help), or use factor() if it is a ",
+      "category."
+    )
+  }
+}
+
+as_number <- function(text) suppressWarnings(as.numeric(legible(text)))
+
+legible <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
+
+fold_text <- function(text) {
+  tolower(trimws(legible(text), whitespace = "[\\h\\v\ufeff]"))
+}

@@ -1,0 +1,135 @@
+# Lists of links: their direction, their repeats and their gaps.
+
+pair_key <- function(from, to, rows) from + as.double(rows) * (to - 1)
+
+nearly_equal <- function(a, b) abs(a - b) <= 1e-13 * abs(a)
+
+take_links <- function(links, which) lapply(links, `[`, which)
+
+without_loops <- function(links, bipartite) {
+  loops <- if (!bipartite) which(links$from == links$to)
+  if (length(loops) > 0) take_links(links, -loops) else links
+}
+
+# Settles the direction and the repeats of a list of pairs.
+reduce_links <- function(network, links, rules) {
+  links <- without_loops(links, network$bipartite)
+  directed <- network$bipartite ||
+    if (is.null(rules$directed)) {
+      infer_direction(network, links, rules)
+    } else {
+      rules$directed
+    }
+  if (!directed) {
+    if (rules$duplicates == "error" && !is.null(links$value)) {
+      links <- combine_repeats(network, links, "error")
+      rules$duplicates <- "equal"
+    }
+    links[c("from", "to")] <- list(
+      pmin(links$from, links$to),
+      pmax(links$from, links$to)
+    )
+  }
+  links <- combine_repeats(network, links, rules$duplicates)
+  c(network, links, list(directed = directed, absent = rules$absent))
+}
+
+infer_direction <- function(network, links, rules) {
+  links <- combine_repeats(network, links, rules$duplicates)
+  mirror <- match(
+    pair_key(links$to, links$from, network$size[1]),
+    pair_key(links$from, links$to, network$size[1])
+  )
+  value <- if (is.null(links$value)) rep(1, length(mirror)) else links$value
+  equal <- nearly_equal(value, value[mirror])
+  if (!all(equal, na.rm = TRUE)) {
+    return(TRUE)
+  }
+  if (anyNA(equal[!is.na(value)])) {
+    ask_direction("The table does not list every pair in both orders")
+  }
+  FALSE
+}
+
+combine_repeats <- function(network, links, rule) {
+  if (is.null(links$value) && rule == "sum") {
+    links$value <- rep(1, length(links$from))
+  }
+  # Within a pair, the largest value comes first and NA last.
+  keys <- c(
+    links[c("to", "from")],
+    if (!is.null(links$value)) list(-links$value)
+  )
+  sorted <- do.call(grouping, unname(keys[1:2]))
+  if (!isTRUE(attr(sorted, "maxgrpn") > 1)) {
+    return(links)
+  }
+  ends <- attr(sorted, "ends")
+  first <- c(0L, ends[-length(ends)]) + 1L
+  if (is.null(links$value)) {
+    return(take_links(links, sorted[first]))
+  }
+  links <- take_links(links, do.call(order, c(unname(keys), method = "radix")))
+  pair <- rep.int(seq_along(first), ends - first + 1L)
+  observed <- tabulate(pair[!is.na(links$value)], length(first))
+  clash <- switch(
+    rule,
+    error = which(observed > 1)[1],
+    equal = pair[which(!nearly_equal(links$value, links$value[first][pair]))[
+      1
+    ]],
+    NA
+  )
+  combined <- take_links(links, first)
+  if (!is.na(clash)) {
+    abort_repeat(
+      network,
+      combined$from[clash],
+      combined$to[clash],
+      links$value[pair == clash]
+    )
+  }
+  if (rule %in% c("sum", "mean")) {
+    sums <- as.vector(rowsum(links$value, pair, reorder = FALSE, na.rm = TRUE))
+    combined$value <- sums / if (rule == "mean") observed else observed > 0
+  }
+  combined
+}
+
+abort_repeat <- function(network, from, to, values) {
+  label <- function(end, node) {
+    describe(
+      if (is.null(network$ids[[end]])) node else network$ids[[end]][node]
+    )
+  }
+  abort(
+    "The pair (",
+    label(1, from),
+    ", ",
+    label(2, to),
+    ") appears more than ",
+    "once, with the values ",
+    describe(values),
+    ". Say how to combine them ",
+    "with dyads(duplicates = ), or keep the two orders apart with ",
+    "`directed = TRUE`."
+  )
+}
+
+# The number of pairs, counting an undirected one once.
+possible_pairs <- function(network) {
+  size <- as.double(network$size)
+  size[1] * (size[2] - !network$bipartite) / (2 - network$directed)
+}
+
+check_absent <- function(network) {
+  unlisted <- possible_pairs(network) - length(network$from)
+  if (is.null(network$absent) && unlisted > 0) {
+    abort(
+      "The table leaves out ",
+      count_of(unlisted, "pair"),
+      ". Say what that ",
+      "means with dyads(absent = \"zero\") or dyads(absent = \"missing\")."
+    )
+  }
+}

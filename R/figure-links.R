@@ -1,0 +1,122 @@
+# Figures of link fits and experiments.
+
+surface_figure <- function(fit, type, along, at) {
+  sides <- rep_len(fit$sides, 2)
+  along <- if (is.null(along)) list(NULL) else along
+  slices <- Map(
+    function(side, along) {
+      own <- if (fit$network$bipartite) {
+        at[names(at) %in% side$coding$names]
+      } else {
+        at
+      }
+      covariate_slice(side, along, own, 50)
+    },
+    sides,
+    rep_len(along, 2)
+  )
+  engine <- link_engine(fit$network, fit$sides, fit$tuning)
+  result <- smooth_grid(
+    engine,
+    list(x = place_in(engine$from_nodes, slices[[1]]$x)),
+    list(x = place_in(engine$to_nodes, slices[[2]]$x)),
+    type == "se"
+  )
+  data <- expand.grid(x = slices[[1]]$values, y = slices[[2]]$values)
+  data$z <- if (type == "se") sqrt(c(result$total)) else c(result$fit)
+  ends <- if (network_kind(fit$network) == "directed") {
+    c("sender", "receiver")
+  } else {
+    c("first node", "second node")
+  }
+  mean <- if (fit$network$outcome$binary) {
+    "Link\nprobability"
+  } else {
+    "Mean\noutcome"
+  }
+  notes <- c(
+    unique(c(slices[[1]]$note, slices[[2]]$note)),
+    if (!is.null(fit$stage)) "Before the terms of the pair"
+  )
+  list(
+    data = data,
+    geometry = "tile",
+    labels = list(
+      x = paste0(slices[[1]]$name, " (", ends[1], ")"),
+      y = paste0(slices[[2]]$name, " (", ends[2], ")"),
+      z = if (type == "se") "Standard\nerror" else mean,
+      note = if (length(notes) > 0) paste(notes, collapse = ". ")
+    )
+  )
+}
+
+# The mean outcome against the mean held-out prediction, in bins of prediction.
+calibration_figure <- function(fit) {
+  pairs <- sample_pairs(fit$network, fit$sides, most_stage_pairs)
+  result <- list(fit = held_out_smooth(fit, pairs))
+  if (!is.null(fit$stage)) {
+    result <- apply_pair_terms(
+      fit,
+      result,
+      training_ends(fit),
+      list(rows = pairs[1:2])
+    )
+  }
+  sorted <- order(result$fit)
+  mass <- pairs$weight *
+    if (fit$network$outcome$binary) {
+      sqrt(result$fit * (1 - result$fit)) + 1e-9
+    } else {
+      1
+    }
+  bin <- ceiling(12 * (1 - 1e-9) * cumsum(mass[sorted]) / sum(mass))
+  sums <- rowsum(
+    pairs$weight[sorted] *
+      cbind(1, result$fit, pairs$y)[sorted, , drop = FALSE],
+    bin
+  )
+  list(
+    data = data.frame(x = sums[, 2] / sums[, 1], y = sums[, 3] / sums[, 1]),
+    geometry = "point",
+    diagonal = TRUE,
+    labels = list(
+      x = "Prediction with both nodes left out",
+      y = "Mean observed outcome"
+    )
+  )
+}
+
+# Okuno and Yano's histograms: a panel for each s, on common bins.
+experiment_figure <- function(runs) {
+  runs <- as.data.frame(check_experiment(runs))
+  runs <- runs[is.finite(runs$estimate), ]
+  panels <- lapply(split(runs, runs$s), function(panel) {
+    breaks <- pretty(c(panel$estimate, panel$estimate[1] + c(-1e-9, 1e-9)), 40)
+    do.call(
+      rbind,
+      lapply(split(panel, panel$design), function(one) {
+        density <- c(
+          graphics::hist(one$estimate, breaks, plot = FALSE)$density,
+          0
+        )
+        data.frame(
+          x = breaks,
+          y = density,
+          lwr = 0,
+          upr = density,
+          group = one$design[1],
+          panel = paste("s =", one$s[1])
+        )
+      })
+    )
+  })
+  data <- do.call(rbind, panels)
+  data[c("group", "panel")] <- lapply(data[c("group", "panel")], function(x) {
+    factor(x, unique(x))
+  })
+  list(
+    data = data,
+    geometry = "step",
+    labels = list(x = "Estimate", y = "Density", group = "Design")
+  )
+}

@@ -1,0 +1,129 @@
+# The nodes and pairs that a prediction is asked for.
+
+# The nodes at the two ends, each list(x, values, labels, self, find), where
+# find() turns a column of `pairs` into rows. `to` is wrapped in a list if
+# given.
+link_ends <- function(fit, newdata, to, loo) {
+  check_fit(fit, "link_smooth", "link_smooth()")
+  bipartite <- fit$network$bipartite
+  if (bipartite && is.null(to) && is_two_tables(newdata)) {
+    to <- newdata[2]
+    newdata <- newdata[[1]]
+  }
+  if (check_flag(loo, "loo") && !(is.null(newdata) && is.null(to[[1]]))) {
+    abort(
+      "`loo = TRUE` is for the training nodes. Leave out `newdata` and `to`."
+    )
+  }
+  read_end <- function(side, table, name) {
+    if (is.null(table)) {
+      training_nodes(side, loo)
+    } else {
+      new_nodes(side, check_table(table, name), name, fit$stage$terms)
+    }
+  }
+  from <- read_end(fit$sides[[1]], newdata, "newdata")
+  if (is.null(to) && !bipartite) {
+    return(list(from, from))
+  }
+  list(from, read_end(fit$sides[[1 + bipartite]], to[[1]], "to"))
+}
+
+training_nodes <- function(side, loo) {
+  shown <- shown_nodes(side)
+  rows <- side$kept[shown]
+  labels <- side$ids[rows]
+  if (!is.null(labels) && anyNA(shown)) {
+    labels[is.na(shown)] <- side$ids[side$dropped]
+  }
+  list(
+    x = side$x[shown, , drop = FALSE],
+    node = shown,
+    self = if (loo) shown,
+    values = lapply(side$values, `[`, shown),
+    labels = labels,
+    complete = !is.na(shown),
+    find = function(ids) {
+      match(find_rows(ids, side$ids, side$size, "`data`"), rows)
+    }
+  )
+}
+
+new_nodes <- function(side, table, name, terms) {
+  frame <- new_frame(side$recipe, table, name)
+  ids <- if (isTRUE(side$id_column %in% names(table))) {
+    table[[side$id_column]]
+  } else {
+    text_row_names(table)
+  }
+  x <- encode_new(side$coding, frame)
+  list(
+    x = x,
+    values = pair_term_values(terms, frame, seq_len(nrow(frame))),
+    labels = if (is.factor(ids)) as.character(ids) else ids,
+    complete = !is.na(rowSums(x)),
+    find = function(wanted) {
+      # Row names such as expand.grid() and rbind() leave are not ids.
+      by_number <- is.numeric(wanted) && is.null(side$ids)
+      find_rows(wanted, if (!by_number) ids, nrow(table), backtick(name))
+    }
+  )
+}
+
+find_rows <- function(wanted, ids, size, where) {
+  known <- !is.na(wanted)
+  rows <- rep(NA_integer_, length(wanted))
+  wanted <- check_ids(wanted[known], "pairs")
+  if (!is.null(ids)) {
+    check_unique_ids(ids[!is.na(ids)], where)
+    rows[known] <- find_ids(wanted, list(ids = ids), where)
+  } else if (any(known)) {
+    if (!is.numeric(wanted)) {
+      abort(
+        "`pairs` has the ids ",
+        describe(wanted),
+        ", but ",
+        where,
+        " has no ",
+        "ids. Give it the fit's id column, or use row numbers."
+      )
+    }
+    rows[known] <- as.integer(check_numbers(
+      wanted,
+      "pairs",
+      1,
+      size,
+      whole = TRUE
+    ))
+  }
+  rows
+}
+
+read_pairs <- function(pairs, ends) {
+  if (is.matrix(pairs)) {
+    pairs <- as.data.frame(pairs)
+  }
+  if (
+    !is.data.frame(pairs) ||
+      ncol(pairs) < 2 ||
+      !is.atomic(pairs[[1]]) ||
+      !is.atomic(pairs[[2]])
+  ) {
+    abort(
+      "`pairs` must be a data frame or matrix whose first two columns name ",
+      "nodes, not ",
+      describe(pairs),
+      "."
+    )
+  }
+  list(
+    rows = list(ends[[1]]$find(pairs[[1]]), ends[[2]]$find(pairs[[2]])),
+    columns = check_table(pairs, "pairs")
+  )
+}
+
+training_ends <- function(fit) {
+  lapply(rep_len(fit$sides, 2), function(side) {
+    list(x = side$x, values = side$values, node = seq_len(nrow(side$x)))
+  })
+}

@@ -1,0 +1,24 @@
+destination: site
+template:
+  bootstrap: 5
+reference:
+  - title: Link regression
+    contents: [link_smooth, dyads, predict.link_smooth, airports]
+  - title: Nearest neighbours
+    contents:
+      - knn_cdf
+      - predict.knn_cdf
+      - knn_linear
+      - knn_survival
+      - knn_copula
+      - knn_weights
+      - knn_search
+      - kernel_smooth
+  - title: Plots and tables
+    contents: [plot.linksmooth_fit, tidiers]
+  - title: Theory and simulation
+    contents: [bw_schedule, link_rates, knn_bound, simulate_links, link_experiment]
+articles:
+  - title: Articles
+    navbar: ~
+    contents: [link-variance, neighbour-processes, methods, linksmooth]
