@@ -27,8 +27,8 @@ check_category <- function(x, levels, name) {
       "` has the values ",
       describe(levels[folded == folded[anyDuplicated(folded)]]),
       ", which ",
-      "differ only in case or spaces. Make them agree, or if their case is ",
-      "meant to differ, use factor()."
+      "differ only in case or spaces, accents or stops. Make them agree, or if ",
+      "they are meant to differ, use factor()."
     )
   }
 }
@@ -61,6 +61,11 @@ as_number <- function(text) suppressWarnings(as.numeric(legible(text)))
 
 legible <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
 
+# Text without the differences that typing and encodings bring.
 fold_text <- function(text) {
-  tolower(trimws(legible(text), whitespace = "[\\h\\v\ufeff]"))
+  text <- gsub("\\p{M}", "", legible(text), perl = TRUE)
+  plain <- iconv(text, "UTF-8", "ASCII//TRANSLIT")
+  spelt <- !is.na(plain) & !grepl("?", plain, fixed = TRUE)
+  text[spelt] <- plain[spelt]
+  tolower(trimws(text, whitespace = "[\\h\\v\ufeff.,;]"))
 }

@@ -45,6 +45,9 @@ infer_direction <- function(network, links, rules) {
   if (!all(equal, na.rm = TRUE)) {
     return(TRUE)
   }
+  if (length(value) > 1 && !any(links$from %in% links$to)) {
+    ask_direction("No node is at both ends (is it `bipartite = TRUE`?)")
+  }
   if (anyNA(equal[!is.na(value)])) {
     ask_direction("The table does not list every pair in both orders")
   }

@@ -114,7 +114,7 @@ draw_panel <- function(figure, ..., legend = TRUE) {
     figure,
     list(
       finite_range(data$x),
-      finite_range(data$y, data$lwr, data$upr, figure$points$y)
+      finite_range(data$y, data$lwr, data$upr, figure$points$y, figure$include)
     ),
     ...
   )

@@ -4,7 +4,8 @@
 #   data      x, y, and as needed z, lwr, upr, group and panel
 #   geometry  "tile", "line", "step", or "point"
 #   labels    x, y, and as needed z, group, note
-#   points    optional observations; fan, log_x and diagonal are optional flags
+#   points    optional observations, and `include` values for the y axis; fan,
+#   log_x and diagonal are optional flags
 
 figure_types <- function(fit) {
   own <- switch(

@@ -83,6 +83,7 @@ ggplot_layers <- function(figure) {
         caption = paste(figure$labels$group, toString(levels(data$group)))
       )
     },
+    if (!is.null(figure$include)) ggplot2::expand_limits(y = figure$include),
     if (isTRUE(figure$log_x)) ggplot2::scale_x_log10(),
     if (!is.null(data$panel)) ggplot2::facet_wrap("panel", scales = "free")
   )

@@ -91,7 +91,7 @@ experiment_figure <- function(runs) {
   runs <- as.data.frame(check_experiment(runs))
   runs <- runs[is.finite(runs$estimate), ]
   panels <- lapply(split(runs, runs$s), function(panel) {
-    breaks <- pretty(c(panel$estimate, panel$estimate[1] + c(-1e-9, 1e-9)), 40)
+    breaks <- histogram_breaks(panel)
     do.call(
       rbind,
       lapply(split(panel, panel$design), function(one) {
@@ -119,4 +119,30 @@ experiment_figure <- function(runs) {
     geometry = "step",
     labels = list(x = "Estimate", y = "Density", group = "Design")
   )
+}
+
+# In a fixed design the estimates of a share lie close to a lattice. Bins are
+# then whole steps of it, or they would catch unequal numbers of its points.
+histogram_breaks <- function(runs) {
+  ends <- range(runs$estimate)
+  width <- max(diff(ends) / 40, 1e-9)
+  fixed <- sort(runs$estimate[runs$design == "fixed"])
+  gaps <- diff(fixed)
+  steps <- gaps[gaps > width / 10]
+  origin <- ends[1]
+  if (
+    length(steps) > 5 &&
+      sum(steps) > 0.9 * sum(gaps) &&
+      length(steps) < length(gaps) / 4
+  ) {
+    step <- stats::median(steps)
+    width <- step * ceiling(width / step)
+    origin <- fixed[length(fixed) %/% 2] + step / 2
+  }
+  origin +
+    width *
+      seq(
+        floor((ends[1] - origin) / width) - 1,
+        ceiling((ends[2] - origin) / width)
+      )
 }

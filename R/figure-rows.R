@@ -78,6 +78,7 @@ curve_figure <- function(fit, type, slice, queries, options) {
       group = factor(slice$text, unique(slice$text))[c(row(result$fit))]
     ),
     geometry = "step",
+    include = 0:1,
     labels = list(
       x = if (type == "cdf") fit$response$name else fit$response$time,
       y = if (type == "cdf") "Distribution function" else "Survival",

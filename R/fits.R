@@ -74,11 +74,10 @@ bare_formula <- function(formula) {
 update.linksmooth_fit <- function(object, formula., ..., evaluate = TRUE) {
   call <- check_fit(object)$call
   if (!missing(formula.)) {
-    changed <- evaluating(
+    call$formula <- evaluating(
       "the new formula",
-      stats::update.formula(object$formula, formula.)
+      update_formula(object$formula, stats::as.formula(formula.))
     )
-    call$formula <- call("~", changed[[2]], changed[[3]])
   }
   changes <- match.call(expand.dots = FALSE)$...
   if (sum(nzchar(names(changes))) < length(changes)) {
@@ -89,6 +88,28 @@ update.linksmooth_fit <- function(object, formula., ..., evaluate = TRUE) {
 }
 
 # nolint end
+
+# As update.formula(), but a bipartite formula's two parts are updated apart.
+update_formula <- function(old, new) {
+  with_right <- function(formula, right) `[[<-`(formula, length(formula), right)
+  right <- new[[length(new)]]
+  bipartite <- is_divided(old[[3]])
+  olds <- split_right_side(old[[3]], bipartite)
+  news <- if (identical(right, quote(.))) {
+    list(right)
+  } else {
+    split_right_side(right, bipartite)
+  }
+  parts <- Map(
+    function(before, after) {
+      stats::update.formula(with_right(old, before), with_right(new, after))
+    },
+    olds,
+    news
+  )
+  right <- Reduce(function(a, b) call("|", a, b), lapply(parts, `[[`, 3))
+  call("~", parts[[1]][[2]], right)
+}
 
 print_call <- function(call) {
   text <- deparse(call, width.cutoff = 70, nlines = 6)
@@ -133,11 +154,12 @@ print_settings <- function(tuning, table) {
   }
 }
 
-print_loss <- function(loss) {
+print_loss <- function(loss, of = NULL) {
   if (!is.null(loss)) {
     cat(
       "Held-out ",
       loss$name,
+      of,
       ": ",
       format(loss$fit, digits = 4),
       ", against ",

@@ -182,7 +182,7 @@ new_frame <- function(recipe, newdata, name = "newdata") {
   }
   evaluating(
     paste0("the formula in `", name, "`"),
-    stats::model.frame(recipe$terms, newdata, na.action = NULL)
+    stats::model.frame(recipe$terms, newdata[recipe$columns], na.action = NULL)
   )
 }
 

@@ -13,10 +13,32 @@ critical_value <- function(level, bias = 0, freedom = Inf) {
   (widening * stats::qt(tail, distinct))[match(freedom, distinct)]
 }
 
-# `per_covariate` is the squared bias that each kept covariate adds.
-bias_allowance <- function(tuning, kept, per_covariate, most) {
-  if (tuning$tuned) min(sqrt(kept * per_covariate), most) else 0
+# The bias to allow for in a tuned link fit. With few nodes the choice of
+# bandwidth is itself noisy, and a dropped covariate may yet matter.
+link_bias <- function(fit) {
+  if (!fit$tuning$tuned) {
+    return(0)
+  }
+  coding <- fit$sides[[1]]$coding
+  dropped <- coding$d - kernel_space(fit$tuning, coding)$d
+  n <- min(fit$network$size)
+  smoothing <- 0.78 * sqrt(min(coding$d, 3)) * max((150 / n)^(1 / 3), 0.6)
+  min(smoothing + min(dropped, 1) * 90 / n, 3)
 }
+
+# The same for a fit on rows: a floor from the covariates that count in it, or
+# what the tuning measured.
+row_bias <- function(fit) {
+  kept <- if (is.null(fit$bandwidth)) {
+    leading_count(fit$space$factor)
+  } else {
+    fit$space$d
+  }
+  least <- min(max(sqrt((kept + 1) / 3), 0.5 * kept), 4)
+  if (fit$tuning$tuned) max(least, fit$tuning$bias) else 0
+}
+
+leading_count <- function(weights) sum(weights > 0.1 * max(weights, 0))
 
 with_interval <- function(result, critical, low = -Inf, high = Inf) {
   result$lwr <- pmax(result$fit - critical * result$se.fit, low)

@@ -66,7 +66,7 @@ kernel_share <- function(fit, queries, mass, warn = TRUE) {
   if (warn) {
     warn_empty(sum(mass == 0, na.rm = TRUE), length(mass), prior > 0)
   }
-  mass / (mass + prior)
+  ifelse(mass + prior > 0, mass / (mass + prior), NA)
 }
 
 # Mixes the local means of the columns of `values` with their overall means, as

@@ -77,7 +77,6 @@ predict_dependence <- function(fit, queries, options, type, at) {
     errors = options$errors,
     width = max(length(names), 1)
   )
-  local$value[is.na(local$value)] <- NA
   estimate <- value_block(local$value, 1, names)
   if (!options$errors) {
     return(estimate)

@@ -66,7 +66,6 @@ local_planes <- function(fit, queries, errors) {
     n_eff = local$n_eff
   )
   colnames(planes$coefficients) <- names
-  planes$coefficients[is.na(planes$coefficients)] <- NA
   if (errors) {
     known <- !is.null(fit$sigma)
     noise <- if (known) fit$sigma^2 else local$value[, size * (size + 1) + 1]
@@ -74,7 +73,6 @@ local_planes <- function(fit, queries, errors) {
     planes$covariance <- local$value[, cells, drop = FALSE] *
       each(c(outer(unit, unit))) *
       noise
-    planes$covariance[is.na(planes$covariance)] <- NA
     planes$se <- planes$coefficients
     planes$se[] <- sqrt(planes$covariance[, seq(
       1,

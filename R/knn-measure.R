@@ -132,14 +132,8 @@ read_options <- function(
   intervals = "confidence"
 ) {
   interval <- check_choice(interval, "interval", c("none", intervals))
-  kept <- if (is.null(fit$bandwidth)) {
-    weight <- fit$space$factor[fit$space$used]
-    sum(weight > 0.1 * max(weight, 0))
-  } else {
-    fit$space$d
-  }
   level <- check_level(level)
-  bias <- bias_allowance(fit$tuning, kept, 1 / 3, 1.25)
+  bias <- row_bias(fit)
   list(
     errors = check_flag(se_fit, "se.fit") || interval != "none",
     interval = interval,

@@ -103,6 +103,7 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
   } else {
     tuning <- read_tuning(tuning, estimator, model$call, model$coding$names)
     check_count(tuning[["k"]], "tuning$k", 1, nrow(model$x))
+    check_numbers(c(tuning$bias, 0), "tuning$bias", 0, 10)
     check_numbers(c(tuning$taper, 0), "tuning$taper", 0, 0.99)
     check_numbers(c(tuning$weights, 0), "tuning$weights", 0, 1e50)
   }

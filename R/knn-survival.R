@@ -154,7 +154,6 @@ survival_quantiles <- function(fit, queries, options, probs) {
     critical = options$critical,
     width = length(probs)
   )
-  local$value[is.na(local$value)] <- NA
   block <- function(which) value_block(local$value, which, percent_names(probs))
   if (!options$errors) {
     return(block(1))

@@ -64,3 +64,26 @@ response_targets <- function(model, y) {
     outer(y[, 1], sort(unique(y[, 1])), "==") + 0
   }
 }
+
+# The root mean square bias of the local mean, in standard errors. Going from k
+# to k / 4 removes a known share of the bias, and the same step on pure noise
+# shows how much of the change is chance.
+measure_bias <- function(settings, trial) {
+  n <- nrow(trial$y)
+  ks <- as.integer(settings$k %/% c(1, 4))
+  d <- leading_count(settings$weights)
+  if (ks[2] < 2 * (1 + d) || d == 0) {
+    return(0)
+  }
+  noise <- matrix(
+    stats::qnorm((scramble(seq_len(8 * n)) + 1e-8) / (1 + 2e-8)),
+    n
+  )
+  fit <- trial$fit(settings, cbind(trial$y, noise))
+  queries <- take_rows(fit$queries, utils::head(trial$held, 500))
+  means <- run_request(queries, new_request(fit, "mean", k = ks))$value
+  change <- colMeans((means[, 1:9] - means[, 10:18])^2)
+  variance <- mean((means[, 1] - trial$y[seq_len(nrow(means))])^2)
+  excess <- max(change[1] / max(variance, 1e-300) - mean(change[-1]), 0)
+  min(sqrt(excess / mean(means[, 2:9]^2)) / (1 - 4^(-2 / d)), 4)
+}

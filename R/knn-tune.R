@@ -61,6 +61,9 @@ tune_neighbours <- function(model, estimator, settings) {
     fit = best$loss,
     constant = scorer$losses(trial$fit(constant, scorer$y), 1)
   )
+  if (ncol(scorer$y) == 1) {
+    best$bias <- measure_bias(best, trial)
+  }
   # A sample was tuned on, and more rows bear more neighbours.
   growth <- (n / nrow(trial$y))^(4 / (4 + sum(best$weights > 0)))
   best$k <- as.integer(min(round(best$k * growth), n - 1))

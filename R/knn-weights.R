@@ -112,7 +112,6 @@ knn_expect <- function(fit, newdata = NULL, g = identity) {
     degree = 0,
     width = p * (p + 1)
   )$value
-  local[is.na(local)] <- NA
   means <- local[, seq_len(p), drop = FALSE]
   colnames(means) <- names
   list(

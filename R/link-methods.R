@@ -46,6 +46,7 @@ summary.link_smooth <- function(object, ...) {
         object$tuning,
         lapply(object$sides, `[[`, "coding")
       ),
+      staged = !is.null(object$stage),
       terms = pair_term_effects(object$stage)
     ),
     class = "summary.link_smooth"
@@ -87,7 +88,7 @@ print.summary.link_smooth <- function(x, ...) {
     sep = ""
   )
   print_settings(x$tuning, x$covariates)
-  print_loss(x$loss)
+  print_loss(x$loss, if (x$staged) " of the smooth alone")
   if (!is.null(x$terms)) {
     cat(
       "\nTerms of the pair, on the ",

@@ -42,15 +42,17 @@ link_model <- function(formula, data, id, caller) {
   )
 }
 
+is_divided <- function(right) {
+  is.call(right) && identical(right[[1]], as.name("|"))
+}
+
 split_right_side <- function(right, bipartite) {
-  while (is.call(right) && identical(right[[1]], as.name("("))) {
-    right <- right[[2]]
-  }
-  divided <- is.call(right) && identical(right[[1]], as.name("|"))
+  divided <- is_divided(right)
   if (divided != bipartite) {
     abort(
       "A bipartite network, and no other, has `|` in its formula: ",
-      "dyads(x, bipartite = TRUE) ~ first covariates | second covariates."
+      "dyads(x, bipartite = TRUE) ~ first covariates | second covariates. ",
+      "In update(), write it as in `. ~ . | . + z`."
     )
   }
   if (divided) as.list(right)[-1] else list(right)
@@ -129,10 +131,10 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
 # One frame holds the covariates that are `smoothed` over, and after them what
 # the terms of the pair read. `expanded` is the right side without its dot.
 node_frame <- function(right, table, id_columns, size, env) {
-  variables <- used_variables(read_terms(
+  variables <- used_variables(check_terms_alone(read_terms(
     formula_of(list(right), env),
     table[!names(table) %in% id_columns]
-  ))
+  )))
   special <- vapply(variables, is_pair_term, NA)
   terms <- lapply(variables[special], parse_pair_term)
   columns <- unique(c(

@@ -93,8 +93,7 @@ link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
 
 link_interval <- function(fit, result, raw, level) {
   outcome <- fit$network$outcome
-  kept <- kernel_space(fit$tuning, fit$sides[[1]]$coding)$d
-  critical <- critical_value(level, bias_allowance(fit$tuning, kept, 1 / 2, 1))
+  critical <- critical_value(level, link_bias(fit))
   if (!outcome$binary) {
     return(with_interval(result, critical))
   }

@@ -33,8 +33,34 @@ fit_pair_terms <- function(fit, terms) {
     ),
     outcome = network$outcome
   )
-  x <- stage_design(stage, held_out_smooth(fit, sample), values)
-  c(stage, stage_regression(x, sample, network))
+  smooth <- held_out_smooth(fit, sample) + mean_shift(sample, network)
+  x <- stage_design(stage, smooth, values)
+  regression <- stage_regression(x, sample, network)
+  if (regression$coefficients[2] < 0) {
+    # The smooth knows nothing that the terms do not, and must not be reversed.
+    x[, 2] <- 0
+    regression <- stage_regression(x, sample, network)
+  }
+  c(stage, regression)
+}
+
+# How far the overall mean falls when a pair's nodes are left out. That moves
+# against the pair's outcome, and a regression would learn to read it backwards.
+mean_shift <- function(sample, network) {
+  if (possible_pairs(network) > most_stage_pairs) {
+    return(0)
+  }
+  ends <- pair_nodes(sample, network)
+  own <- function(x) {
+    rowSums(matrix(sum_by(c(x, x), ends, max(ends))[ends], ncol = 2)) - x
+  }
+  residual <- sample$y - network$outcome$mean
+  own(residual) / pmax(length(residual) - own(sample$weight), 1)
+}
+
+# Both ends of some pairs, with the two kinds of node numbered apart.
+pair_nodes <- function(pairs, network) {
+  c(pairs$from, pairs$to + network$bipartite * network$size[1])
 }
 
 held_out_smooth <- function(fit, pairs) {
@@ -65,8 +91,8 @@ with_curve <- function(term, value, sample, binary) {
     term$shift <- max(at(0.5), term$range[2] / 1000) / 20
   }
   if (length(unique(value)) > 4) {
-    pieces <- min(max(floor(log10(length(value))), 2), 5)
-    knots <- unique(at(seq(0.04, 0.96, length.out = pieces + 1)))
+    pieces <- min(max(ceiling(log10(length(value))), 2), 5)
+    knots <- unique(at(seq(0.02, 0.98, length.out = pieces + 1)))
     term$knots <- if (length(knots) > 2) knots
   }
   term
@@ -141,7 +167,7 @@ stage_regression <- function(x, sample, network) {
     beta <- beta + step
     best <- value
   }
-  node <- c(sample$from, sample$to + network$bipartite * network$size[1])
+  node <- pair_nodes(sample, network)
   own <- crossprod(scores)
   shared <- eigen(
     crossprod(rowsum(rbind(scores, scores), node)) - 2 * own,

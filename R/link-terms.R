@@ -8,6 +8,37 @@ is_pair_term <- function(variable) {
     as.character(variable[[1]]) %in% names(pair_term_arity)
 }
 
+check_terms_alone <- function(terms) {
+  for (label in attr(terms, "term.labels")[attr(terms, "order") > 1]) {
+    variables <- as.list(attr(terms, "variables"))[-1]
+    if (
+      any(vapply(
+        variables[attr(terms, "factors")[, label] > 0],
+        is_pair_term,
+        NA
+      ))
+    ) {
+      abort(
+        "In ",
+        backtick(label),
+        ", a term of the pair must stand on its own."
+      )
+    }
+  }
+  for (variable in Filter(Negate(is_pair_term), used_variables(terms))) {
+    called <- setdiff(all.names(variable), all.vars(variable))
+    if (any(called %in% names(pair_term_arity))) {
+      abort(
+        "In ",
+        backtick(deparse1(variable)),
+        ", a term of the pair must stand on ",
+        "its own. It gets a flexible curve, so it needs no transformation."
+      )
+    }
+  }
+  terms
+}
+
 # A term's `arguments` are evaluated among the nodes, and its `code` among the
 # pairs.
 parse_pair_term <- function(call) {
@@ -114,6 +145,7 @@ read_pair_terms <- function(terms, dyads, number, env) {
     )
     links <- renumber_links(without_loops(links, dyads$bipartite), number)
     links$value <- pair_numbers(links$value, term$label, links$row)
+    check_one_value(links, dyads, term$label)
     list(
       type = "pair",
       label = term$label,
@@ -121,6 +153,28 @@ read_pair_terms <- function(terms, dyads, number, env) {
       recipe = frame_recipe(frame, table$columns)
     )
   })
+}
+
+check_one_value <- function(links, dyads, label) {
+  ends <- links[c("from", "to")]
+  if (!dyads$directed) {
+    ends <- list(do.call(pmin, ends), do.call(pmax, ends))
+  }
+  key <- pair_key(ends[[1]], ends[[2]], max(ends[[1]], 0))
+  first <- match(key, key)
+  clash <- which(!nearly_equal(links$value, links$value[first]))[1]
+  if (!is.na(clash)) {
+    abort(
+      backtick(label),
+      " has different values in rows ",
+      links$row[first[clash]],
+      " and ",
+      links$row[clash],
+      " of the table, which are the same ",
+      if (!dyads$directed) "undirected ",
+      "pair. Give each pair one value."
+    )
+  }
 }
 
 pair_numbers <- function(x, label, rows = seq_along(x)) {

@@ -60,7 +60,7 @@ tune_links <- function(network, sides, settings) {
 pair_loss <- function(network) {
   y <- as_dense(network)
   at <- which(!is.na(y) & (network$directed | upper.tri(y)))
-  ends <- c(row(y)[at], col(y)[at] + network$bipartite * nrow(y))
+  ends <- pair_nodes(list(from = row(y)[at], to = col(y)[at]), network)
   y <- y[at]
   linked <- which(y > 0)
   each <- function(fit) {

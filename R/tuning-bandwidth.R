@@ -36,9 +36,7 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
     if (!0 %in% degrees || search$loss(best) < 1.02 * search$loss(flat)) {
       best <- search$polish(best)
     }
-    if (
-      0 %in% degrees && !improves(search$loss(best), search$loss(flat), 1e-3)
-    ) {
+    if (0 %in% degrees && !search$clearly_better(best, flat)) {
       best <- flat
     }
   }

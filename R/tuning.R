@@ -35,7 +35,11 @@ read_tuning <- function(tuning, estimator, call, names) {
       "`tuning` must be the `$tuning` of a fit by ",
       estimator,
       "(), not ",
-      describe(tuning),
+      if (is.list(tuning) && is.character(tuning[["estimator"]])) {
+        paste("one by", describe(tuning$estimator))
+      } else {
+        describe(tuning)
+      },
       "."
     )
   }

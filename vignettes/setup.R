@@ -14,7 +14,7 @@ knitr::knit_hooks$set(margins = function(before) {
   }
   NULL
 })
-options(digits = 3)
+options(digits = 3, scipen = 2)
 
 colours <- c("#0072B2", "#D55E00", "#009E73")
 
@@ -31,6 +31,7 @@ plot_rates <- function(x, y, theory, corner = "bottomleft", ...) {
     x,
     y,
     log = "xy",
+    ylim = range(y) * c((min(y) / max(y))^0.2, 1),
     pch = 15 + seq_len(ncol(y)),
     col = colours,
     yaxt = "n",

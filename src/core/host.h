@@ -50,6 +50,9 @@ static inline int64_t max_count(int64_t a, int64_t b) {
   return a > b ? a : b;
 }
 
+/* The NaN that R reads as NA, for results that do not exist. */
+#define NOT_AVAILABLE __builtin_nan("1954")
+
 /* How many groups of `size` hold `count` items. */
 static inline int64_t groups_of(int64_t size, int64_t count) {
   return (count + size - 1) / size;

@@ -87,33 +87,39 @@ static void spread_margins(const Here *here) {
 static void leave_nodes_out(const Here *here) {
   const Grid *const grid = here->grid;
   const Network *const network = &grid->model->network;
-  int64_t row[2][STRIP], node[2][STRIP];
+  const int one_mode = !network->bipartite;
+  double *const inputs = cells_row(here->cells, grid->plan->left_out);
+  const double *own[2][STRIP];
+  int64_t node[2][STRIP];
   for (End end = FROM; end <= TO; end++) {
-    for (int64_t at = 0; at < here->size[end]; at++) {
-      row[end][at] = query_at(grid->panels + end, here->first[end] + at);
-      node[end][at] = network->nodes[end]
-                          .position[grid->queries[end].self[row[end][at]] - 1];
+    for (int64_t at = 0; at < STRIP; at++) {
+      const int64_t row = query_at(grid->panels + end, here->first[end] + at);
+      node[end][at] =
+          network->nodes[end].position[grid->queries[end].self[row] - 1];
+      own[end][at] =
+          one_mode ? grid->own[end] + row * grid->plan->overlap : NULL;
     }
   }
+  int overlaps = 0;
   for (int64_t t = 0; t < here->size[TO]; t++) {
     for (int64_t s = 0; s < here->size[FROM]; s++) {
-      const int64_t self[2] = {node[FROM][s], node[TO][t]};
-      const double mirror =
-          leave_out_prior(grid->model, grid->plan, grid->totals, self,
-                          here->cells, t * STRIP + s);
+      const int64_t self[2] = {node[FROM][s], node[TO][t]}, at = t * STRIP + s;
+      const double mirror = leave_out_prior(
+          grid->model, grid->plan, grid->totals, self, here->cells, at);
       const double weight =
-          network->bipartite
-              ? 0
-              : product_strip(&grid->products, here->strip,
-                              grid->kernel_product)[self[TO] * STRIP + s];
-      if (weight != 0) {
-        const int64_t terms = grid->plan->overlap;
-        const double *const own[2] = {grid->own[FROM] + row[FROM][s] * terms,
-                                      grid->own[TO] + row[TO][t] * terms};
-        leave_out_sums(grid->plan, own, weight, mirror, here->cells,
-                       t * STRIP + s);
-      }
+          one_mode ? product_strip(&grid->products, here->strip,
+                                   grid->kernel_product)[self[TO] * STRIP + s]
+                   : 0;
+      inputs[at + (int64_t)OWN_WEIGHT * BLOCK_CELLS] = weight;
+      inputs[at + (int64_t)MIRROR_VALUE * BLOCK_CELLS] =
+          source_value(VALUE, mirror, 0);
+      inputs[at + (int64_t)MIRROR_OBSERVED * BLOCK_CELLS] =
+          source_value(OBSERVED, mirror, 0);
+      overlaps |= weight != 0;
     }
+  }
+  if (overlaps) {
+    leave_out_sums(grid->plan, own, here->cells);
   }
 }
 

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "../simd/simd.h"
 #include "pair.h"
 
 typedef struct {
@@ -106,23 +107,39 @@ const double *own_sums(Host *host, const Model *model, const Plan *plan,
   return job.sums;
 }
 
-/* z_k z_l of a factor at the other query, which lies at `sign` * (x - x'). */
-static double monomial(Factor factor, const double *offset, int64_t stride,
-                       double sign) {
-  return (factor.k > 0 ? sign * offset[(factor.k - 1) * stride] : 1) *
-         (factor.l > 0 ? sign * offset[(factor.l - 1) * stride] : 1);
+/* Fills `row` with the weight times z_k z_l of a factor at the other query,
+ * which lies at `sign` * (x - x'). */
+static void weigh_other(const Plan *plan, const Cells *cells, Factor factor,
+                        double sign, double *row) {
+  const int index[2] = {factor.k, factor.l};
+  simd->fill(row, 0, BLOCK_CELLS);
+  simd->add_multiple(row, factor.k > 0 && factor.l == 0 ? sign : 1,
+                     cells_row(cells, plan->left_out + OWN_WEIGHT),
+                     BLOCK_CELLS);
+  for (int at = 0; at < 2 && index[at] > 0; at++) {
+    simd->multiply(row, cells_row(cells, plan->offset + index[at] - 1),
+                   BLOCK_CELLS);
+  }
 }
 
-void leave_out_sums(const Plan *plan, const double *const own[2], double weight,
-                    double mirror, const Cells *cells, int64_t at) {
-  const double *const offset = cells_row(cells, plan->offset) + at;
+void leave_out_sums(const Plan *plan, const double *own[2][STRIP],
+                    const Cells *cells) {
+  static const double none[STRIP];
+  double a[BLOCK_CELLS], b[BLOCK_CELLS], part[BLOCK_CELLS], lanes[2][STRIP];
   for (int t = 0; t < plan->overlap; t++) {
     const Term *const term = plan->term + t;
-    const double a =
-        weight * monomial(term->factor[FROM], offset, cells->count, -1);
-    const double b =
-        weight * monomial(term->factor[TO], offset, cells->count, 1);
-    cells_row(cells, t)[at] += a * b * source_value(term->source, mirror, 0) -
-                               a * own[TO][t] - b * own[FROM][t];
+    const int mirror = term->source == VALUE ? MIRROR_VALUE : MIRROR_OBSERVED;
+    for (int lane = 0; lane < STRIP; lane++) {
+      lanes[FROM][lane] = own[FROM][lane][t];
+      lanes[TO][lane] = own[TO][lane][t];
+    }
+    weigh_other(plan, cells, term->factor[FROM], -1, a);
+    weigh_other(plan, cells, term->factor[TO], 1, b);
+    simd->outer_sum(lanes[FROM], 0, none, part);
+    simd->add_product(cells_row(cells, t), -1, b, part, BLOCK_CELLS);
+    simd->outer_sum(none, 1, lanes[TO], part);
+    simd->add_product(part, -1, b, cells_row(cells, plan->left_out + mirror),
+                      BLOCK_CELLS);
+    simd->add_product(cells_row(cells, t), -1, a, part, BLOCK_CELLS);
   }
 }

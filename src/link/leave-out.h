@@ -29,8 +29,10 @@ double leave_out_prior(const Model *model, const Plan *plan,
 const double *own_sums(Host *host, const Model *model, const Plan *plan,
                        const Queries *queries, End end);
 
-/* Applies the formula above to cell `at`, where a_j = b_i = `weight`. */
-void leave_out_sums(const Plan *plan, const double *const own[2], double weight,
-                    double mirror, const Cells *cells, int64_t at);
+/* Applies the formula above to a block, whose rows from `plan->left_out` hold
+ * a_j = b_i and the pairs' mirrors. own[end][lane] are a query's own sums. */
+enum { OWN_WEIGHT, MIRROR_VALUE, MIRROR_OBSERVED };
+void leave_out_sums(const Plan *plan, const double *own[2][STRIP],
+                    const Cells *cells);
 
 #endif

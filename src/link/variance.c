@@ -100,7 +100,7 @@ void cell_variance(const Model *model, const Plan *plan, const Cells *cells,
   const double pairs =
       1 / (squares * (1 + symmetric * share) + (1 + symmetric) * from_prior);
   out[EFFECTIVE_PAIRS] = weight + prior > 0 ? pairs : 0;
-  out[PAIR_VARIANCE] = out[TOTAL_VARIANCE] = NAN;
+  out[PAIR_VARIANCE] = out[TOTAL_VARIANCE] = NOT_AVAILABLE;
   if (!(effective_nodes(plan, cell, FROM) >= FEWEST_NODES &&
         effective_nodes(plan, cell, TO) >= FEWEST_NODES && weight >= prior &&
         weight > 0)) {

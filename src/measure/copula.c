@@ -64,7 +64,7 @@ static double standard_error(const Neighbourhood *rows, double *influence) {
   return rows->n_eff > 1 ? sqrt(simd->dot3(rows->weight, influence, influence,
                                            rows->count) /
                                 (rows->n_eff - 1))
-                         : NAN;
+                         : NOT_AVAILABLE;
 }
 
 /* Writes mean(x) / sqrt(mean(a) mean(b)) and its error, when a row's influence
@@ -148,7 +148,7 @@ static void concordance(const Neighbourhood *rows, const Margin margin[2],
 
 static int undefined(const Request *request, const Neighbourhood *rows,
                      const Margin margin[2], double *out) {
-  out[0] = out[request->errors] = NAN;
+  out[0] = out[request->errors] = NOT_AVAILABLE;
   return is_constant(rows, margin) || is_constant(rows, margin + 1);
 }
 

@@ -110,7 +110,7 @@ static int answer(const Round *round, Worker *worker, Candidates *found,
     if (rows->count > 0) {
       job->statistic->compute(&job->request, rows, out);
     } else {
-      simd->fill(out, NAN, round->width);
+      simd->fill(out, NOT_AVAILABLE, round->width);
     }
     out[round->width] = rows->n_eff;
     out[round->width + 1] = rows->kernel_mass;

@@ -27,7 +27,7 @@ static void coefficient_covariance(const Plane *plane, double *out) {
       out[r * size + c] = out[c * size + r] =
           known ? simd->dot3(rows->weight, plane->work,
                              factor + c * rows->capacity, rows->count)
-                : NAN;
+                : NOT_AVAILABLE;
     }
   }
 }
@@ -41,7 +41,7 @@ void local_linear(const Request *request, Neighbourhood *rows, double *out) {
   gather_response(rows, 0, y);
   out[0] = plane_fit(&plane, y);
   for (int k = 0; k < plane.q; k++) {
-    out[1 + k] = plane.identified[k] != 0 ? plane.slope[k] : NAN;
+    out[1 + k] = plane.identified[k] != 0 ? plane.slope[k] : NOT_AVAILABLE;
   }
   if (request->errors) {
     coefficient_covariance(&plane, out + size);
@@ -57,7 +57,7 @@ void local_slopes(const Request *request, Neighbourhood *rows, double *out) {
   const int64_t q = plane.q;
   double *const y = scratch_array(rows, 0);
   for (int64_t k = 0; k < q; k++) {
-    out[k] = out[q + k] = plane.identified[k] != 0 ? 0 : NAN;
+    out[k] = out[q + k] = plane.identified[k] != 0 ? 0 : NOT_AVAILABLE;
   }
   for (int column = 0; column < request->responses; column++) {
     gather_response(rows, column, y);

@@ -36,7 +36,7 @@ void local_moments(const Request *request, Neighbourhood *rows, double *out) {
   const double freedom = rows->n_eff - 1 - plane.rank;
   const double scale =
       freedom > 1e-9 ? plane_level_variance(&plane) * rows->n_eff / freedom
-                     : NAN;
+                     : NOT_AVAILABLE;
   double *const residuals = scratch_array(rows, SCRATCH_ARRAYS) +
                             plane_scratch(plane.q, rows->capacity);
   for (int r = 0; r < p; r++) {

@@ -194,7 +194,7 @@ double plane_noise(const Plane *plane, const double *residual) {
   const double freedom = rows->n_eff - 1 - plane->rank;
   const double squares =
       greater(simd->dot3(rows->weight, residual, residual, rows->count), 0);
-  return freedom > 1e-9 ? squares * rows->n_eff / freedom : NAN;
+  return freedom > 1e-9 ? squares * rows->n_eff / freedom : NOT_AVAILABLE;
 }
 
 /* Fills `out` with 1 + z_i'S^-1 z_i; a row's leverage is its weight times it.

@@ -113,7 +113,7 @@ void local_rmst(const Request *request, Neighbourhood *rows, double *out) {
 /* When the curve, moved `shift` standard errors on the log scale, first falls
  * to 1 - p. Where it rests exactly there, the middle of that stretch. */
 static double crossing(const Curve *curve, double p, double shift) {
-  double reached = NAN;
+  double reached = NOT_AVAILABLE;
   for (int64_t step = 0; step < curve->steps; step++) {
     const double fallen =
         1 - curve->survival[step] *

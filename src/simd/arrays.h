@@ -90,7 +90,7 @@ LOOP void shrunken_means(double *fit, const double *sum, const double *weight,
     store_some(fit + i, n - i,
                choose((Mask)(all > 0),
                       lower(upper(ratio, spread(low)), spread(high)),
-                      spread(NAN)));
+                      spread(NOT_AVAILABLE)));
   }
 }
 

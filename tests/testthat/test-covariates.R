@@ -95,7 +95,7 @@ for (family in names(families)) {
     s <- 1000
     saved <- serialize(made, NULL)
     expect_lt(length(saved), 1e5)
-    expect_close(predict(unserialize(saved), data), predict(made))
+    expect_close(predict(unserialize(saved), cbind(data, s = 7)), predict(made))
   })
 
   test_that(paste(family, "take matrices, ordered factors and blanks"), {

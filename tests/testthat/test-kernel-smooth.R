@@ -35,7 +35,7 @@ test_that("the default lambda is one pseudo-row", {
   expect_caution(far <- predict(fit, list(x = c(5, 0))), "1 query of 2")
   expect_equal(far[1], 4)
   expect_caution(far <- predict(update(fit, lambda = 0), list(x = 5)), "NA")
-  expect_true(is.na(far))
+  expect_true(is.na(far) && !is.nan(far))
 })
 
 test_that("degree 1 is weighted least squares", {

@@ -201,3 +201,23 @@ test_that("intervals and bands cover at an interior point", {
   expect_between(rowMeans(covered)[1:4], 0.93, 0.98)
   expect_gte(mean(covered[5, ]), 0.94)
 })
+
+test_that("a row left out of a large group of twins leaves just the others", {
+  set.seed(4)
+  data <- data.frame(
+    x = sample(c(rep(0:1, 300), 2:9)),
+    y = round(rnorm(608), 1)
+  )
+  fit <- knn_cdf(y ~ x, data, 5)
+  for (i in c(1:10, which(data$x == 2))) {
+    refit <- knn_cdf(y ~ x, data[-i, ], 5)
+    expect_close(
+      quantile(fit, 0:299 / 299, loo = TRUE)[i, ],
+      c(quantile(refit, 0:299 / 299, data[i, ]))
+    )
+    expect_close(
+      lapply(predict(fit, NULL, "cdf", 0, se.fit = TRUE, loo = TRUE), `[`, i),
+      lapply(predict(refit, data[i, ], "cdf", 0, se.fit = TRUE), c)
+    )
+  }
+})

@@ -150,6 +150,11 @@ test_that("a bipartite network uses every cell and two sets of covariates", {
     expect_equal(nobs(fit), 31 * 50 - 1)
     expect_true(all(predict(fit, se.fit = TRUE)$se.fit >= 0, na.rm = TRUE))
   }
+  expect_equal(
+    summary(update(fit, . ~ . - x2 | .))$covariates$covariate,
+    c("x1", "z")
+  )
+  expect_refusal(update(fit, . ~ . - x2), "`\\|`")
   expect_refusal(link_smooth(network ~ x1, list(first, second)), "`\\|`")
   expect_refusal(link_smooth(network ~ x1 | z, first), "list")
 })
@@ -161,7 +166,7 @@ test_that("the three-node cases worked by hand", {
   boxcar <- function(...) link_smooth(y ~ x, kernel = "boxcar", ...)
   expect_equal(at(boxcar(bandwidth = 0.5, lambda = 0), 0, 0.5), 2.5)
   expect_caution(far <- at(boxcar(bandwidth = 0.1, lambda = 0), 100, 100), "NA")
-  expect_true(is.na(far))
+  expect_true(is.na(far) && !is.nan(far))
   expect_caution(far <- at(boxcar(bandwidth = 0.1), 100, 100), "overall mean")
   expect_equal(far, 3)
   narrow <- link_smooth(

@@ -44,8 +44,14 @@ test_that("the second stage is glm on the held-out smooth", {
   first <- link_smooth(net$y ~ x, nodes, 0.3)
   upper <- upper.tri(net$y)
   same <- outer(nodes$g, nodes$g, "==")[upper]
-  logit <- qlogis(predict(first, loo = TRUE)[upper])
-  expected <- fitted(glm(net$y[upper] ~ logit + same, binomial))
+  flat <- update(first, . ~ 1)
+  held_out <- predict(first, loo = TRUE)
+  logit <- qlogis(held_out + predict(flat) - predict(flat, loo = TRUE))[upper]
+  expected <- predict(
+    glm(net$y[upper] ~ logit + same, binomial),
+    list(logit = qlogis(held_out[upper])),
+    "response"
+  )
   expect_close(
     predict(update(first, . ~ . + same(g)), loo = TRUE)[upper],
     expected,
@@ -65,7 +71,7 @@ test_that("great circles are in km, from longitude and latitude", {
   )
   expect_refusal(link_smooth(routes ~ gap(city), airports), "same\\(\\)")
   expect_refusal(link_smooth(routes ~ gap(lon, lat), airports), "1 argument")
-  expect_refusal(link_smooth(routes ~ pair(passengers), airports), "no value")
+  expect_refusal(link_smooth(routes ~ pair(nchar(from)), airports), "no value")
 })
 
 test_that("a sparse network is sampled alike in any order of nodes", {
@@ -88,4 +94,22 @@ test_that("a sparse network is sampled alike in any order of nodes", {
     got,
     1e-7
   )
+})
+
+test_that("a flat smooth leaves the terms to themselves", {
+  set.seed(4)
+  y <- simulate_links(60, function(x, y) 0.3, node_sd = 0.5)$y
+  g <- rep(1:3, 20)
+  same <- outer(g, g, "==") & upper.tri(y)
+  got <- predict(link_smooth(y ~ same(g)), pairs = cbind(1, 4), se.fit = TRUE)
+  expect_close(got$fit, mean(y[same]), 1e-3)
+  expect_between(got$se.fit / sqrt(0.21 / sum(same)), 0.9, 2.5)
+})
+
+test_that("terms that are ambiguous or misplaced are refused", {
+  pairs <- cbind(pair_table(diag(4)), z = 1:12)
+  x <- 1:4
+  expect_refusal(link_smooth(dyads(pairs, y) ~ x + pair(z)), "different values")
+  expect_refusal(link_smooth(diag(4) ~ x:gap(x)), "on its own")
+  expect_refusal(link_smooth(diag(4) ~ log1p(gap(x))), "on its own")
 })
