@@ -27,8 +27,8 @@ check_category <- function(x, levels, name) {
       "` has the values ",
       describe(levels[folded == folded[anyDuplicated(folded)]]),
       ", which ",
-      "differ only in case or spaces, accents or stops. Make them agree, or if ",
-      "they are meant to differ, use factor()."
+      "differ only in case or spaces, accents or stops. Make them agree, ",
+      "or if they are meant to differ, use factor()."
     )
   }
 }

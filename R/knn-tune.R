@@ -22,16 +22,10 @@ tune_neighbours <- function(model, estimator, settings) {
     )
     return(list(settings = settings[names(settings) != "estimator"]))
   }
-  distinct <- build_index(
-    list(d = ncol(model$x), penalty = numeric()),
-    model$x,
-    model$y
-  )$points
-  trial <- new_trial(
-    model,
-    min(most_trial_rows, 2000 * distinct),
-    if (n > 2000) 2000 else 1000
-  )
+  # A row's twins are all its neighbours, so few distinct rows need few rows.
+  space <- list(d = ncol(model$x), penalty = numeric())
+  most <- 2000 * build_index(space, model$x, model$y)$points
+  trial <- new_trial(model, min(most, 20000), if (n > 2000) 2000 else 1000)
   scorer <- new_scorer(model, estimator, trial)
   degrees <- if (is.null(settings$degree)) scorer$degrees else settings$degree
   search <- neighbour_search(trial, scorer)
@@ -51,7 +45,18 @@ tune_neighbours <- function(model, estimator, settings) {
   best <- choose_degree(best, degrees, search, estimator)
   best <- adjust_weights(best, search)
   best <- choose_degree(best, degrees, search, estimator)
-  best <- search$try(best, 2^(-3:4 / 4))
+  path <- search$path()
+  # The metric was learned on a sample, and more rows bear more neighbours.
+  grow <- function(k, rows) {
+    k * (rows / nrow(trial$y))^(4 / (4 + leading_count(best$weights)))
+  }
+  if (min(n, most) > nrow(trial$y)) {
+    best$k <- grow(best$k, min(n, most, most_trial_rows))
+    trial <- new_trial(model, min(most, most_trial_rows), 1000)
+    scorer <- new_scorer(model, estimator, trial)
+  }
+  search <- neighbour_search(trial, scorer, max(path$trial))
+  best <- search$try(best, 2^(-2:2 / 3))
   constant <- utils::modifyList(
     best,
     list(degree = 0, weights = 0 * best$weights)
@@ -64,21 +69,19 @@ tune_neighbours <- function(model, estimator, settings) {
   if (ncol(scorer$y) == 1) {
     best$bias <- measure_bias(best, trial)
   }
-  # A sample was tuned on, and more rows bear more neighbours.
-  growth <- (n / nrow(trial$y))^(4 / (4 + sum(best$weights > 0)))
-  best$k <- as.integer(min(round(best$k * growth), n - 1))
+  best$k <- as.integer(min(round(grow(best$k, n)), n - 1))
   list(
     settings = best[!names(best) %in% c("estimator", "loss")],
-    path = search$path(),
+    path = rbind(path, search$path()),
     loss = loss
   )
 }
 
 # try() gives settings their best k, near their own if they have one, and its
 # loss.
-neighbour_search <- function(trial, scorer) {
+neighbour_search <- function(trial, scorer, done = 0) {
   tried <- list()
-  most <- min(nrow(trial$y) - 1, 20000)
+  most <- min(nrow(trial$y) - 1, if (done > 0) 10000 else 2500)
   try <- function(settings, around = 2^(-1:1 / 1.5)) {
     fit <- trial$fit(settings, scorer$y)
     least <- min(most, 5 + settings$degree * min(fit$space$columns, 10))
@@ -106,7 +109,7 @@ neighbour_search <- function(trial, scorer) {
     }
     tried[[length(tried) + 1]] <<- lapply(
       c(
-        list(loss = loss, k = ks, trial = length(tried) + 1),
+        list(loss = loss, k = ks, trial = done + length(tried) + 1),
         settings[c("scale", "degree", "ridge")]
       ),
       rep_len,

@@ -54,7 +54,7 @@ run_engine <- function(engine, from, to, errors, grid) {
 # All pairs of two placed query sets, as a list of matrices and `empty`.
 smooth_grid <- function(engine, from, to, errors) {
   size <- c(nrow(from$x), nrow(to$x))
-  if (!can_use_grid(engine, from, errors)) {
+  if (!can_use_grid(engine, errors)) {
     pairs <- list(
       rep.int(seq_len(size[1]), size[2]),
       rep(seq_len(size[2]), each = size[1])
@@ -77,12 +77,11 @@ grid_chunk <- function(from, engine, to, errors) {
   run_engine(engine, from, to, errors, TRUE)
 }
 
-# A grid holds several columns of the whole network for each strip of queries,
-# and has no errors for left-out nodes.
-can_use_grid <- function(engine, from, errors) {
+# A grid holds several columns of the whole network for each strip of queries.
+can_use_grid <- function(engine, errors) {
   slopes <- if (errors || engine$degree == 1) engine$from_nodes$d else 0
   columns <- 1 + slopes + choose(slopes + 2, 2) + 6 * errors
-  max(engine$network$size) * columns <= 3e6 && !(errors && !is.null(from$self))
+  max(engine$network$size) * columns <= 3e6
 }
 
 link_outputs <- c("fit", "pair", "total", "n_eff")
@@ -103,8 +102,7 @@ join_outputs <- function(parts, join) {
 # The pairs (from[pairs[[1]]], to[pairs[[2]]]), as a list of vectors. They are
 # taken one at a time or read off grids, whichever is quicker.
 smooth_pairs <- function(engine, from, to, pairs, errors) {
-  by_grid <- can_use_grid(engine, from, errors) &&
-    grid_is_quicker(engine, pairs)
+  by_grid <- can_use_grid(engine, errors) && grid_is_quicker(engine, pairs)
   sorted <- order(pairs[[1]], method = "radix")
   chunks <- if (by_grid) {
     node <- cumsum(!duplicated(pairs[[1]][sorted]))

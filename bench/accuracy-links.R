@@ -101,7 +101,7 @@ with_nodes <- function(pairs, nodes) {
   cbind(pairs[-(1:2)], as.data.frame(ends))
 }
 
-# Peers see every link, and at most 300,000 reweighted zeros.
+# Peers see every link, and about 300,000 reweighted zeros.
 thin_zeros <- function(pairs) {
   share <- min(1, 3e5 / nrow(pairs))
   pairs$weight <- ifelse(pairs$y == 0, 1 / share, 1)

@@ -91,3 +91,17 @@ peer_links <- function(y, a, mean) {
   top <- as.matrix(tcrossprod(a %*% y, a))
   (top + mean) / (outer(sums, sums) - as.matrix(tcrossprod(a)) + 1)
 }
+
+dense_network <- function(n, d) {
+  net <- simulate_links(n, d = d)
+  list(y = net$y, nodes = as_table(net$nodes), x = as.matrix(net$nodes))
+}
+
+sparse_links <- function(n, links) {
+  x <- matrix(runif(2 * n), n)
+  ends <- matrix(
+    sample.int(n, 2 * links, TRUE, 0.2 + x[, 1] + sin(3 * x[, 2])),
+    links
+  )
+  list(x = x, nodes = as_table(x), ends = ends[ends[, 1] != ends[, 2], ])
+}

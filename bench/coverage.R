@@ -35,7 +35,7 @@ link_coverage <- function(
       "+"
     )))
   }
-  mean(replicate(round(12000 / (n + 60)), {
+  mean(replicate(round(10000 / (n + 40)), {
     net <- simulate_links(n, f, d, family = family, sd = 0.5, node_sd = node_sd)
     nodes <- as_table(net$nodes)
     y <- net$y
@@ -77,13 +77,15 @@ heading("Links", sprintf("n = %d, d = %d", sizes$n, sizes$d))
 for (name in names(link_cases)) {
   report(
     name,
-    mapply(
+    unlist(parallel::mcMap(
       function(n, d) {
+        set.seed(n + d)
         do.call(link_coverage, c(list(n, d), link_cases[[name]]))
       },
       sizes$n,
-      sizes$d
-    )
+      sizes$d,
+      mc.cores = 2
+    ))
   )
 }
 

@@ -1,73 +1,7 @@
-# Link regression against matrix algebra, np, and vectorised simulation.
-
-dense_network <- function(n, d) {
-  net <- simulate_links(n, d = d)
-  list(y = net$y, nodes = as_table(net$nodes), x = as.matrix(net$nodes))
-}
-
-# The quicker of dense and sparse kernel matrices.
-peer_time <- function(net, query, h, kernel = "epanechnikov") {
-  run <- function(hold) {
-    seconds(function() {
-      a <- hold(peer_kernel(query, net$x, h, kernel))
-      peer_links(net$y, a, sum(net$y) / nrow(net$y) / (nrow(net$y) - 1))
-    })
-  }
-  sparse <- if (kernel != "gaussian") run(function(a) as(a, "CsparseMatrix"))
-  min(sparse, if (is.matrix(net$y) || nrow(query) < 1000) run(identity))
-}
-
-our_links <- function(net, query, ...) {
-  function() predict(link_smooth(net$y ~ ., net$nodes, ...), query)
-}
-
-sparse_links <- function(n, links) {
-  x <- matrix(runif(2 * n), n)
-  ends <- matrix(
-    sample.int(n, 2 * links, TRUE, 0.2 + x[, 1] + sin(3 * x[, 2])),
-    links
-  )
-  list(x = x, nodes = as_table(x), ends = ends[ends[, 1] != ends[, 2], ])
-}
+# Link regression: tuning, simulation, errors and size.
 
 set.seed(1)
-heading(paste("Link regression, against", basename(extSoftVersion()[["BLAS"]])))
-for (d in 1:3) {
-  net <- dense_network(4000, d)
-  h <- 4000^(-1 / (2 + d))
-  for (kernel in c("epanechnikov", "gaussian")) {
-    times <- compare(
-      sprintf("Dense, n = 4,000, d = %d, %s, all pairs", d, kernel),
-      our_links(net, NULL, h, kernel),
-      peer_time(net, net$x, h, kernel)
-    )
-    if (d == 2 && kernel == "epanechnikov") {
-      compare(
-        "The tuned fit, against that one evaluation",
-        function() {
-          link_smooth(net$y ~ ., net$nodes)
-        },
-        times[2]
-      )
-      query <- matrix(runif(400), 200)
-      compare(
-        "A 200 x 200 grid",
-        our_links(net, as_table(query), h),
-        peer_time(net, query, h)
-      )
-    }
-  }
-}
-
-net <- sparse_links(2e5, 2e6)
-net$y <- sparseMatrix(c(net$ends), c(net$ends[, 2:1]), dims = c(2e5, 2e5)) * 1
-query <- matrix(runif(800), 400)
-compare(
-  "Sparse, 200,000 nodes, 2 million links, a 400 x 400 grid",
-  our_links(net, as_table(query), 2e5^-0.25),
-  peer_time(net, query, 2e5^-0.25)
-)
-
+heading("Tuning and simulation")
 if (has("np")) {
   net <- dense_network(60, 1)
   at <- which(row(net$y) != col(net$y), arr.ind = TRUE)

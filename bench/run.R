@@ -7,7 +7,15 @@
 
 source("bench/common.R")
 chosen <- commandArgs(trailingOnly = TRUE)
-all <- c("links", "neighbours", "interfaces", "accuracy", "coverage")
+all <- c(
+  "products",
+  "links",
+  "neighbours",
+  "interfaces",
+  "limits",
+  "accuracy",
+  "coverage"
+)
 for (name in if (length(chosen) > 0) match.arg(chosen, all, TRUE) else all) {
   source(file.path("bench", paste0(name, ".R")), local = new.env())
 }

@@ -15,16 +15,14 @@ static void fail(const char *message) {
   UNPROTECT(4);
 }
 
-void require(int ok, const char *name) {
-  if (!ok) {
-    char message[160];
-    (void)snprintf(message, sizeof message,
-                   "The fit is damaged: its `%s` is not as it was made. "
-                   "Fit it again.",
-                   name);
-    fail(message);
-    __builtin_unreachable();
-  }
+void refuse(const char *name) {
+  char message[160];
+  (void)snprintf(
+      message, sizeof message,
+      "The fit is damaged: its `%s` is not as it was made. Fit it again.",
+      name);
+  fail(message);
+  __builtin_unreachable();
 }
 
 typedef struct {

@@ -16,8 +16,14 @@
 typedef SEXP (*Body)(Host *host, SEXP arguments);
 SEXP call_with_host(Body body, SEXP arguments);
 
-/* Raises a linksmooth_error that calls the fit damaged, unless `ok`. */
-void require(int ok, const char *name);
+/* Raises a linksmooth_error that calls the fit's field `name` damaged. */
+__attribute__((noreturn)) void refuse(const char *name);
+
+static inline void require(int ok, const char *name) {
+  if (!ok) {
+    refuse(name);
+  }
+}
 
 /* The element `name` of a list, or R_NilValue. */
 SEXP field(SEXP list, const char *name);

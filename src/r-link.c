@@ -100,8 +100,7 @@ SEXP link_predict(Host *host, SEXP arguments) {
   const int grid = flag_field(arguments, "grid");
   const int same = flag_field(arguments, "same");
   require((queries[FROM].self == NULL) == (queries[TO].self == NULL) &&
-              (rows == columns || (grid && !same)) &&
-              !(grid && plan.errors && queries[FROM].self != NULL),
+              (rows == columns || (grid && !same)),
           "queries");
 
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));

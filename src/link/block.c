@@ -84,6 +84,13 @@ static void spread_margins(const Here *here) {
   }
 }
 
+/* The position of the training node that the query at `place` is. */
+static int64_t own_node(const Grid *grid, End end, int64_t place) {
+  const int32_t node =
+      grid->queries[end].self[query_at(grid->panels + end, place)];
+  return grid->model->network.nodes[end].position[node - 1];
+}
+
 static void leave_nodes_out(const Here *here) {
   const Grid *const grid = here->grid;
   const Network *const network = &grid->model->network;
@@ -94,8 +101,7 @@ static void leave_nodes_out(const Here *here) {
   for (End end = FROM; end <= TO; end++) {
     for (int64_t at = 0; at < STRIP; at++) {
       const int64_t row = query_at(grid->panels + end, here->first[end] + at);
-      node[end][at] =
-          network->nodes[end].position[grid->queries[end].self[row] - 1];
+      node[end][at] = own_node(grid, end, here->first[end] + at);
       own[end][at] =
           one_mode ? grid->own[end] + row * grid->plan->overlap : NULL;
     }
@@ -110,11 +116,14 @@ static void leave_nodes_out(const Here *here) {
           one_mode ? product_strip(&grid->products, here->strip,
                                    grid->kernel_product)[self[TO] * STRIP + s]
                    : 0;
-      inputs[at + (int64_t)OWN_WEIGHT * BLOCK_CELLS] = weight;
-      inputs[at + (int64_t)MIRROR_VALUE * BLOCK_CELLS] =
-          source_value(VALUE, mirror, 0);
-      inputs[at + (int64_t)MIRROR_OBSERVED * BLOCK_CELLS] =
-          source_value(OBSERVED, mirror, 0);
+      const double y = grid->plan->asymmetry > 0
+                           ? network_outcome(network, self[FROM], self[TO])
+                           : 0;
+      for (int64_t source = VALUE; source < SAME_NODE; source++) {
+        inputs[source * BLOCK_CELLS + at] =
+            source_value((Source)source, mirror, y);
+      }
+      inputs[(int64_t)SAME_NODE * BLOCK_CELLS + at] = weight;
       overlaps |= weight != 0;
     }
   }
@@ -138,9 +147,17 @@ static int finish_cell(const Here *here, int64_t s, int64_t t,
     empty = pair_predict(grid->pair_work + here->thread, grid->totals,
                          grid->queries, row, 1, result);
   } else if (grid->plan->errors) {
-    const View *const views[2] = {
+    const View *views[2] = {
         grid->view[FROM] + (place[FROM] - grid->first[FROM] * PACKET),
         grid->view[TO] + (place[TO] - grid->first[TO] * PACKET)};
+    if (cells_row(here->cells, grid->plan->left_out + SAME_NODE)[at] != 0) {
+      const int64_t self[2] = {own_node(grid, FROM, place[FROM]),
+                               own_node(grid, TO, place[TO])};
+      View *const copy = grid->pair_work[here->thread].view;
+      leave_out_views(&grid->model->network, views, self, copy);
+      views[FROM] = copy + FROM;
+      views[TO] = copy + TO;
+    }
     cell_variance(grid->model, grid->plan, here->cells, at, views, result);
   }
   for (int o = 0; o < OUTPUTS; o++) {

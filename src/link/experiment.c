@@ -73,7 +73,7 @@ static void smooth(Host *host, const Experiment *experiment, const double *x,
                  .high = INFINITY};
   const Plan plan = plan_make(host, &model, 0);
   out[1] = NAN;
-  for (int which = 0; which <= experiment->means; which++) {
+  for (int which = 0; which < (experiment->means ? 2 : 1); which++) {
     double *const results[OUTPUTS] = {out + which};
     model.network.matrix = (Matrix){kept, kept, y[which], NULL};
     model.sum = 2 * sums[which];

@@ -112,10 +112,13 @@ const double *own_sums(Host *host, const Model *model, const Plan *plan,
 static void weigh_other(const Plan *plan, const Cells *cells, Factor factor,
                         double sign, double *row) {
   const int index[2] = {factor.k, factor.l};
+  const double *const weight = cells_row(cells, plan->left_out + SAME_NODE);
   simd->fill(row, 0, BLOCK_CELLS);
-  simd->add_multiple(row, factor.k > 0 && factor.l == 0 ? sign : 1,
-                     cells_row(cells, plan->left_out + OWN_WEIGHT),
+  simd->add_multiple(row, factor.k > 0 && factor.l == 0 ? sign : 1, weight,
                      BLOCK_CELLS);
+  if (factor.squared) {
+    simd->multiply(row, weight, BLOCK_CELLS);
+  }
   for (int at = 0; at < 2 && index[at] > 0; at++) {
     simd->multiply(row, cells_row(cells, plan->offset + index[at] - 1),
                    BLOCK_CELLS);
@@ -128,7 +131,7 @@ void leave_out_sums(const Plan *plan, const double *own[2][STRIP],
   double a[BLOCK_CELLS], b[BLOCK_CELLS], part[BLOCK_CELLS], lanes[2][STRIP];
   for (int t = 0; t < plan->overlap; t++) {
     const Term *const term = plan->term + t;
-    const int mirror = term->source == VALUE ? MIRROR_VALUE : MIRROR_OBSERVED;
+
     for (int lane = 0; lane < STRIP; lane++) {
       lanes[FROM][lane] = own[FROM][lane][t];
       lanes[TO][lane] = own[TO][lane][t];
@@ -138,8 +141,55 @@ void leave_out_sums(const Plan *plan, const double *own[2][STRIP],
     simd->outer_sum(lanes[FROM], 0, none, part);
     simd->add_product(cells_row(cells, t), -1, b, part, BLOCK_CELLS);
     simd->outer_sum(none, 1, lanes[TO], part);
-    simd->add_product(part, -1, b, cells_row(cells, plan->left_out + mirror),
+    simd->add_product(part, -1, b,
+                      cells_row(cells, plan->left_out + (int)term->source),
                       BLOCK_CELLS);
     simd->add_product(cells_row(cells, t), -1, a, part, BLOCK_CELLS);
+  }
+  for (End end = FROM; end <= TO && plan->errors; end++) {
+    for (int f = 0; f < plan->factors[end]; f++) {
+      weigh_other(plan, cells, plan->factor[end][f], end == FROM ? -1 : 1, a);
+      simd->add_multiple(cells_row(cells, plan->margin[end] + f), -1, a,
+                         BLOCK_CELLS);
+    }
+  }
+}
+
+/* Takes from a view's sums what the node at `gone` gave them. */
+static void subtract_node(const Network *network, End end, const View *view,
+                          const Window *others, int64_t gone, View *copy) {
+  const double weight = view->window.weight[gone];
+  for (int64_t at = 0; at < others->leaves * LEAF; at++) {
+    const int64_t i = (int64_t)others->leaf[at / LEAF] * LEAF + at % LEAF;
+    const int paired = i < network->nodes->tree.n && i != gone;
+    const double y = !paired       ? NAN
+                     : end == FROM ? network_outcome(network, gone, i)
+                                   : network_outcome(network, i, gone);
+    copy->value[i] = view->value[i] - weight * source_value(VALUE, y, 0);
+    if (!network->complete) {
+      copy->observed[i] =
+          view->observed[i] - weight * (source_value(OBSERVED, y, 0) -
+                                        (paired && has_full_base(network)));
+    }
+  }
+}
+
+void leave_out_views(const Network *network, const View *const view[2],
+                     const int64_t self[2], View copy[2]) {
+  for (End end = FROM; end <= TO; end++) {
+    const Window *const window = &view[end]->window;
+    Window *const kept = &copy[end].window;
+    clear_leaves(kept, kept->weight);
+    kept->leaves = window->leaves;
+    for (int64_t at = 0; at < window->leaves; at++) {
+      const int64_t first = (int64_t)(kept->leaf[at] = window->leaf[at]) * LEAF;
+      memcpy(kept->weight + first, window->weight + first,
+             LEAF * sizeof(double));
+    }
+    kept->weight[self[!end]] = 0;
+    memcpy(copy[end].query, view[end]->query,
+           sizeof(double) * network->nodes->tree.metric.p);
+    subtract_node(network, end, view[end], &view[!end]->window, self[!end],
+                  copy + end);
   }
 }

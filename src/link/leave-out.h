@@ -10,7 +10,7 @@
 #ifndef LINKSMOOTH_LEAVE_OUT_H
 #define LINKSMOOTH_LEAVE_OUT_H
 
-#include "model.h"
+#include "variance.h"
 
 /* For each position at each end, its observed pairs and their outcomes' sum. */
 typedef struct {
@@ -30,9 +30,13 @@ const double *own_sums(Host *host, const Model *model, const Plan *plan,
                        const Queries *queries, End end);
 
 /* Applies the formula above to a block, whose rows from `plan->left_out` hold
- * a_j = b_i and the pairs' mirrors. own[end][lane] are a query's own sums. */
-enum { OWN_WEIGHT, MIRROR_VALUE, MIRROR_OBSERVED };
+ * M_ji for each Source, with a_j = b_i in the place of SAME_NODE.
+ * own[end][lane] are a query's own sums. */
 void leave_out_sums(const Plan *plan, const double *own[2][STRIP],
                     const Cells *cells);
+
+/* Copies two queries' views, less the nodes at positions `self`. */
+void leave_out_views(const Network *network, const View *const view[2],
+                     const int64_t self[2], View copy[2]);
 
 #endif

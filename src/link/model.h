@@ -50,7 +50,7 @@ typedef struct {
   int margin[2]; /* each end's factors, summed over its nodes */
   int offset;    /* x - x' */
   int gross;     /* the weight before anything was subtracted */
-  int left_out;  /* three rows for leave-out.h */
+  int left_out;  /* a row for each Source: see leave-out.h */
   int prior, mean, fit, coefficient, influence, factorised, rows;
 } Plan;
 

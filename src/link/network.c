@@ -148,6 +148,7 @@ static void walk_block(Walk *walk, int64_t block, int turned) {
       count += (a == NULL || a[i[at]] > 0) & (b == NULL || b[j[at]] > 0);
     }
     for (int64_t k = 0; k < count; k++) {
+      /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.*): set just above */
       batch->node[FROM][batch->count + k] = i[kept[k]];
       batch->node[TO][batch->count + k] = j[kept[k]];
       batch->y[batch->count + k] = link_outcome(walk->network, kept[k]);

@@ -16,7 +16,7 @@ View view_make(Host *host, const Network *network, End end, int node_sums) {
   return view;
 }
 
-static void clear_leaves(const Window *window, double *values) {
+void clear_leaves(const Window *window, double *values) {
   for (int64_t at = 0; at < window->leaves; at++) {
     memset(values + (int64_t)window->leaf[at] * LEAF, 0, LEAF * sizeof(double));
   }
@@ -243,7 +243,7 @@ static void predict_one(void *context, int64_t item, int thread) {
   const PairJob *const job = context;
   PairWork *const work = job->work + thread;
   const int64_t row[2] = {job->order[item], job->order[item]};
-  double out[OUTPUTS];
+  double out[OUTPUTS] = {0};
   job->empty[item] =
       (char)pair_predict(work, job->totals, job->queries, row, 0, out);
   for (int o = 0; o < (work->plan->errors ? OUTPUTS : 1); o++) {

@@ -20,6 +20,9 @@ typedef struct {
 
 View view_make(Host *host, const Network *network, End end, int node_sums);
 
+/* Zeroes `values` at a window's leaves. */
+void clear_leaves(const Window *window, double *values);
+
 /* Empties the window, and fills it for row `row` of `queries`. `packet` is
  * scratch for PACKET points. */
 void view_move(View *view, const Nodes *nodes, const Queries *queries,

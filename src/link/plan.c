@@ -75,7 +75,7 @@ Plan plan_make(Host *host, const Model *model, int errors) {
   plan.margin[TO] = add_rows(&plan, plan.factors[TO]);
   plan.offset = add_rows(&plan, plan.slopes[FROM]);
   plan.gross = add_rows(&plan, 1);
-  plan.left_out = add_rows(&plan, 3);
+  plan.left_out = add_rows(&plan, SAME_NODE + 1);
   plan.prior = add_rows(&plan, 1);
   plan.mean = add_rows(&plan, 1);
   plan.fit = add_rows(&plan, 1);

@@ -17,7 +17,7 @@ enum { FEW_POINTS = 16 };
 typedef struct {
   int64_t count;
   int32_t point[FEW_POINTS];
-  int64_t rank[FEW_POINTS]; /* what decides its weight */
+  int32_t tied[FEW_POINTS];
 } Signature;
 
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
   double *queries;
   int32_t *leaves;
   Signature last;
+  int64_t last_query;
   double *last_row;
   int outgrown;
 } Worker;
@@ -38,7 +39,8 @@ typedef struct {
   int64_t first, count, task_size;
   const int32_t *order;
   double *buffer;
-  int repeats; /* may the last answer be given again? */
+  int repeats;   /* may the last answer be given again? */
+  int by_points; /* even for another query with the same neighbours? */
 } Round;
 
 static Worker make_worker(Host *host, const Round *round, int64_t capacity) {
@@ -69,23 +71,43 @@ static Worker make_worker(Host *host, const Round *round, int64_t capacity) {
       .queries = ALLOCATE(host, (int64_t)index->tree.metric.p * PACKET, double),
       .leaves =
           ALLOCATE(host, job->kernel ? index->tree.leaves + 1 : 0, int32_t),
+      .last_query = -1,
       .last_row = ALLOCATE(host, round->row_width, double)};
 }
 
 /* Are these the points of the last neighbourhood, tied in the same way? */
-static int same_as_last(Worker *worker, const Candidates *found, int tapered) {
+static int same_points(Worker *worker, const Candidates *found) {
   Signature now = {found->count <= FEW_POINTS ? found->count : 0, {0}, {0}};
   for (int64_t i = 0; i < now.count; i++) {
     now.point[i] = found->point[i];
-    now.rank[i] = found->distance[i] >= found->kth * (1 - TIE_TOLERANCE);
-    if (tapered && found->count > 1) {
-      memcpy(now.rank + i, found->distance + i, sizeof(double));
-    }
+    now.tied[i] = found->distance[i] >= found->kth * (1 - TIE_TOLERANCE);
   }
   const int same =
       now.count > 0 && memcmp(&now, &worker->last, sizeof now) == 0;
   worker->last = now;
   return same;
+}
+
+static int same_query(const Job *job, int64_t a, int64_t b) {
+  const int64_t stride = job->request.at_stride;
+  int same = b >= 0;
+  for (int64_t k = 0; same && k < job->sample.index.tree.metric.p; k++) {
+    same = job->queries.x[k * job->queries.n + a] ==
+           job->queries.x[k * job->queries.n + b];
+  }
+  for (int64_t v = 0; same && v < stride; v++) {
+    same = job->request.at[a * stride + v] == job->request.at[b * stride + v];
+  }
+  return same;
+}
+
+/* Under heavy ties a neighbourhood is huge, but the same for many queries. */
+static int repeats_last(const Round *round, Worker *worker,
+                        const Candidates *found) {
+  const int64_t query = worker->rows.query_row, last = worker->last_query;
+  worker->last_query = query;
+  return (round->by_points && same_points(worker, found)) ||
+         same_query(round->job, query, last);
 }
 
 /* Fills one buffered row. Returns 0 if the arrays are too small. */
@@ -138,7 +160,7 @@ static int answer_packet(const Round *round, Worker *worker,
     worker->rows.query = worker->queries + lane * p;
     worker->rows.query_row = query;
     worker->rows.omitted = job->omitted != NULL ? job->omitted[query] - 1 : -1;
-    if (round->repeats && same_as_last(worker, found, job->taper > 0)) {
+    if (round->repeats && repeats_last(round, worker, found)) {
       memcpy(out, worker->last_row, row_bytes);
     } else if (!answer(round, worker, found, out)) {
       return 0;
@@ -235,10 +257,11 @@ void run_job(Host *host, const Job *job, const Results *results) {
   Round round = {.job = job, .results = results};
   round.width = job->statistic->width(&job->request);
   round.row_width = job->sizes * (round.width + 2);
-  round.repeats = index->start != NULL && job->kernel == NULL &&
-                  job->sizes == 1 && job->omitted == NULL &&
-                  job->request.degree == 0 && job->request.at_stride == 0 &&
-                  !(job->statistic->traits & USES_QUERY);
+  round.repeats = index->start != NULL && job->omitted == NULL &&
+                  job->request.offset == NULL;
+  round.by_points = job->kernel == NULL && job->sizes == 1 && job->taper == 0 &&
+                    job->request.degree == 0 && job->request.at_stride == 0 &&
+                    !(job->statistic->traits & USES_QUERY);
   round.task_size = PACKET * min_count(max_count(1, 65536 / (size + 1)),
                                        min_count(32, 1 + job->queries.n / 128));
   const int64_t longest =

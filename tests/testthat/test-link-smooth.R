@@ -37,13 +37,15 @@ test_that("grids and single pairs agree, with errors, at both degrees", {
     for (degree in 0:1) {
       fit <- link_smooth(case$network ~ ., nodes, 0.6, degree = degree)
       engine <- link_engine(fit$network, fit$sides, fit$tuning)
-      queries <- list(x = place_in(engine$from_nodes, as.matrix(from)))
-      ends <- lapply(all_pairs(29), take_queries, queries = queries)
-      expect_close(
-        lapply(run_engine(engine, queries, queries, TRUE, TRUE), c),
-        lapply(run_engine(engine, ends$from, ends$to, TRUE, FALSE), c),
-        1e-8
-      )
+      new <- list(x = place_in(engine$from_nodes, as.matrix(from)))
+      for (queries in list(new, take_queries(own_queries(engine)[[1]], 1:29))) {
+        ends <- lapply(all_pairs(29), take_queries, queries = queries)
+        expect_close(
+          lapply(run_engine(engine, queries, queries, TRUE, TRUE), c),
+          lapply(run_engine(engine, ends$from, ends$to, TRUE, FALSE), c),
+          1e-8
+        )
+      }
     }
   }
 })
