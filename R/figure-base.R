@@ -64,7 +64,7 @@ draw_figure <- function(figure, ...) {
     for (name in panels) {
       panel <- figure
       panel$data <- figure$data[figure$data$panel == name, ]
-      draw_panel(panel, main = name, font.main = 1, legend = name == panels[1])
+      draw_panel(panel, main = name, font.main = 1)
     }
   }
   invisible(figure$data)
@@ -89,11 +89,14 @@ open_plot <- function(figure, limits, ...) {
         bty = "l",
         log = if (isTRUE(figure$log_x)) "x" else "",
         xaxt = if (named[1]) "n" else "s",
-        yaxt = if (named[2]) "n" else "s"
+        yaxt = if (named[2] || !is.null(figure$ticks)) "n" else "s"
       ),
       list(...)
     )
   )
+  if (!is.null(figure$ticks)) {
+    graphics::axis(2, figure$ticks, las = 1)
+  }
   for (side in which(named)) {
     names <- levels(figure$data[[c("x", "y")[side]]])
     graphics::axis(side, seq_along(names), names)
@@ -108,16 +111,28 @@ finite_range <- function(...) {
   if (any(is.finite(values))) range(values, finite = TRUE) else c(0, 1)
 }
 
-draw_panel <- function(figure, ..., legend = TRUE) {
+draw_panel <- function(figure, ...) {
   data <- figure$data
-  open_plot(
-    figure,
-    list(
-      finite_range(data$x),
-      finite_range(data$y, data$lwr, data$upr, figure$points$y, figure$include)
-    ),
-    ...
+  heights <- finite_range(
+    data$y,
+    data$lwr,
+    data$upr,
+    figure$points$y,
+    figure$include
   )
+  ticks <- pretty(heights)
+  ticks <- ticks[ticks <= heights[2] + 0.02 * diff(heights)]
+  # The legend gets rows of its own above the data.
+  keys <- levels(data$group)
+  columns <- min(length(keys), if (sum(nchar(keys)) > 30) 2 else 4)
+  lines <- if (length(keys) > 0) 1.2 + ceiling(length(keys) / columns) else 0
+  share <- min(
+    0.85 * lines * graphics::par("csi") / graphics::par("pin")[2],
+    0.5
+  )
+  heights[2] <- heights[1] + diff(heights) / (1 - share)
+  figure$ticks <- if (length(keys) > 0 && !"ylim" %in% ...names()) ticks
+  open_plot(figure, list(finite_range(data$x), heights), ...)
   if (isTRUE(figure$diagonal)) {
     graphics::abline(0, 1, col = "grey60", lty = 2)
   }
@@ -127,17 +142,18 @@ draw_panel <- function(figure, ..., legend = TRUE) {
     group <- if (is.null(path$group)) 1 else as.integer(path$group[1])
     draw_path(path, figure, colours[group], group)
   }
-  if (legend && !is.null(data$group)) {
-    keys <- if (isTRUE(figure$fan)) c("#0072B233", "#0072B25C") else colours
+  if (length(keys) > 0) {
+    fan <- isTRUE(figure$fan)
     graphics::legend(
-      emptiest_corner(data),
-      legend = levels(data$group),
+      "top",
+      legend = keys,
       title = figure$labels$group,
-      fill = keys,
-      border = NA,
+      ncol = columns,
+      col = if (fan) c("#0072B233", "#0072B25C") else colours,
+      pch = 15 + (figure$geometry == "point" && !fan) * seq_along(keys) %% 4,
+      pt.cex = 1.3,
       bty = "n",
-      cex = 0.85,
-      title.adj = 0.1
+      cex = 0.85
     )
   }
 }
@@ -174,17 +190,6 @@ draw_path <- function(path, figure, colour, group) {
     )
   }
   graphics::lines(x, path$y, col = colour, lwd = 2)
-}
-
-emptiest_corner <- function(data) {
-  unit <- function(x) (x - finite_range(x)[1]) / diff(finite_range(x))
-  y <- unit(c(data$y, data$lwr, data$upr))
-  x <- rep_len(unit(as.double(data$x)), length(y))
-  clearance <- function(right, top) {
-    min((x - right)^2 + (y - top)^2, Inf, na.rm = TRUE)
-  }
-  room <- mapply(clearance, c(1, 0, 1, 0), c(1, 1, 0, 0))
-  c("topright", "topleft", "bottomright", "bottomleft")[which.max(room)]
 }
 
 draw_tiles <- function(figure, ...) {

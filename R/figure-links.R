@@ -36,7 +36,8 @@ surface_figure <- function(fit, type, along, at) {
   }
   notes <- c(
     unique(c(slices[[1]]$note, slices[[2]]$note)),
-    if (!is.null(fit$stage)) "Before the terms of the pair"
+    if (!is.null(fit$stage)) "Before the terms of the pair",
+    if (anyNA(data$z)) "Blank: too few nodes"
   )
   list(
     data = data,

@@ -29,29 +29,17 @@ kernel_smooth <- function(
 ) {
   caller <- caller_arguments(match.call(), environment())
   model <- row_model(formula, data, any_response, caller)
-  codings <- list(model$coding)
-  search <- NULL
-  if (is.null(tuning)) {
-    settings <- kernel_settings(
-      bandwidth,
-      kernel,
-      degree,
-      lambda,
-      scale,
-      codings,
-      nrow(model$x)
-    )
-    check_plane(model, settings$degree)
-    if (is.null(settings$bandwidth)) {
-      search <- tune_kernel(model, settings)
-      settings <- search$settings
-    }
-    tuning <- new_tuning(settings, "kernel_smooth")
-  } else {
-    tuning <- read_kernel_tuning(tuning, "kernel_smooth", caller$call, codings)
-  }
-  model$bandwidth <- tuning$bandwidth
-  finish_row_fit(model, tuning, search)
+  check_plane(model, check_degree(degree))
+  search <- kernel_tuning(
+    environment(),
+    "kernel_smooth",
+    caller$call,
+    list(model$coding),
+    nrow(model$x),
+    function(settings) tune_kernel(model, settings)
+  )
+  model$bandwidth <- search$tuning$bandwidth
+  finish_row_fit(model, search$tuning, search)
 }
 
 # The weight that lambda spreads over all the rows.

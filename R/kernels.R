@@ -82,32 +82,42 @@ kernel_space <- function(tuning, coding) {
   )
 }
 
-# The settings of a kernel fit, as far as the arguments fix them. Its
-# `bandwidth` is NULL if they leave that to a search.
-kernel_settings <- function(
-  bandwidth,
-  kernel,
-  degree,
-  lambda,
-  scale,
-  codings,
-  n
-) {
+# Returns list(tuning, path, loss) for a kernel fit on `n` nodes or rows.
+# `given` is the fitting function's frame, and `search(settings)` is called if
+# they leave the bandwidth open.
+kernel_tuning <- function(given, estimator, call, codings, n, search) {
+  if (!is.null(given$tuning)) {
+    return(list(
+      tuning = read_kernel_tuning(given$tuning, estimator, call, codings)
+    ))
+  }
   settings <- list(
-    kernel = check_choice(kernel, "kernel", kernel_names),
-    degree = check_degree(degree),
-    lambda = if (!is.null(lambda)) check_number(lambda, "lambda", 0, 1e100),
-    scale = check_choice(scale, "scale", scale_methods),
-    pseudo_count = as.double(is.null(lambda)),
+    kernel = check_choice(given$kernel, "kernel", kernel_names),
+    degree = check_degree(given$degree),
+    lambda = if (!is.null(given$lambda)) {
+      check_number(given$lambda, "lambda", 0, 1e100)
+    },
+    scale = check_choice(given$scale, "scale", scale_methods),
+    pseudo_count = as.double(is.null(given$lambda)),
     ridge = 0
   )
-  if (is.null(bandwidth)) {
-    return(settings)
+  if (is.null(given$bandwidth)) {
+    found <- search(settings)
+  } else {
+    settings$bandwidth <- read_bandwidth(given$bandwidth, codings, n)
+    found <- list(
+      settings = as_given(
+        settings,
+        if (is.function(given$bandwidth)) "range" else "none"
+      )
+    )
   }
-  settings$bandwidth <- read_bandwidth(bandwidth, codings, n)
-  as_given(settings, if (is.function(bandwidth)) "range" else "none")
+  list(
+    tuning = new_tuning(found$settings, estimator),
+    path = found$path,
+    loss = found$loss
+  )
 }
-
 
 read_kernel_tuning <- function(tuning, estimator, call, codings) {
   names <- unlist(lapply(codings, `[[`, "names"))

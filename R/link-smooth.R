@@ -89,26 +89,15 @@ link_smooth <- function(
   formula <- check_formula(formula)
   caller <- caller_arguments(call, environment())
   model <- link_model(formula, data, id, caller)
-  codings <- lapply(model$sides, `[[`, "coding")
-  search <- NULL
-  if (is.null(tuning)) {
-    settings <- kernel_settings(
-      bandwidth,
-      kernel,
-      degree,
-      lambda,
-      scale,
-      codings,
-      max(model$network$size)
-    )
-    if (is.null(settings$bandwidth)) {
-      search <- tune_links(model$network, model$sides, settings)
-      settings <- search$settings
-    }
-    tuning <- new_tuning(settings, "link_smooth")
-  } else {
-    tuning <- read_kernel_tuning(tuning, "link_smooth", call, codings)
-  }
+  search <- kernel_tuning(
+    environment(),
+    "link_smooth",
+    call,
+    lapply(model$sides, `[[`, "coding"),
+    max(model$network$size),
+    function(settings) tune_links(model$network, model$sides, settings)
+  )
+  tuning <- search$tuning
   fit <- list(
     call = call,
     formula = bare_formula(model$formula),
