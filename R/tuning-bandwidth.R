@@ -98,7 +98,7 @@ bandwidth_search <- function(score, noise, numeric) {
     drop_covariates(settings, numeric, loss)
   }
   clearly_better <- function(a, b) {
-    improves(loss(a), loss(b)) && !isTRUE(loss(b) - loss(a) < noise(a, b) / 2)
+    improves(loss(a), loss(b)) && !isTRUE(loss(b) - loss(a) < noise(a, b))
   }
   list(
     loss = loss,
