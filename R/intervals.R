@@ -22,7 +22,7 @@ link_bias <- function(fit) {
   coding <- fit$sides[[1]]$coding
   dropped <- coding$d - kernel_space(fit$tuning, coding)$d
   n <- min(fit$network$size)
-  smoothing <- 0.78 * sqrt(min(coding$d, 3)) * max((150 / n)^(1 / 3), 0.6)
+  smoothing <- 0.8 * sqrt(min(coding$d, 3)) * max((150 / n)^(1 / 3), 0.6)
   min(smoothing + min(dropped, 1) * 90 / n, 3)
 }
 

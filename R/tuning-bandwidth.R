@@ -97,8 +97,9 @@ bandwidth_search <- function(score, noise, numeric) {
     }
     drop_covariates(settings, numeric, loss)
   }
-  clearly_better <- function(a, b) {
-    improves(loss(a), loss(b)) && !isTRUE(loss(b) - loss(a) < noise(a, b))
+  clearly_better <- function(a, b, errors = 1 / 2) {
+    improves(loss(a), loss(b)) &&
+      !isTRUE(loss(b) - loss(a) < errors * noise(a, b))
   }
   list(
     loss = loss,
@@ -107,7 +108,7 @@ bandwidth_search <- function(score, noise, numeric) {
     polish = polish,
     clearly_better = clearly_better,
     best = function(all) {
-      Reduce(function(a, b) if (clearly_better(b, a)) b else a, all)
+      Reduce(function(a, b) if (clearly_better(b, a, 1)) b else a, all)
     },
     path = function() path_table(unname(tried))
   )
