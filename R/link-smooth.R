@@ -68,9 +68,12 @@
 #'
 #' # A tuned fit
 #' routes <- dyads(flights, 1, directed = FALSE)
-#' fit <- link_smooth(routes ~ lon + lat + great_circle(lon, lat), airports)
+#' fit <- link_smooth(
+#'   routes ~ lon + lat + great_circle(lon, lat), airports,
+#'   subset = lon > -90
+#' )
 #' summary(fit)
-#' predict(fit, pairs = data.frame(from = "BOS", to = c("JFK", "ANC")))
+#' predict(fit, pairs = data.frame(from = "BOS", to = c("JFK", "MIA")))
 #' @export
 link_smooth <- function(
   formula,

@@ -35,26 +35,36 @@ link_coverage <- function(
       "+"
     )))
   }
-  mean(replicate(round(10000 / (n + 40)), {
-    net <- simulate_links(n, f, d, family = family, sd = 0.5, node_sd = node_sd)
-    nodes <- as_table(net$nodes)
-    y <- net$y
-    if (directed) {
-      x <- as.matrix(nodes)
-      y[] <- rbinom(
-        n^2,
-        1,
-        f(x[row(y), , drop = FALSE], x[col(y), , drop = FALSE])
+  mean(
+    replicate(round(10000 / (n + 40)), {
+      net <- simulate_links(
+        n,
+        f,
+        d,
+        family = family,
+        sd = 0.5,
+        node_sd = node_sd
       )
-    }
-    hidden <- upper.tri(y) & runif(n^2) < unobserved
-    y[hidden | t(hidden)] <- NA
-    fit <- link_smooth(y ~ ., nodes)
-    covers(
-      suppressWarnings(predict(fit, as_table(grid), interval = "confidence")),
-      truth
-    )
-  }))
+      nodes <- as_table(net$nodes)
+      y <- net$y
+      if (directed) {
+        x <- as.matrix(nodes)
+        y[] <- rbinom(
+          n^2,
+          1,
+          f(x[row(y), , drop = FALSE], x[col(y), , drop = FALSE])
+        )
+      }
+      hidden <- upper.tri(y) & runif(n^2) < unobserved
+      y[hidden | t(hidden)] <- NA
+      fit <- link_smooth(y ~ ., nodes)
+      covers(
+        suppressWarnings(predict(fit, as_table(grid), interval = "confidence")),
+        truth
+      )
+    }),
+    na.rm = TRUE
+  )
 }
 
 link_cases <- with(

@@ -102,9 +102,12 @@ link_smooth(net$y ~ x, net$nodes, bandwidth = 0.25, kernel = "boxcar")
 
 # A tuned fit
 routes <- dyads(flights, 1, directed = FALSE)
-fit <- link_smooth(routes ~ lon + lat + great_circle(lon, lat), airports)
+fit <- link_smooth(
+  routes ~ lon + lat + great_circle(lon, lat), airports,
+  subset = lon > -90
+)
 summary(fit)
-predict(fit, pairs = data.frame(from = "BOS", to = c("JFK", "ANC")))
+predict(fit, pairs = data.frame(from = "BOS", to = c("JFK", "MIA")))
 }
 \references{
 Okuno, A. and Yano, K. Dependence of variance on covariate design
