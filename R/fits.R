@@ -5,14 +5,15 @@ fit_format <- 1L
 # Fields that are a record, or a cache, and not part of the estimator.
 unsealed <- c("call", "formula", "cv", "index", "seal", "format")
 
-# Small values, and of large ones the type and size.
+# Small values, and of large ones the type and size. It is saved with the fit,
+# so it must be the same in every version of R.
 outline <- function(x) {
   if (is.list(x)) {
     lapply(unclass(x), outline)
-  } else if (is.atomic(x) && length(x) <= 64) {
+  } else if (is.null(x) || (is.atomic(x) && length(x) <= 64)) {
     x
   } else {
-    c(typeof(x), length(x), dim(x))
+    list(typeof(x), length(x), dim(x))
   }
 }
 
