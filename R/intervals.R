@@ -34,7 +34,7 @@ row_bias <- function(fit) {
   } else {
     fit$space$d
   }
-  least <- min(max(sqrt((kept + 1) / 3), 0.5 * kept), 4)
+  least <- min(max(sqrt((kept + 1) / 3), 0.6 * kept), 5)
   if (fit$tuning$tuned) max(least, fit$tuning$bias) else 0
 }
 
