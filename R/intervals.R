@@ -23,7 +23,7 @@ link_bias <- function(fit) {
   dropped <- coding$d - kernel_space(fit$tuning, coding)$d
   n <- min(fit$network$size)
   smoothing <- 0.8 * sqrt(min(coding$d, 3)) * max((150 / n)^(1 / 3), 0.6)
-  min(smoothing + min(dropped, 1) * 90 / n, 3)
+  min(min(smoothing, 0.9 * coding$d) + min(dropped, 1) * 90 / n, 3)
 }
 
 # The same for a fit on rows: a floor from the covariates that count in it, or
