@@ -52,6 +52,9 @@ encode_new <- function(coding, frame) {
   x
 }
 
+# Each row's number among those that are `kept`, and NA for the others.
+places_among <- function(kept) replace(cumsum(kept), !kept, NA)
+
 bind_columns <- function(columns, n, p = length(columns)) {
   x <- as.double(unlist(columns, use.names = FALSE))
   dim(x) <- c(n, p)

@@ -93,14 +93,12 @@ proportion_result <- function(p, n_eff, options) {
 # twins are sorted once, and each row is taken out of that list.
 measure_distribution <- function(fit, queries, statistic, at, ...) {
   run <- if (statistic == "cdf") measure else measure_whole
-  size <- diff(fit$index$start)
+  twins_only <- !is.null(queries$omitted) &&
+    identical(fit$ties, "share") &&
+    fit$degree == 0
+  size <- if (twins_only) diff(fit$index$start)
   large <- which(size > max(fit[["k"]], 256))
-  if (
-    length(large) == 0 ||
-      is.null(queries$omitted) ||
-      !identical(fit$ties, "share") ||
-      fit$degree == 1
-  ) {
+  if (length(large) == 0) {
     return(run(fit, queries, statistic, at = at, ...))
   }
   groups <- lapply(large, function(point) {

@@ -28,7 +28,7 @@ read_queries <- function(fit, newdata, loo = FALSE) {
   place <- seq_len(nrow(x))
   if (anyNA(x)) {
     complete <- !is.na(rowSums(x))
-    place <- replace(cumsum(complete), !complete, NA)
+    place <- places_among(complete)
     x <- x[complete, , drop = FALSE]
   }
   list(points = place_rows(fit$space, x), place = place)

@@ -209,12 +209,8 @@ fit_index <- function(fit) {
 }
 
 # Checks a fit, and rebuilds its index if that is missing or out of date.
-check_row_fit <- function(
-  fit,
-  class = "knn_fit",
-  makers = "a knn_ function or kernel_smooth()"
-) {
-  check_fit(fit, class, makers)
+check_row_fit <- function(fit) {
+  check_fit(fit, "knn_fit", "a knn_ function or kernel_smooth()")
   if (!is.list(fit$index) || !identical(fit$index[["layout"]], index_layout)) {
     fit$index <- fit_index(fit)
   }

@@ -52,7 +52,7 @@ knn_search <- function(x, query = NULL, k) {
     return(result)
   }
   lapply(result, function(x) {
-    x[replace(cumsum(complete), !complete, NA), , drop = FALSE]
+    x[places_among(complete), , drop = FALSE]
   })
 }
 

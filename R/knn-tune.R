@@ -138,7 +138,6 @@ learn_weights <- function(settings, trial, scorer, search, d) {
   if (length(unit) == 1) {
     return(search$try(settings))
   }
-  candidates <- list(settings)
   for (round in 1:3) {
     slopes <- slope_sizes(settings, trial, scorer) / unit
     slopes[!is.finite(slopes)] <- 0
@@ -146,7 +145,6 @@ learn_weights <- function(settings, trial, scorer, search, d) {
       break
     }
     settings$weights <- unit * pmax(slopes / max(slopes), 0.02)
-    candidates[[round + 1]] <- settings
   }
   last <- search$try(settings)
   pruned <- last

@@ -66,7 +66,7 @@ predict.link_smooth <- function(
     se.fit = sqrt(raw[[variance]]),
     n_eff = raw$n_eff
   )
-  if (interval == "none") result else link_interval(object, result, raw, level)
+  if (interval == "none") result else link_interval(object, result, level)
 }
 
 #' @rdname predict.link_smooth
@@ -91,7 +91,7 @@ link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
   )
 }
 
-link_interval <- function(fit, result, raw, level) {
+link_interval <- function(fit, result, level) {
   outcome <- fit$network$outcome
   critical <- critical_value(level, link_bias(fit))
   if (!outcome$binary) {
@@ -125,7 +125,7 @@ predict_links <- function(fit, ends, pairs, errors) {
     engine[c("from_nodes", "to_nodes")]
   )
   place <- lapply(ends, function(end) {
-    replace(cumsum(end$complete), !end$complete, NA)
+    places_among(end$complete)
   })
   if (is.null(pairs)) {
     result <- smooth_grid(engine, queries[[1]], queries[[2]], errors)
@@ -142,7 +142,7 @@ predict_links <- function(fit, ends, pairs, errors) {
       take_links(at, known),
       errors
     )
-    result <- map_outputs(result, `[`, replace(cumsum(known), !known, NA))
+    result <- map_outputs(result, `[`, places_among(known))
   }
   warn_empty(
     result$empty,
