@@ -19,16 +19,9 @@ check_numbers <- function(
   }
   if (!ok) {
     abort(
-      "`",
-      name,
-      "` must be ",
-      if (single) "a ",
-      if (whole) "whole ",
-      if (single) "number" else "numbers",
-      describe_limits(low, high, open),
-      ", not ",
-      describe(x),
-      "."
+      "`", name, "` must be ", if (single) "a ", if (whole) "whole ",
+      if (single) "number" else "numbers", describe_limits(low, high, open),
+      ", not ", describe(x), "."
     )
   }
   as.double(x)
@@ -66,13 +59,8 @@ check_choice <- function(x, name, choices) {
   at <- if (is.character(x) && length(x) == 1) pmatch(x, choices) else NA
   if (is.na(at)) {
     abort(
-      "`",
-      name,
-      "` must be one of ",
-      describe(choices, Inf),
-      ", not ",
-      describe(x),
-      "."
+      "`", name, "` must be one of ", describe(choices, Inf), ", not ",
+      describe(x), "."
     )
   }
   choices[at]
@@ -89,8 +77,7 @@ check_dots <- function(...) {
   if (...length() > 0) {
     names <- setdiff(...names(), c("", NA))
     abort(
-      "Unknown argument",
-      if (length(names)) paste0(" ", backtick(names)),
+      "Unknown argument", if (length(names)) paste0(" ", backtick(names)),
       ". Check its spelling against the help page."
     )
   }
@@ -107,10 +94,7 @@ check_table <- function(x, name) {
   }
   if (!is.list(x) || is.object(x) || is.null(names(x))) {
     abort(
-      "`",
-      name,
-      "` must be a data frame with named columns, not ",
-      describe(x),
+      "`", name, "` must be a data frame with named columns, not ", describe(x),
       "."
     )
   }
@@ -124,13 +108,8 @@ most_cells <- 2^30
 check_size <- function(cells, what, remedy) {
   if (cells > most_cells) {
     abort(
-      what,
-      " would hold ",
-      count_of(cells, "number"),
-      ", and the limit is ",
-      count_of(most_cells, "number"),
-      ". ",
-      remedy
+      what, " would hold ", count_of(cells, "number"), ", and the limit is ",
+      count_of(most_cells, "number"), ". ", remedy
     )
   }
 }

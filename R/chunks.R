@@ -90,8 +90,7 @@ run_on_workers <- function(chunks, fun, arguments, seeds, tick) {
     FutureError = function(error) {
       abort(
         "A worker failed, so there is no result. Set the plan again and ",
-        "rerun. It reported: ",
-        conditionMessage(error)
+        "rerun. It reported: ", conditionMessage(error)
       )
     }
   )

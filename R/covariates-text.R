@@ -9,12 +9,7 @@ check_category <- function(x, levels, name) {
   }
   if (length(x) >= 5 && length(levels) >= 0.9 * length(x)) {
     abort(
-      "`",
-      name,
-      "` has ",
-      length(levels),
-      " different values in ",
-      length(x),
+      "`", name, "` has ", length(levels), " different values in ", length(x),
       " rows, so it looks like names, not a category. Leave it out of the ",
       "formula."
     )
@@ -22,13 +17,10 @@ check_category <- function(x, levels, name) {
   folded <- if (is.factor(x)) trimws(levels) else fold_text(levels)
   if (anyDuplicated(folded)) {
     abort(
-      "`",
-      name,
-      "` has the values ",
+      "`", name, "` has the values ",
       describe(levels[folded == folded[anyDuplicated(folded)]]),
-      ", which ",
-      "differ only in case or spaces, accents or stops. Make them agree, ",
-      "or if they are meant to differ, use factor()."
+      ", which differ only in case or spaces, accents or stops. Make them ",
+      "agree, or if they are meant to differ, use factor()."
     )
   }
 }
@@ -44,13 +36,9 @@ check_not_numbers <- function(levels, name, is_factor) {
   codes <- all(plain) && (is_factor || length(levels) <= 10)
   if (mean(numeric | dates) > 0.5 && !codes) {
     abort(
-      "`",
-      name,
-      "` is text, but looks like ",
-      if (any(dates)) "dates" else "numbers",
-      ": see ",
-      describe(levels[order(plain, numeric)], 2),
-      ". Convert it (`dec` and ",
+      "`", name, "` is text, but looks like ",
+      if (any(dates)) "dates" else "numbers", ": see ",
+      describe(levels[order(plain, numeric)], 2), ". Convert it (`dec` and ",
       "`na.strings` of read.csv() may help), or use factor() if it is a ",
       "category."
     )

@@ -8,11 +8,8 @@ encode_covariates <- function(frame, rows) {
   columns <- encode_variables(kinds, frame, rows)
   if (length(columns) > most_covariates) {
     abort(
-      "The formula has ",
-      length(columns),
-      " covariates, and the limit is ",
-      most_covariates,
-      "."
+      "The formula has ", length(columns), " covariates, and the limit is ",
+      most_covariates, "."
     )
   }
   category <- rep(
@@ -84,11 +81,7 @@ variable_kind <- function(x, name) {
       length(dim(x)) > 2
   ) {
     abort(
-      "`",
-      name,
-      "` is ",
-      describe(x),
-      ". A covariate must be numbers, dates ",
+      "`", name, "` is ", describe(x), ". A covariate must be numbers, dates ",
       "or categories."
     )
   }
@@ -116,13 +109,8 @@ encode_variable <- function(kind, x, name, rows) {
     x <- matrix(NA_real_, length(rows), kind$width)
   } else if (variable_type(x) != kind$type || NCOL(x) != kind$width) {
     abort(
-      "`",
-      name,
-      "` was of type ",
-      kind$type,
-      " in the fit, but is now ",
-      describe(x),
-      ". Convert it."
+      "`", name, "` was of type ", kind$type, " in the fit, but is now ",
+      describe(x), ". Convert it."
     )
   }
   values <- if (inherits(x, "difftime")) as.double(x, "secs") else as.double(x)
@@ -149,13 +137,8 @@ check_finite <- function(values, name, rows = seq_len(NROW(values))) {
   if (is.double(values) && largest_size(values) > largest_value) {
     at <- which(abs(values) > largest_value)[1]
     abort(
-      "`",
-      name,
-      "` is ",
-      values[at],
-      " in row ",
-      rows[(at - 1) %% length(rows) + 1],
-      ". Drop that row, or use a ",
+      "`", name, "` is ", values[at], " in row ",
+      rows[(at - 1) %% length(rows) + 1], ". Drop that row, or use a ",
       "transformation that stays finite, such as log1p()."
     )
   }
@@ -173,13 +156,8 @@ level_codes <- function(x, levels, name) {
   new <- blank_to_na(as.character(x[is.na(codes)]))
   if (!all(is.na(new))) {
     abort(
-      "`",
-      name,
-      "` has the new level ",
-      describe(unique(new[!is.na(new)])),
-      ". The fit knows ",
-      describe(levels, 8),
-      "."
+      "`", name, "` has the new level ", describe(unique(new[!is.na(new)])),
+      ". The fit knows ", describe(levels, 8), "."
     )
   }
   codes

@@ -106,16 +106,10 @@ abort_repeat <- function(network, from, to, values) {
     )
   }
   abort(
-    "The pair (",
-    label(1, from),
-    ", ",
-    label(2, to),
-    ") appears more than ",
-    "once, with the values ",
-    describe(values),
-    ". Say how to combine them ",
-    "with dyads(duplicates = ), or keep the two orders apart with ",
-    "`directed = TRUE`."
+    "The pair (", label(1, from), ", ", label(2, to), ") appears more than ",
+    "once, with the values ", describe(values), ". Say how to combine them ",
+    "with dyads(duplicates = ), or keep the two orders apart with `directed = ",
+    "TRUE`."
   )
 }
 
@@ -129,10 +123,9 @@ check_absent <- function(network) {
   unlisted <- possible_pairs(network) - length(network$from)
   if (is.null(network$absent) && unlisted > 0) {
     abort(
-      "The table leaves out ",
-      count_of(unlisted, "pair"),
-      ". Say what that ",
-      "means with dyads(absent = \"zero\") or dyads(absent = \"missing\")."
+      "The table leaves out ", count_of(unlisted, "pair"),
+      ". Say what that means with dyads(absent = \"zero\") or dyads(absent = ",
+      "\"missing\")."
     )
   }
 }

@@ -23,11 +23,7 @@ align_matrix <- function(x, bipartite) {
   if (!bipartite) {
     if (nrow(x) != ncol(x)) {
       abort(
-        "The network is a ",
-        nrow(x),
-        " by ",
-        ncol(x),
-        " matrix. Call ",
+        "The network is a ", nrow(x), " by ", ncol(x), " matrix. Call ",
         "dyads(x, bipartite = TRUE) if its rows and columns are different ",
         "kinds of node, or dyads(as.data.frame(x)) if it lists pairs."
       )
@@ -61,8 +57,7 @@ column_order <- function(rows, columns) {
     }
   }
   abort(
-    "The network has a row named ",
-    describe(setdiff(rows, columns)[1]),
+    "The network has a row named ", describe(setdiff(rows, columns)[1]),
     " and no such column. Give its rows and columns the same names, or call ",
     "dyads(x, bipartite = TRUE) if they are different kinds of node."
   )
@@ -76,12 +71,7 @@ read_matrix <- function(x, rules) {
     at <- which(abs(y) > largest_value, arr.ind = TRUE)
     at <- at[rules$bipartite | at[, 1] != at[, 2], , drop = FALSE][1, ]
     abort(
-      "The network is ",
-      y[at[1], at[2]],
-      " in row ",
-      at[1],
-      ", column ",
-      at[2],
+      "The network is ", y[at[1], at[2]], " in row ", at[1], ", column ", at[2],
       ". Use NA for an unobserved pair."
     )
   }

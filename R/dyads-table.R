@@ -4,9 +4,7 @@ read_pair_table <- function(x, rules) {
   ends <- c(end_column(x, rules$from, "from"), end_column(x, rules$to, "to"))
   if (ends[1] == ends[2]) {
     abort(
-      "`from` and `to` are both the column ",
-      backtick(names(x)[ends[1]]),
-      "."
+      "`from` and `to` are both the column ", backtick(names(x)[ends[1]]), "."
     )
   }
   if (!rules$named_ends) {
@@ -14,8 +12,7 @@ read_pair_table <- function(x, rules) {
   }
   if (is.null(rules$value) && ncol(x) > 2) {
     abort(
-      "The table of pairs has further columns, ",
-      backtick(names(x)[-ends]),
+      "The table of pairs has further columns, ", backtick(names(x)[-ends]),
       ". Name the outcome with `value`, or use `value = 1` if every row is a ",
       "link."
     )
@@ -54,13 +51,8 @@ end_column <- function(x, which, name) {
   }
   if (!known || is.na(at)) {
     abort(
-      "`",
-      name,
-      "` must be the name or number of a column of the table, not ",
-      describe(which),
-      ". Its columns are ",
-      backtick(names(x)),
-      "."
+      "`", name, "` must be the name or number of a column of the table, not ",
+      describe(which), ". Its columns are ", backtick(names(x)), "."
     )
   }
   at
@@ -72,11 +64,10 @@ check_is_pair_table <- function(x) {
     names(x)[1] %in% c("X", "", "...1") && ncol(x) > 2 && !anyDuplicated(x[[1]])
   ) {
     abort(
-      "The first column of the table, ",
-      backtick(names(x)[1]),
-      ", looks like ",
-      "saved row names. Name the endpoint columns with `from` and `to`; for ",
-      "an adjacency matrix, read it with `row.names = 1` and call as.matrix()."
+      "The first column of the table, ", backtick(names(x)[1]),
+      ", looks like saved row names. Name the endpoint columns with `from` ",
+      "and `to`; for an adjacency matrix, read it with `row.names = 1` and ",
+      "call as.matrix()."
     )
   }
   if (
@@ -110,13 +101,8 @@ check_outcomes <- function(value, name, n) {
       value <- value[order(!is.na(as_number(value)), is.na(value))]
     }
     abort(
-      "`value` must be a number for each of the ",
-      n,
-      " pairs, but `",
-      name,
-      "` is ",
-      describe(value),
-      "."
+      "`value` must be a number for each of the ", n, " pairs, but `", name,
+      "` is ", describe(value), "."
     )
   }
   check_finite(value, name)

@@ -87,9 +87,7 @@ read_network <- function(x, rules) {
   if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
     abort(
       "A network must be a numeric matrix, a Matrix, a dist, a graph or a ",
-      "data frame of pairs, not ",
-      describe(x),
-      ". For a matrix of pairs, ",
+      "data frame of pairs, not ", describe(x), ". For a matrix of pairs, ",
       "call dyads(as.data.frame(x))."
     )
   }
@@ -108,9 +106,8 @@ as_dyads <- function(x) {
 
 ask_direction <- function(reason) {
   abort(
-    reason,
-    ", so it could be directed or not. Say which with ",
-    "dyads(directed = TRUE) or dyads(directed = FALSE)."
+    reason, ", so it could be directed or not. Say which with dyads(directed ",
+    "= TRUE) or dyads(directed = FALSE)."
   )
 }
 
@@ -128,13 +125,9 @@ network_kind <- function(network) {
 print.dyads <- function(x, ...) {
   nodes <- vapply(x$size[seq_len(1 + x$bipartite)], count_of, "", "node")
   cat(
-    "Network: ",
-    network_kind(x),
-    ", ",
-    paste(nodes, collapse = " by "),
+    "Network: ", network_kind(x), ", ", paste(nodes, collapse = " by "),
     if (is.null(x[["y"]])) paste(",", count_of(length(x$from), "listed pair")),
-    "\n",
-    sep = ""
+    "\n", sep = ""
   )
   invisible(x)
 }

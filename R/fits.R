@@ -33,12 +33,9 @@ check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
   }
   if (!identical(fit[["format"]], fit_format)) {
     abort(
-      "The fit has format ",
-      describe(fit[["format"]]),
-      ", and this version ",
-      "reads format ",
-      fit_format,
-      ". Update linksmooth, or fit it again."
+      "The fit has format ", describe(fit[["format"]]),
+      ", and this version reads format ", fit_format, ". Update linksmooth, ",
+      "or fit it again."
     )
   }
   check_seal(fit)
@@ -52,11 +49,8 @@ check_seal <- function(fit, within = "") {
   for (name in names(seal)) {
     if (!identical(outline(fit[[name]]), seal[[name]])) {
       abort(
-        "The fit is damaged: its `",
-        within,
-        name,
-        "` is not as it was made. Fit it ",
-        "again; update() changes a setting."
+        "The fit is damaged: its `", within, name, "` is not as it was made. ",
+        "Fit it again; update() changes a setting."
       )
     }
   }
@@ -136,18 +130,13 @@ settings_table <- function(tuning, codings) {
 
 print_settings <- function(tuning, table) {
   cat(
-    if (tuning$tuned) "Tuned: " else "Given: ",
-    "degree ",
-    tuning$degree,
+    if (tuning$tuned) "Tuned: " else "Given: ", "degree ", tuning$degree,
     if (is.null(tuning$bandwidth)) {
       paste0(", k = ", tuning$k)
     } else {
       paste0(", ", tuning$kernel, " kernel")
     },
-    ", scale \"",
-    tuning$scale,
-    "\"\n",
-    sep = ""
+    ", scale \"", tuning$scale, "\"\n", sep = ""
   )
   if (nrow(table) > 0 && (tuning$tuned || !is.null(tuning$bandwidth))) {
     cat(names(table)[3], ":\n", sep = "")
@@ -158,14 +147,8 @@ print_settings <- function(tuning, table) {
 print_loss <- function(loss, of = NULL) {
   if (!is.null(loss)) {
     cat(
-      "Held-out ",
-      loss$name,
-      of,
-      ": ",
-      format(loss$fit, digits = 4),
-      ", against ",
-      format(loss$constant, digits = 4),
-      " for a constant\n",
+      "Held-out ", loss$name, of, ": ", format(loss$fit, digits = 4),
+      ", against ", format(loss$constant, digits = 4), " for a constant\n",
       sep = ""
     )
   }

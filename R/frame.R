@@ -4,8 +4,7 @@ check_formula <- function(formula) {
   if (!inherits(formula, "formula") || length(formula) != 3) {
     abort(
       "`formula` must be a formula with two sides, such as `y ~ x`, not ",
-      describe(formula),
-      "."
+      describe(formula), "."
     )
   }
   if (is.null(environment(formula))) {
@@ -94,12 +93,8 @@ apply_subset <- function(subset, n) {
       (any(subset < 0) && any(subset > 0))
   ) {
     abort(
-      "`subset` must be a logical for each of the ",
-      n,
-      " rows, or row ",
-      "numbers, not ",
-      describe(subset),
-      "."
+      "`subset` must be a logical for each of the ", n,
+      " rows, or row numbers, not ", describe(subset), "."
     )
   }
   seq_len(n)[subset]
@@ -169,11 +164,7 @@ new_frame <- function(recipe, newdata, name = "newdata") {
   absent <- setdiff(recipe$columns, names(newdata))
   if (length(absent) > 0) {
     abort(
-      "`",
-      name,
-      "` has no column ",
-      backtick(absent),
-      ", which the fit uses."
+      "`", name, "` has no column ", backtick(absent), ", which the fit uses."
     )
   }
   # Some bases, such as splines, cannot be evaluated on no rows.

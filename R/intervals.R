@@ -60,13 +60,11 @@ with_wilson <- function(result, critical, n = result$n_eff) {
 warn_empty <- function(count, all, gets_mean) {
   if (count > 0) {
     warn(
-      count_of(count, "query", "queries"),
-      " of ",
+      count_of(count, "query", "queries"), " of ",
       format(all, big.mark = ",", scientific = FALSE),
-      " had an empty window ",
-      "and got ",
-      if (gets_mean) "the overall mean" else "NA",
-      ". A wider bandwidth would reach them."
+      " had an empty window and got ",
+      if (gets_mean) "the overall mean" else "NA", ". A wider bandwidth would ",
+      "reach them."
     )
   }
 }

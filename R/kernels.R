@@ -37,11 +37,8 @@ read_bandwidth <- function(bandwidth, codings, n) {
       (unnamed == 0 && !all(numbers %in% names))
   ) {
     abort(
-      "`bandwidth` must be one number, or name each of ",
-      backtick(numbers),
-      " once",
-      if (length(wrong) > 0) paste0(", but has ", backtick(wrong)),
-      "."
+      "`bandwidth` must be one number, or name each of ", backtick(numbers),
+      " once", if (length(wrong) > 0) paste0(", but has ", backtick(wrong)), "."
     )
   }
   bandwidth <- stats::setNames(values, names)

@@ -28,8 +28,7 @@ knn_apply <- function(fit, newdata = NULL, FUN, replicates = 0) {
   if (length(width) > 1) {
     abort(
       "`FUN` must return the same number of values each time, not ",
-      describe(width),
-      "."
+      describe(width), "."
     )
   }
   collect <- function(name) {

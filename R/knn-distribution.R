@@ -34,12 +34,9 @@ with_prediction <- function(fit, queries, result, level) {
   rank <- floor((size + 1) * (1 - level) / 2 + 1e-9)
   if (any(rank < 1 & size > 0, na.rm = TRUE)) {
     warn(
-      "A ",
-      100 * level,
-      "% prediction interval needs at least ",
-      ceiling(2 / (1 - level) - 1 - 1e-9),
-      " neighbours. With fewer it is their ",
-      "range, which covers less. Raise `k` or lower `level`."
+      "A ", 100 * level, "% prediction interval needs at least ",
+      ceiling(2 / (1 - level) - 1 - 1e-9), " neighbours. With fewer it is ",
+      "their range, which covers less. Raise `k` or lower `level`."
     )
   }
   rank <- pmax(rank, 1)

@@ -95,12 +95,9 @@ warn_unidentified <- function(fit, planes) {
   lost <- is.na(varying) & !is.na(planes$n_eff)
   if (any(lost)) {
     warn(
-      "At ",
-      count_of(sum(rowSums(lost) > 0), "query", "queries"),
-      " the ",
-      "neighbours do not identify the slope of ",
-      backtick(colnames(lost)[colSums(lost) > 0]),
-      ", so it is NA. Raise `k`, ",
+      "At ", count_of(sum(rowSums(lost) > 0), "query", "queries"),
+      " the neighbours do not identify the slope of ",
+      backtick(colnames(lost)[colSums(lost) > 0]), ", so it is NA. Raise `k`, ",
       "or drop a covariate that others determine."
     )
   }

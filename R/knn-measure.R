@@ -10,11 +10,8 @@ read_queries <- function(fit, newdata, loo = FALSE) {
     n <- nrow(fit$x)
     if (loo && max(fit[["k"]], 1) >= n) {
       abort(
-        "`loo = TRUE` leaves ",
-        n - 1,
-        " rows, which is fewer than k = ",
-        max(fit[["k"]], 1),
-        ". Use a smaller `k`."
+        "`loo = TRUE` leaves ", n - 1, " rows, which is fewer than k = ",
+        max(fit[["k"]], 1), ". Use a smaller `k`."
       )
     }
     return(list(
@@ -148,11 +145,7 @@ check_unused <- function(type, ...) {
   given <- names(Filter(Negate(is.null), list(...)))
   if (length(given) > 0) {
     abort(
-      "`",
-      given[1],
-      "` has no use with `type = \"",
-      type,
-      "\"`. Change `type`."
+      "`", given[1], "` has no use with `type = \"", type, "\"`. Change `type`."
     )
   }
 }

@@ -50,13 +50,11 @@ print.summary.knn_fit <- function(x, ...) {
   cat(fit_titles[[x$tuning$estimator]], "\n", sep = "")
   print_call(x$call)
   cat(
-    "Data: ",
-    count_of(x$rows, "row"),
+    "Data: ", count_of(x$rows, "row"),
     if (x$dropped > 0) {
       paste0(" (", x$dropped, " more dropped for missing values)")
     },
-    "\n",
-    sep = ""
+    "\n", sep = ""
   )
   print_settings(x$tuning, x$covariates)
   print_loss(x$loss)

@@ -45,17 +45,13 @@ numeric_response <- function(y, name, rows, columns = 1) {
       inherits(y, "Surv")
   ) {
     abort(
-      "The response `",
-      name,
-      "` must be ",
+      "The response `", name, "` must be ",
       if (columns == 1) {
         "one column of numbers"
       } else {
         "two columns of numbers, as from cbind(y1, y2)"
       },
-      ", not ",
-      describe(y),
-      "."
+      ", not ", describe(y), "."
     )
   }
   check_finite(y, name, rows)
@@ -114,8 +110,7 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
 check_plane <- function(model, degree) {
   if (identical(degree, 1) && !is.null(model$response$levels)) {
     abort(
-      "`degree = 1` is for a numeric response, and `",
-      model$response$name,
+      "`degree = 1` is for a numeric response, and `", model$response$name,
       "` is a category."
     )
   }

@@ -66,13 +66,8 @@ point_matrix <- function(x, name) {
       !NCOL(x) %in% seq_len(most_covariates)
   ) {
     abort(
-      "`",
-      name,
-      "` must be numbers in 1 to ",
-      most_covariates,
-      " columns, not ",
-      describe(x),
-      "."
+      "`", name, "` must be numbers in 1 to ", most_covariates,
+      " columns, not ", describe(x), "."
     )
   }
   x <- as.matrix(x)
@@ -104,10 +99,7 @@ match_columns <- function(query, x) {
   query <- point_matrix(query, "query")
   if (ncol(query) != ncol(x)) {
     abort(
-      "`query` has ",
-      count_of(ncol(query), "column"),
-      " and `x` has ",
-      ncol(x),
+      "`query` has ", count_of(ncol(query), "column"), " and `x` has ", ncol(x),
       "."
     )
   }

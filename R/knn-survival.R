@@ -60,10 +60,8 @@ knn_survival <- function(
 survival_response <- function(y, name, rows) {
   if (!inherits(y, "Surv") || !identical(attr(y, "type"), "right")) {
     abort(
-      "The response `",
-      name,
-      "` must be right-censored, as from ",
-      "Surv(time, status), not ",
+      "The response `", name, "` must be right-censored, as from Surv(time, ",
+      "status), not ",
       if (inherits(y, "Surv")) {
         paste0("of type \"", attr(y, "type"), "\"")
       } else {

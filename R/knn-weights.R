@@ -95,10 +95,7 @@ knn_expect <- function(fit, newdata = NULL, g = identity) {
   ) {
     abort(
       "`g` must return a number, or a row of numbers, for each of the ",
-      nrow(fit$y),
-      " responses, with no NA, not ",
-      describe(values),
-      "."
+      nrow(fit$y), " responses, with no NA, not ", describe(values), "."
     )
   }
   check_finite(values, "g(y)")

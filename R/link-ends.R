@@ -80,12 +80,8 @@ find_rows <- function(wanted, ids, size, where) {
   } else if (any(known)) {
     if (!is.numeric(wanted)) {
       abort(
-        "`pairs` has the ids ",
-        describe(wanted),
-        ", but ",
-        where,
-        " has no ",
-        "ids. Give it the fit's id column, or use row numbers."
+        "`pairs` has the ids ", describe(wanted), ", but ", where,
+        " has no ids. Give it the fit's id column, or use row numbers."
       )
     }
     rows[known] <- as.integer(check_numbers(
@@ -111,9 +107,7 @@ read_pairs <- function(pairs, ends) {
   ) {
     abort(
       "`pairs` must be a data frame or matrix whose first two columns name ",
-      "nodes, not ",
-      describe(pairs),
-      "."
+      "nodes, not ", describe(pairs), "."
     )
   }
   list(

@@ -69,15 +69,10 @@ print.summary.link_smooth <- function(x, ...) {
   cat("Link regression\n")
   print_call(x$call)
   cat(
-    "Network: ",
-    x$kind,
-    ", ",
-    paste(vapply(x$nodes, count_of, "", "node"), collapse = " by "),
-    ", ",
-    count_of(x$pairs, "observed pair"),
-    ", mean outcome ",
-    format(x$outcome$mean, digits = 3),
-    "\n",
+    "Network: ", x$kind, ", ",
+    paste(vapply(x$nodes, count_of, "", "node"), collapse = " by "), ", ",
+    count_of(x$pairs, "observed pair"), ", mean outcome ",
+    format(x$outcome$mean, digits = 3), "\n",
     if (x$dropped > 0) {
       paste0(
         "(",
@@ -93,8 +88,7 @@ print.summary.link_smooth <- function(x, ...) {
     cat(
       "\nTerms of the pair, on the ",
       if (x$outcome$binary) "logit" else "outcome's",
-      " scale, with errors clustered by node:\n",
-      sep = ""
+      " scale, with errors clustered by node:\n", sep = ""
     )
     print(x$terms, digits = 3, row.names = FALSE)
   }

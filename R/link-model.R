@@ -50,9 +50,9 @@ split_right_side <- function(right, bipartite) {
   divided <- is_divided(right)
   if (divided != bipartite) {
     abort(
-      "A bipartite network, and no other, has `|` in its formula: ",
-      "dyads(x, bipartite = TRUE) ~ first covariates | second covariates. ",
-      "In update(), write it as in `. ~ . | . + z`."
+      "A bipartite network, and no other, has `|` in its formula: dyads(x, ",
+      "bipartite = TRUE) ~ first covariates | second covariates. In update(), ",
+      "write it as in `. ~ . | . + z`."
     )
   }
   if (divided) as.list(right)[-1] else list(right)

@@ -18,8 +18,7 @@ fit_pair_terms <- function(fit, terms) {
   )
   for (term in terms[vapply(values, anyNA, NA)]) {
     abort(
-      backtick(term$label),
-      " has no value for some observed pairs. List ",
+      backtick(term$label), " has no value for some observed pairs. List ",
       "every pair in the table with a value, or mark those pairs unobserved."
     )
   }

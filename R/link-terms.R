@@ -19,9 +19,7 @@ check_terms_alone <- function(terms) {
       ))
     ) {
       abort(
-        "In ",
-        backtick(label),
-        ", a term of the pair must stand on its own."
+        "In ", backtick(label), ", a term of the pair must stand on its own."
       )
     }
   }
@@ -29,10 +27,8 @@ check_terms_alone <- function(terms) {
     called <- setdiff(all.names(variable), all.vars(variable))
     if (any(called %in% names(pair_term_arity))) {
       abort(
-        "In ",
-        backtick(deparse1(variable)),
-        ", a term of the pair must stand on ",
-        "its own. It gets a flexible curve, so it needs no transformation."
+        "In ", backtick(deparse1(variable)), ", a term of the pair must stand ",
+        "on its own. It gets a flexible curve, so it needs no transformation."
       )
     }
   }
@@ -46,10 +42,8 @@ parse_pair_term <- function(call) {
   label <- deparse1(call)
   if (length(call) - 1 != pair_term_arity[[type]]) {
     abort(
-      backtick(label),
-      " must have ",
-      count_of(pair_term_arity[[type]], "argument"),
-      "."
+      backtick(label), " must have ",
+      count_of(pair_term_arity[[type]], "argument"), "."
     )
   }
   if (type == "pair") {
@@ -93,11 +87,7 @@ node_values <- function(term, x, name, rows) {
       NCOL(x) != 1
   ) {
     abort(
-      backtick(term$label),
-      " needs numbers, but `",
-      name,
-      "` is ",
-      describe(x),
+      backtick(term$label), " needs numbers, but `", name, "` is ", describe(x),
       ". For a category, use same()."
     )
   }
@@ -106,13 +96,8 @@ node_values <- function(term, x, name, rows) {
   limit <- if (name == term$columns[1]) 360 else 90
   if (term$type == "great_circle" && any(abs(x) > limit, na.rm = TRUE)) {
     abort(
-      backtick(term$label),
-      " needs longitude and then latitude, in degrees, ",
-      "but `",
-      name,
-      "` reaches ",
-      describe(x[which.max(abs(x))]),
-      "."
+      backtick(term$label), " needs longitude and then latitude, in degrees, ",
+      "but `", name, "` reaches ", describe(x[which.max(abs(x))]), "."
     )
   }
   x
@@ -124,8 +109,7 @@ read_pair_terms <- function(terms, dyads, number, env) {
   lapply(terms, function(term) {
     if (term$type != "pair" && dyads$bipartite) {
       abort(
-        backtick(term$label),
-        " compares two nodes of one kind. For a ",
+        backtick(term$label), " compares two nodes of one kind. For a ",
         "bipartite network, add a column to its table and use pair()."
       )
     }
@@ -165,13 +149,9 @@ check_one_value <- function(links, dyads, label) {
   clash <- which(!nearly_equal(links$value, links$value[first]))[1]
   if (!is.na(clash)) {
     abort(
-      backtick(label),
-      " has different values in rows ",
-      links$row[first[clash]],
-      " and ",
-      links$row[clash],
-      " of the table, which are the same ",
-      if (!dyads$directed) "undirected ",
+      backtick(label), " has different values in rows ",
+      links$row[first[clash]], " and ", links$row[clash],
+      " of the table, which are the same ", if (!dyads$directed) "undirected ",
       "pair. Give each pair one value."
     )
   }
@@ -180,10 +160,8 @@ check_one_value <- function(links, dyads, label) {
 pair_numbers <- function(x, label, rows = seq_along(x)) {
   if (!(is.numeric(x) || is.logical(x)) || NCOL(x) != 1) {
     abort(
-      backtick(label),
-      " must be a number or a logical for each pair, not ",
-      describe(x),
-      ". Give each level of a category a term of its own."
+      backtick(label), " must be a number or a logical for each pair, not ",
+      describe(x), ". Give each level of a category a term of its own."
     )
   }
   check_finite(x, label, rows)
@@ -211,10 +189,8 @@ pair_term_at <- function(term, network, ends, rows, columns = NULL) {
     }
     if (is.null(ends[[1]]$node) || is.null(ends[[2]]$node)) {
       abort(
-        backtick(term$label),
-        " needs `pairs` with the further column ",
-        backtick(term$recipe$columns),
-        " to predict for new nodes."
+        backtick(term$label), " needs `pairs` with the further column ",
+        backtick(term$recipe$columns), " to predict for new nodes."
       )
     }
     return(term$listed$value[find_pairs(

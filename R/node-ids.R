@@ -19,10 +19,7 @@ check_ids <- function(ids, name) {
 check_unique_ids <- function(ids, where) {
   if (anyDuplicated(ids)) {
     abort(
-      "The id ",
-      describe(ids[anyDuplicated(ids)]),
-      " is repeated in ",
-      where,
+      "The id ", describe(ids[anyDuplicated(ids)]), " is repeated in ", where,
       ". Each node needs an id of its own."
     )
   }
@@ -141,9 +138,7 @@ complete_candidate <- function(candidates) {
   columns <- unlist(lapply(complete, `[[`, "column"))
   if (!all(agree) && !is.null(complete[[1]]$column)) {
     abort(
-      "The columns ",
-      backtick(columns),
-      " of `data` each hold all the ",
+      "The columns ", backtick(columns), " of `data` each hold all the ",
       "network's ids. Say which is meant with `id`."
     )
   }
@@ -177,9 +172,8 @@ by_position <- function(ids, closed, data, candidates) {
     abort(
       "No column of `data` holds the network's ids (",
       describe(ids[order(numbers %in% seq_len(nrow(data)))]),
-      "), and they ",
-      "are not the numbers of rows in their original order. Name the column ",
-      "of ids with `id`."
+      "), and they are not the numbers of rows in their original order. Name ",
+      "the column of ids with `id`."
     )
   }
   list(rows = as.integer(numbers))
@@ -211,10 +205,7 @@ find_ids <- function(ids, found, where = id_source(found)) {
     absent <- unique(ids[is.na(rows)])
     near <- match(fold_text(id_text(absent[1])), fold_text(id_text(found$ids)))
     abort(
-      "The id ",
-      describe(absent[1]),
-      " is not in ",
-      where,
+      "The id ", describe(absent[1]), " is not in ", where,
       if (!is.na(near)) paste(", which has", describe(found$ids[near])),
       if (length(absent) > 1) paste("; nor are", length(absent) - 1, "more"),
       ". Make the ids agree."
@@ -226,11 +217,8 @@ find_ids <- function(ids, found, where = id_source(found)) {
 by_size <- function(size, data) {
   if (size != nrow(data)) {
     abort(
-      "The network has ",
-      count_of(size, "node"),
-      " and `data` has ",
-      count_of(nrow(data), "row"),
-      ", with no ids to match them by. Name the ",
+      "The network has ", count_of(size, "node"), " and `data` has ",
+      count_of(nrow(data), "row"), ", with no ids to match them by. Name the ",
       "nodes in both, or give one row for each."
     )
   }

@@ -124,11 +124,8 @@ experiment_query <- function(query, d, ends) {
   )
   if (!length(query) %in% c(1, d, d * ends)) {
     abort(
-      "`query` must have ",
-      count_of(d * ends, "coordinate"),
-      ", not ",
-      length(query),
-      "."
+      "`query` must have ", count_of(d * ends, "coordinate"), ", not ",
+      length(query), "."
     )
   }
   query <- matrix(rep_len(query, d * ends), d)

@@ -88,11 +88,7 @@ process_mean <- function(process, ...) {
   )
   if (!length(mean) %in% c(1, count)) {
     abort(
-      "`f` must return ",
-      count_of(count, "mean"),
-      ", not ",
-      length(mean),
-      "."
+      "`f` must return ", count_of(count, "mean"), ", not ", length(mean), "."
     )
   }
   rep_len(check_numbers(mean, "f's values", limits[1], limits[2]), count)

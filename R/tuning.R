@@ -32,9 +32,7 @@ read_tuning <- function(tuning, estimator, call, names) {
       !identical(tuning$estimator, estimator)
   ) {
     abort(
-      "`tuning` must be the `$tuning` of a fit by ",
-      estimator,
-      "(), not ",
+      "`tuning` must be the `$tuning` of a fit by ", estimator, "(), not ",
       if (is.list(tuning) && is.character(tuning[["estimator"]])) {
         paste("one by", describe(tuning$estimator))
       } else {
@@ -53,8 +51,7 @@ read_tuning <- function(tuning, estimator, call, names) {
   tuned <- names(c(tuning$weights, tuning$bandwidth))
   if (isTRUE(tuning$tuned) && !all(names %in% tuned)) {
     abort(
-      "`tuning` has no setting for ",
-      backtick(setdiff(names, tuned)),
+      "`tuning` has no setting for ", backtick(setdiff(names, tuned)),
       ". Use the formula that it was tuned with."
     )
   }

@@ -201,9 +201,11 @@ ratios <- vapply(
   0
 )
 near <- attr(losses[[2]]$ours, "near")
-cat(sprintf(
+cat(
+  sprintf(
   "\nGeometric mean: %.3f. Under 50 km: %.0f%% predicted, %.0f%% observed.\n",
   exp(mean(log(ratios))),
   100 * near[1],
   100 * near[2]
-))
+)
+)

@@ -27,15 +27,8 @@ seconds <- function(run, budget = 1) {
 
 heading <- function(title, columns = c("Ours (s)", "Peer (s)", "Ratio")) {
   cat(
-    "\n### ",
-    title,
-    "\n\n| Case | ",
-    paste(columns, collapse = " | "),
-    " |\n",
-    "|---|",
-    strrep("--:|", length(columns)),
-    "\n",
-    sep = ""
+    "\n### ", title, "\n\n| Case | ", paste(columns, collapse = " | "), " |\n",
+    "|---|", strrep("--:|", length(columns)), "\n", sep = ""
   )
 }
 
