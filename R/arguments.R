@@ -13,9 +13,8 @@ check_numbers <- function(
   ok <- is.numeric(x) && length(x) > 0 && !(single && length(x) > 1)
   if (ok) {
     inside <- if (open) x > low & (x < high | !finite) else x >= low & x <= high
-    ok <- isTRUE(all(
-      inside & (is.finite(x) | !finite) & (!whole | x == round(x))
-    ))
+    ok <- !anyNA(x) &&
+      all(inside, !finite | is.finite(x), !whole || all(x == round(x)))
   }
   if (!ok) {
     abort(
@@ -40,16 +39,16 @@ check_number <- function(x, name, ...) {
 }
 
 check_count <- function(x, name, low = 1, high = .Machine$integer.max) {
-  check_number(x, name, low, high, whole = TRUE)
+  check_numbers(x, name, low, high, whole = TRUE, single = TRUE)
 }
 
 check_level <- function(level) check_number(level, "level", 0, 1, open = TRUE)
 
 check_flag <- function(x, name) {
-  if (!isTRUE(x) && !isFALSE(x)) {
+  if (!is.logical(x) || length(x) != 1 || is.na(x)) {
     abort("`", name, "` must be TRUE or FALSE, not ", describe(x), ".")
   }
-  isTRUE(x)
+  x[[1]]
 }
 
 check_choice <- function(x, name, choices) {

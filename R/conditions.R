@@ -34,9 +34,11 @@ describe <- function(x, most = 4) {
 
 backtick <- function(names) paste0("`", names, "`", collapse = ", ")
 
+# A whole number with its thousands marked.
+with_commas <- function(n) {
+  gsub("(?<=\\d)(?=(\\d{3})+$)", ",", sprintf("%.0f", n), perl = TRUE)
+}
+
 count_of <- function(n, noun, plural = paste0(noun, "s")) {
-  paste(
-    format(n, big.mark = ",", scientific = FALSE),
-    if (n == 1) noun else plural
-  )
+  paste(with_commas(n), if (n == 1) noun else plural)
 }

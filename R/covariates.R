@@ -2,127 +2,130 @@
 
 most_covariates <- 1000
 
-# Returns list(x, coding). `rows` are the frame's row numbers, for messages.
-encode_covariates <- function(frame, rows) {
-  kinds <- Map(variable_kind, frame, names(frame))
-  columns <- encode_variables(kinds, frame, rows)
-  if (length(columns) > most_covariates) {
-    abort(
-      "The formula has ", length(columns), " covariates, and the limit is ",
-      most_covariates, "."
-    )
+# Returns list(x, coding) for a list of variables. `rows` are their row numbers,
+# for messages.
+encode_covariates <- function(variables, rows) {
+  kinds <- variables
+  names <- character()
+  category <- logical()
+  for (k in seq_along(variables)) {
+    name <- names(variables)[k]
+    kinds[[k]] <- kind <- variable_kind(variables[[k]], name)
+    names <- c(names, column_names(variables[[k]], name, kind$width))
+    category <- c(category, rep(kind$type == "category", kind$width))
+    if (length(names) > most_covariates) {
+      abort(
+        "The formula has more than ", most_covariates, " covariates, which is ",
+        "the limit."
+      )
+    }
   }
-  category <- rep(
-    vapply(kinds, function(kind) kind$type == "category", NA),
-    vapply(kinds, function(kind) kind$width, 0)
-  )
-  varies <- vapply(
-    columns,
-    function(x) {
-      ends <- summarise_columns(as.double(x))
-      ends$low < ends$high
-    },
-    NA
-  )
+  x <- encode_variables(kinds, variables, rows)
+  ends <- summarise_columns(x)
+  varies <- ends$low < ends$high
   kept <- c(which(varies & !category), which(varies & category))
   coding <- list(
     kinds = kinds,
-    kept = unname(kept),
-    names = as.character(names(columns)[kept]),
+    kept = kept,
+    names = names[kept],
     d = sum(varies & !category),
-    numbers = names(columns)[!category]
+    numbers = names[!category]
   )
-  list(x = bind_columns(columns[kept], length(rows)), coding = coding)
+  list(x = keep_columns(x, kept), coding = coding)
 }
 
-# New data's covariates, with NA where they are missing.
-encode_new <- function(coding, frame) {
-  if (nrow(frame) == 0) {
+# The covariates of `n` new rows, with NA where they are missing.
+encode_new <- function(coding, variables, n) {
+  if (n == 0) {
     return(matrix(0, 0, length(coding$kept)))
   }
-  rows <- seq_len(nrow(frame))
-  columns <- encode_variables(coding$kinds, frame[names(coding$kinds)], rows)
-  x <- bind_columns(columns[coding$kept], length(rows))
-  if (length(coding$kept) < length(columns) && ncol(x) > 0) {
-    x[!stats::complete.cases(columns), ] <- NA
+  all <- encode_variables(coding$kinds, variables, seq_len(n))
+  x <- keep_columns(all, coding$kept)
+  if (length(x) < length(all) && anyNA(all)) {
+    x[!stats::complete.cases(all), ] <- NA
   }
   x
+}
+
+keep_columns <- function(x, kept) {
+  if (identical(kept, seq_len(ncol(x)))) x else x[, kept, drop = FALSE]
+}
+
+column_names <- function(x, name, width) {
+  if (width == 1) {
+    return(name)
+  }
+  labels <- if (is.null(colnames(x))) seq_len(width) else colnames(x)
+  make.unique(paste0(name, labels, recycle0 = TRUE))
 }
 
 # Each row's number among those that are `kept`, and NA for the others.
 places_among <- function(kept) replace(cumsum(kept), !kept, NA)
 
-bind_columns <- function(columns, n, p = length(columns)) {
-  x <- as.double(unlist(columns, use.names = FALSE))
-  dim(x) <- c(n, p)
+# Values, or a list of them, as a bare matrix with `n` rows.
+as_columns <- function(values, n) {
+  x <- as.double(unlist(values, use.names = FALSE))
+  dim(x) <- c(n, length(x) / n)
   x
 }
 
 variable_type <- function(x) {
-  if (is.ordered(x)) {
-    "ordered"
-  } else if (is.factor(x) || is.character(x) || is.logical(x)) {
-    "category"
-  } else if (inherits(x, c("Date", "POSIXct", "difftime"))) {
-    intersect(class(x), c("Date", "POSIXct", "difftime"))
-  } else if (is.numeric(x)) {
+  if (is.numeric(x)) {
     "number"
+  } else if (is.ordered(x)) {
+    "ordered"
+  } else if (is.character(x) || is.factor(x) || is.logical(x)) {
+    "category"
   } else {
-    class(x)[1]
+    c(intersect(class(x), c("Date", "POSIXct", "difftime")), "other")[1]
   }
 }
 
 variable_kind <- function(x, name) {
   type <- variable_type(x)
-  usable <- c("ordered", "category", "Date", "POSIXct", "difftime", "number")
+  width <- NCOL(x)
   if (
-    !type %in% usable ||
-      (NCOL(x) != 1 && type != "number") ||
-      length(dim(x)) > 2
+    type == "other" || (width != 1 && type != "number") || length(dim(x)) > 2
   ) {
     abort(
       "`", name, "` is ", describe(x), ". A covariate must be numbers, dates ",
       "or categories."
     )
   }
-  levels <- switch(
-    type,
-    ordered = levels(x),
-    category = sort(enc2utf8(as.character(unique(x))), method = "radix")
-  )
-  if (type == "category") {
-    check_category(x, levels, name)
-  }
-  list(type = type, levels = levels, width = NCOL(x))
+  levels <- switch(type, ordered = levels(x), category = read_levels(x, name))
+  list(type = type, levels = levels, width = width)
 }
 
-encode_variables <- function(kinds, frame, rows) {
-  columns <- Map(encode_variable, kinds, frame, names(kinds), list(rows))
-  c(list(), unlist(unname(columns), recursive = FALSE))
+# The first of the `variables`, one for each of the `kinds`, as a matrix.
+encode_variables <- function(kinds, variables, rows) {
+  names <- names(kinds)
+  columns <- kinds
+  for (k in seq_along(kinds)) {
+    kind <- kinds[[k]]
+    columns[[k]] <- if (is.null(kind$levels)) {
+      as_numbers(variables[[k]], kind, names[k])
+    } else {
+      level_codes(variables[[k]], kind$levels, names[k])
+    }
+  }
+  x <- as_columns(columns, length(rows))
+  if (largest_size(x) > largest_value) {
+    Map(check_finite, columns, names, list(rows))
+  }
+  x
 }
 
-encode_variable <- function(kind, x, name, rows) {
-  if (!is.null(kind$levels)) {
-    return(stats::setNames(list(level_codes(x, kind$levels, name)), name))
-  }
+as_numbers <- function(x, kind, name) {
   if (is.logical(x) && all(is.na(x))) {
-    x <- matrix(NA_real_, length(rows), kind$width)
-  } else if (variable_type(x) != kind$type || NCOL(x) != kind$width) {
+    return(rep(NA_real_, NROW(x) * kind$width))
+  }
+  if (variable_type(x) != kind$type || NCOL(x) != kind$width) {
     abort(
       "`", name, "` was of type ", kind$type, " in the fit, but is now ",
       describe(x), ". Convert it."
     )
   }
-  values <- if (inherits(x, "difftime")) as.double(x, "secs") else as.double(x)
-  check_finite(values, name, rows)
-  if (kind$width == 1) {
-    return(stats::setNames(list(values), name))
-  }
-  labels <- if (is.null(colnames(x))) seq_len(kind$width) else colnames(x)
-  columns <- lapply(seq_len(kind$width) - 1, function(k) {
-    values[k * length(rows) + seq_along(rows)]
-  })
-  stats::setNames(columns, make.unique(paste0(name, labels)))
+  if (kind$type == "difftime") as.double(x, "secs") else as.double(x)
 }
 
 # Squares of larger numbers would overflow.
@@ -142,23 +145,4 @@ check_finite <- function(values, name, rows = seq_len(NROW(values))) {
       "transformation that stays finite, such as log1p()."
     )
   }
-}
-
-level_codes <- function(x, levels, name) {
-  if (!is.atomic(x) || NCOL(x) != 1) {
-    abort("`", name, "` must be a category, not ", describe(x), ".")
-  }
-  codes <- if (is.factor(x)) {
-    match(levels(x), levels)[x]
-  } else {
-    match(as.character(x), levels)
-  }
-  new <- blank_to_na(as.character(x[is.na(codes)]))
-  if (!all(is.na(new))) {
-    abort(
-      "`", name, "` has the new level ", describe(unique(new[!is.na(new)])),
-      ". The fit knows ", describe(levels, 8), "."
-    )
-  }
-  codes
 }

@@ -19,7 +19,7 @@ survey_matrix <- function(y, bipartite) {
 
 # Puts the columns in the order of the rows, and finds the nodes' names.
 align_matrix <- function(x, bipartite) {
-  ids <- list(rownames(x), colnames(x))
+  ids <- list(dimnames(x)[[1]], dimnames(x)[[2]])
   if (!bipartite) {
     if (nrow(x) != ncol(x)) {
       abort(
@@ -29,8 +29,8 @@ align_matrix <- function(x, bipartite) {
       )
     }
     if (is.null(ids[[1]])) {
-      unnamed <- identical(ids[[2]], paste0("V", seq_len(ncol(x))))
-      ids[1] <- list(if (!unnamed) ids[[2]])
+      made_up <- identical(ids[[2]], sprintf("V%d", seq_along(ids[[2]])))
+      ids[1] <- list(if (!made_up) ids[[2]])
     } else if (!is.null(ids[[2]]) && !identical(ids[[1]], ids[[2]])) {
       x <- x[, column_order(ids[[1]], ids[[2]]), drop = FALSE]
     }

@@ -59,7 +59,7 @@ dyads <- function(
     bipartite = check_flag(bipartite, "bipartite"),
     named_ends = !missing(from) || !missing(to)
   )
-  structure(read_network(x, rules), class = "dyads")
+  `class<-`(read_network(x, rules), "dyads")
 }
 
 # Every form becomes a list of
@@ -101,7 +101,7 @@ as_dyads <- function(x) {
       "is a table of pairs, or as.matrix() if it is an adjacency matrix."
     )
   }
-  if (inherits(x, "dyads")) x else dyads(x)
+  unclass(if (inherits(x, "dyads")) x else dyads(x))
 }
 
 ask_direction <- function(reason) {

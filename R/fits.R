@@ -5,63 +5,35 @@ fit_format <- 1L
 # Fields that are a record, or a cache, and not part of the estimator.
 unsealed <- c("call", "formula", "cv", "index", "seal", "format")
 
-# Small values, and of large ones the type and size. It is saved with the fit,
-# so it must be the same in every version of R.
-outline <- function(x) {
-  if (is.list(x)) {
-    lapply(unclass(x), outline)
-  } else if (is.null(x) || (is.atomic(x) && length(x) <= 64)) {
-    x
-  } else {
-    list(typeof(x), length(x), dim(x))
-  }
-}
-
 with_seal <- function(fields) {
-  fields$seal <- outline(fields[!names(fields) %in% unsealed])
+  fields$seal <- .Call(C_outline, fields[!names(fields) %in% unsealed])
   fields
 }
 
 new_fit <- function(fields, class) {
   fields$format <- fit_format
-  structure(with_seal(fields), class = c(class, "linksmooth_fit"))
+  `class<-`(with_seal(fields), c(class, "linksmooth_fit"))
 }
 
+# Returns the fit as a bare list, on which `$` need not look for a method.
 check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
-  if (!inherits(fit, class) || !is.list(fit)) {
+  if (!inherits(fit, class) || typeof(fit) != "list") {
     abort("`fit` must be a fit made by ", makers, ", not ", describe(fit), ".")
   }
+  fit <- unclass(fit)
   if (!identical(fit[["format"]], fit_format)) {
     abort(
-      "The fit has format ", describe(fit[["format"]]),
-      ", and this version reads format ", fit_format, ". Update linksmooth, ",
-      "or fit it again."
+      "The fit has format ", describe(fit[["format"]]), ", and this version ",
+      "reads format ", fit_format, ". Update linksmooth, or fit it again."
     )
   }
-  check_seal(fit)
-}
-
-check_seal <- function(fit, within = "") {
-  seal <- fit[["seal"]]
-  if (!is.list(seal) || length(seal) == 0) {
-    seal <- list(seal = NA)
-  }
-  for (name in names(seal)) {
-    if (!identical(outline(fit[[name]]), seal[[name]])) {
-      abort(
-        "The fit is damaged: its `", within, name, "` is not as it was made. ",
-        "Fit it again; update() changes a setting."
-      )
-    }
-  }
+  fit <- .Call(C_check_seal, fit)
+  fit$tuning <- unclass(fit$tuning)
   fit
 }
 
-# The formula as a record, without the environment it came from.
-bare_formula <- function(formula) {
-  environment(formula) <- globalenv()
-  formula
-}
+# A formula or terms as a record, without the environment it came from.
+bare_formula <- function(formula) as_formula(formula, globalenv())
 
 # nolint start: object_name_linter.
 
@@ -121,7 +93,7 @@ settings_table <- function(tuning, codings) {
     if (is.null(tuning$bandwidth)) {
       table$weight <- column_weights(tuning, coding)
     } else {
-      table$bandwidth <- as.double(column_bandwidths(tuning$bandwidth, coding))
+      table$bandwidth <- column_bandwidths(tuning$bandwidth, coding)
     }
     table
   })

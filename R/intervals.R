@@ -9,7 +9,7 @@ critical_value <- function(level, bias = 0, freedom = Inf) {
   shifted <- if (bias > 0) sqrt(stats::qchisq(level, 1, bias^2))
   widening <- if (bias > 0 && normal > 0) shifted / normal else 1
   freedom[!is.na(freedom) & freedom <= 0] <- NA
-  distinct <- unique(as.vector(freedom))
+  distinct <- unique.default(freedom)
   (widening * stats::qt(tail, distinct))[match(freedom, distinct)]
 }
 
@@ -29,20 +29,29 @@ link_bias <- function(fit) {
 # The same for a fit on rows: a floor from the covariates that count in it, or
 # what the tuning measured.
 row_bias <- function(fit) {
+  if (!fit$tuning$tuned) {
+    return(0)
+  }
   kept <- if (is.null(fit$bandwidth)) {
     leading_count(fit$space$factor)
   } else {
     fit$space$d
   }
   least <- min(max(sqrt((kept + 1) / 3), 0.6 * kept), 5)
-  if (fit$tuning$tuned) max(least, fit$tuning$bias) else 0
+  max(least, fit$tuning$bias)
 }
 
 leading_count <- function(weights) sum(weights > 0.1 * max(weights, 0))
 
+# pmin(pmax(x, low), high), in the shape of `x`.
+clamp <- function(x, low = -Inf, high = Inf) {
+  x[] <- pmin.int(pmax.int(x, low), high)
+  x
+}
+
 with_interval <- function(result, critical, low = -Inf, high = Inf) {
-  result$lwr <- pmax(result$fit - critical * result$se.fit, low)
-  result$upr <- pmin(result$fit + critical * result$se.fit, high)
+  result$lwr <- clamp(result$fit - critical * result$se.fit, low = low)
+  result$upr <- clamp(result$fit + critical * result$se.fit, high = high)
   result
 }
 
@@ -52,8 +61,8 @@ with_wilson <- function(result, critical, n = result$n_eff) {
   pull <- critical^2 / n
   centre <- (p + pull / 2) / (1 + pull)
   half <- sqrt(pull * p * (1 - p) + pull^2 / 4) / (1 + pull)
-  result$lwr <- pmin(pmax(centre - half, 0), p)
-  result$upr <- pmax(pmin(centre + half, 1), p)
+  result$lwr <- clamp(centre - half, 0, p)
+  result$upr <- clamp(centre + half, p, 1)
   result
 }
 
@@ -61,7 +70,7 @@ warn_empty <- function(count, all, gets_mean) {
   if (count > 0) {
     warn(
       count_of(count, "query", "queries"), " of ",
-      format(all, big.mark = ",", scientific = FALSE),
+      with_commas(all),
       " had an empty window and got ",
       if (gets_mean) "the overall mean" else "NA", ". A wider bandwidth would ",
       "reach them."

@@ -19,46 +19,56 @@ kernel_height <- function(kernel, h) {
 
 # Checks the user's bandwidth for `n` rows, and evaluates a schedule.
 read_bandwidth <- function(bandwidth, codings, n) {
-  numbers <- unlist(lapply(codings, function(x) x$names[seq_len(x$d)]))
   if (is.function(bandwidth)) {
-    d <- max(vapply(codings, function(coding) coding$d, 0))
+    d <- max(vapply(codings, `[[`, 0, "d"))
     bandwidth <- unname(evaluating("`bandwidth`", bandwidth(n, d)))
   }
   names <- names(bandwidth)
-  values <- check_numbers(bandwidth, "bandwidth", 0, finite = FALSE)
+  bandwidth <- check_numbers(bandwidth, "bandwidth", 0, finite = FALSE)
+  if (!is.null(names) || length(bandwidth) > 1) {
+    names(bandwidth) <- check_bandwidth_names(names, codings)
+  }
+  for (coding in codings) {
+    h <- column_bandwidths(bandwidth, coding)
+    numeric <- seq_along(h) <= coding$d
+    if (any(h[numeric] == 0, h[!numeric] > 1)) {
+      abort(
+        "`bandwidth` must be above 0 for a number, and between 0 and 1 for a ",
+        "category, not ", describe(bandwidth), "."
+      )
+    }
+  }
+  bandwidth
+}
+
+# One bandwidth may go unnamed, for the numbers that have none of their own.
+check_bandwidth_names <- function(names, codings) {
+  numbers <- unlist(lapply(codings, function(x) x$names[seq_len(x$d)]))
   known <- unlist(lapply(codings, function(coding) {
     c(coding$names, coding$numbers, names(coding$kinds))
   }))
-  unnamed <- if (is.null(names)) length(values) else sum(!nzchar(names))
   wrong <- c(setdiff(names, c(known, "")), names[duplicated(names)])
   if (
     length(wrong) > 0 ||
-      unnamed > 1 ||
-      (unnamed == 0 && !all(numbers %in% names))
+      !("" %in% names || all(numbers %in% names)) ||
+      is.null(names)
   ) {
     abort(
       "`bandwidth` must be one number, or name each of ", backtick(numbers),
       " once", if (length(wrong) > 0) paste0(", but has ", backtick(wrong)), "."
     )
   }
-  bandwidth <- stats::setNames(values, names)
-  for (coding in codings) {
-    h <- column_bandwidths(bandwidth, coding)
-    numeric <- seq_along(h) <= coding$d
-    check_numbers(c(h[numeric], 1), "bandwidth", 0, open = TRUE, finite = FALSE)
-    check_numbers(c(h[!numeric], 1), "bandwidth, for a category,", 0, 1)
-  }
-  bandwidth
+  names
 }
 
 # A bandwidth for each number and a mismatch weight for each category.
 column_bandwidths <- function(bandwidth, coding) {
-  if (is.null(names(bandwidth))) {
-    names(bandwidth) <- ""
-  }
-  h <- unname(bandwidth[match(coding$names, names(bandwidth))])
-  common <- unname(bandwidth[!nzchar(names(bandwidth))])[1]
-  ifelse(is.na(h), ifelse(seq_along(h) <= coding$d, common, 0), h)
+  names <- if (is.null(names(bandwidth))) "" else names(bandwidth)
+  h <- rep(0, length(coding$names))
+  h[seq_len(coding$d)] <- bandwidth[match("", names)]
+  at <- match(coding$names, names, 0L)
+  h[at > 0] <- bandwidth[at]
+  h
 }
 
 # What the C code needs to know of a kernel on one set of covariates. Those
@@ -67,14 +77,14 @@ kernel_space <- function(tuning, coding) {
   h <- column_bandwidths(tuning$bandwidth, coding)
   numeric <- seq_along(h) <= coding$d
   used <- is.finite(h) & (numeric | h < 1)
-  mismatch <- as.double(h[used & !numeric])
+  mismatch <- h[used & !numeric]
   list(
     used = used,
     factor = 1 / h,
     d = sum(used & numeric),
     shape = match(tuning$kernel, kernel_names),
     mismatch = mismatch,
-    penalty = ifelse(mismatch == 0, 1e4, 0.01) + numeric(length(mismatch)),
+    penalty = c(0.01, 1e4)[1 + (mismatch == 0)],
     height = kernel_height(tuning$kernel, h[used & numeric])
   )
 }

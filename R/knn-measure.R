@@ -20,8 +20,9 @@ read_queries <- function(fit, newdata, loo = FALSE) {
       place = unname(stats::naresid(fit$na.action, seq_len(n)))
     ))
   }
-  frame <- new_frame(fit$recipe, check_table(newdata, "newdata"))
-  x <- encode_new(fit$coding, frame)
+  newdata <- check_table(newdata, "newdata")
+  variables <- new_variables(fit$recipe, newdata)
+  x <- encode_new(fit$coding, variables, row_count(newdata))
   place <- seq_len(nrow(x))
   if (anyNA(x)) {
     complete <- !is.na(rowSums(x))
@@ -39,37 +40,37 @@ take_rows <- function(queries, rows) {
   queries
 }
 
-# The request to the C code, with its defaults.
+# The request to the C code. It reads the first field of each name, so `...`
+# overrides the defaults.
 new_request <- function(fit, statistic, ...) {
-  utils::modifyList(
-    list(
-      threads = wanted_threads(),
-      index = fit$index,
-      statistic = statistic,
-      k = fit$tuning[["k"]],
-      first_ties = identical(fit$ties, "first"),
-      degree = fit$tuning$degree,
-      columns = fit$space$columns,
-      carried = isTRUE(fit$space$carried),
-      ridge = fit$tuning$ridge,
-      taper = sum(fit$tuning$taper),
-      own_ridge = 6 * fit$tuning$ridge,
-      errors = FALSE,
-      at = numeric(),
-      at_by_query = FALSE,
-      critical = 0,
-      prior = 0
-    ),
-    list(...)
+  tuning <- fit$tuning
+  list(
+    ...,
+    threads = wanted_threads(),
+    index = fit$index,
+    statistic = statistic,
+    k = tuning[["k"]],
+    first_ties = identical(fit$ties, "first"),
+    degree = tuning$degree,
+    columns = fit$space$columns,
+    carried = isTRUE(fit$space$carried),
+    ridge = tuning$ridge,
+    taper = sum(tuning$taper),
+    own_ridge = 6 * tuning$ridge,
+    errors = FALSE,
+    at = double(),
+    at_by_query = FALSE,
+    critical = 0,
+    prior = 0
   )
 }
 
 run_request <- function(queries, request) {
+  own <- list(queries = queries$points, omitted = queries$omitted)
   if (!is.null(queries$at)) {
-    request[c("at", "at_by_query")] <- list(as.double(t(queries$at)), TRUE)
+    own[c("at", "at_by_query")] <- list(as.double(t(queries$at)), TRUE)
   }
-  request[c("queries", "omitted")] <- list(queries$points, queries$omitted)
-  .Call(C_knn_measure, request)
+  .Call(C_knn_measure, c(own, request))
 }
 
 # Returns list(value, n_eff, mass): a matrix and two vectors, with a row for
@@ -82,8 +83,8 @@ measure <- function(fit, queries, statistic, ..., width = 1) {
     "Predict fewer rows or values at a time."
   )
   request <- new_request(fit, statistic, ...)
-  size <- if (has_future_plan() || shows_progress()) 2^17 else Inf
-  if (count <= size) {
+  size <- 2^17
+  if (count <= size || !(has_future_plan() || shows_progress())) {
     result <- run_request(queries, request)
   } else {
     chunks <- lapply(chunk_ranges(count, size), take_rows, queries = queries)
@@ -130,9 +131,12 @@ read_options <- function(
 ) {
   interval <- check_choice(interval, "interval", c("none", intervals))
   level <- check_level(level)
+  if (!check_flag(se_fit, "se.fit") && interval == "none") {
+    return(list(errors = FALSE, interval = interval))
+  }
   bias <- row_bias(fit)
   list(
-    errors = check_flag(se_fit, "se.fit") || interval != "none",
+    errors = TRUE,
     interval = interval,
     level = level,
     bias = bias,
@@ -142,8 +146,8 @@ read_options <- function(
 
 # An argument that only some types take must not be silently ignored.
 check_unused <- function(type, ...) {
-  given <- names(Filter(Negate(is.null), list(...)))
-  if (length(given) > 0) {
+  if (!is.null(c(...))) {
+    given <- names(Filter(Negate(is.null), list(...)))
     abort(
       "`", given[1], "` has no use with `type = \"", type, "\"`. Change `type`."
     )

@@ -9,29 +9,29 @@ row_model <- function(formula, data, read_response, caller) {
   env <- environment(formula)
   table <- if (!is.null(data)) check_table(data, "data")
   terms <- read_terms(formula, table)
-  variables <- used_variables(terms)
-  variables <- variables[!vapply(variables, identical, NA, formula[[2]])]
-  frame <- evaluate_variables(variables, table, env, list(formula[[2]]))
-  subset <- evaluating("`subset`", eval(caller$subset, table, env))
-  selected <- select_rows(
-    frame,
-    apply_subset(subset, nrow(frame)),
-    caller$na_action
+  frame <- evaluate_variables(
+    used_variables(terms),
+    table,
+    env,
+    list(formula[[2]])
   )
-  if (length(selected$rows) == 0) {
+  rows <- apply_subset(caller$subset, row_count(frame), table, env)
+  kept <- select_rows(frame, rows, caller$na_action)
+  if (length(kept$rows) == 0) {
     abort("No rows are left to fit. Check `data`, `subset` and any NA.")
   }
-  response <- read_response(selected$frame[[1]], names(frame)[1], selected$rows)
+  name <- names(kept$variables)[1]
+  response <- read_response(kept$variables[[1]], name, kept$rows)
   c(
     list(
       call = caller$call,
-      formula = bare_formula(stats::formula(terms)),
+      formula = bare_formula(terms),
       recipe = frame_recipe(frame, table),
       y = response$y,
-      response = c(list(name = names(frame)[1]), response[-1]),
-      na.action = selected$omitted
+      response = c(list(name = name), response[-1]),
+      na.action = kept$omitted
     ),
-    encode_covariates(selected$frame[-1], selected$rows)
+    encode_covariates(kept$variables[-1], kept$rows)
   )
 }
 
@@ -55,7 +55,7 @@ numeric_response <- function(y, name, rows, columns = 1) {
     )
   }
   check_finite(y, name, rows)
-  list(y = bind_columns(list(y), NROW(y), columns))
+  list(y = as_columns(list(y), length(rows)))
 }
 
 # Numbers, or a category as its codes.
@@ -117,8 +117,9 @@ check_plane <- function(model, degree) {
 }
 
 finish_row_fit <- function(fit, tuning, search) {
-  check_plane(fit, tuning$degree)
   fit$tuning <- tuning
+  tuning <- unclass(tuning)
+  check_plane(fit, tuning$degree)
   fit$degree <- tuning$degree
   fit$cv <- search$path
   fit$loss <- search$loss
@@ -181,10 +182,7 @@ place_rows <- function(space, x) {
 }
 
 build_index <- function(space, points, y) {
-  metric <- space[intersect(
-    c("d", "penalty", "shape", "mismatch"),
-    names(space)
-  )]
+  metric <- space[names(space) %in% c("d", "penalty", "shape", "mismatch")]
   index <- .Call(
     C_knn_index,
     c(list(threads = wanted_threads(), x = points), metric)
@@ -205,10 +203,10 @@ fit_index <- function(fit) {
 
 # Checks a fit, and rebuilds its index if that is missing or out of date.
 check_row_fit <- function(fit) {
-  check_fit(fit, "knn_fit", "a knn_ function or kernel_smooth()")
+  fit <- check_fit(fit, "knn_fit", "a knn_ function or kernel_smooth()")
   if (!is.list(fit$index) || !identical(fit$index[["layout"]], index_layout)) {
     fit$index <- fit_index(fit)
   }
-  check_seal(fit$index, "index$")
+  .Call(C_check_seal, fit$index)
   fit
 }

@@ -149,7 +149,7 @@ survival_quantiles <- function(fit, queries, options, probs) {
     "survival_quantile",
     at = probs,
     errors = options$errors,
-    critical = options$critical,
+    critical = sum(options$critical),
     width = length(probs)
   )
   block <- function(which) value_block(local$value, which, percent_names(probs))
@@ -200,7 +200,7 @@ survfit.knn_survival <- function(formula, newdata, conf.int = 0.95, ...) {
   )
   curves[c("lower", "upper")] <- with_log_interval(
     list(fit = curves$surv, se.fit = curves$surv * curves$std.err),
-    read_options(fit, FALSE, "none", level)$critical
+    critical_value(level, row_bias(fit))
   )[c("lwr", "upr")]
   curves$call <- match.call()
   curves

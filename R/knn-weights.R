@@ -66,7 +66,7 @@ neighbour_entries <- function(fit, queries) {
 
 # The response as the user gave it.
 whole_response <- function(fit) {
-  if (inherits(fit, "knn_survival")) {
+  if (fit$tuning$estimator == "knn_survival") {
     survival::Surv(fit$y[, 1], fit$y[, 2])
   } else if (!is.null(fit$response$levels)) {
     factor(fit$response$levels[fit$y], fit$response$levels)

@@ -4,7 +4,6 @@
 # find() turns a column of `pairs` into rows. `to` is wrapped in a list if
 # given.
 link_ends <- function(fit, newdata, to, loo) {
-  check_fit(fit, "link_smooth", "link_smooth()")
   bipartite <- fit$network$bipartite
   if (bipartite && is.null(to) && is_two_tables(newdata)) {
     to <- newdata[2]
@@ -50,22 +49,24 @@ training_nodes <- function(side, loo) {
 }
 
 new_nodes <- function(side, table, name, terms) {
-  frame <- new_frame(side$recipe, table, name)
+  n <- row_count(table)
+  variables <- new_variables(side$recipe, table, name)
+  names(variables) <- names(attr(side$recipe$terms, "dataClasses"))
   ids <- if (isTRUE(side$id_column %in% names(table))) {
     table[[side$id_column]]
   } else {
     text_row_names(table)
   }
-  x <- encode_new(side$coding, frame)
+  x <- encode_new(side$coding, variables, n)
   list(
     x = x,
-    values = pair_term_values(terms, frame, seq_len(nrow(frame))),
+    values = pair_term_values(terms, variables, seq_len(n)),
     labels = if (is.factor(ids)) as.character(ids) else ids,
     complete = !is.na(rowSums(x)),
     find = function(wanted) {
       # Row names such as expand.grid() and rbind() leave are not ids.
       by_number <- is.numeric(wanted) && is.null(side$ids)
-      find_rows(wanted, if (!by_number) ids, nrow(table), backtick(name))
+      find_rows(wanted, if (!by_number) ids, n, backtick(name))
     }
   )
 }

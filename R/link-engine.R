@@ -5,22 +5,24 @@
 
 # What the C code needs of a fit.
 link_engine <- function(network, sides, tuning) {
-  spaces <- lapply(sides, function(side) {
+  tuning <- unclass(tuning)
+  place_side <- function(side) {
     space <- kernel_space(tuning, side$coding)
     space$scale <- side$scale
     space$x <- place_in(space, side$x)
     space
-  })
-  spaces <- rep_len(spaces, 2)
+  }
+  from <- place_side(sides[[1]])
+  to <- if (length(sides) > 1) place_side(sides[[2]]) else from
   list(
     threads = wanted_threads(),
     network = network,
-    from_nodes = spaces[[1]],
-    to_nodes = spaces[[2]],
+    from_nodes = from,
+    to_nodes = to,
     degree = tuning$degree,
     ridge = tuning$ridge,
     pseudo_count = tuning$pseudo_count,
-    lambda = relative_lambda(tuning, spaces[[1]]$height * spaces[[2]]$height)
+    lambda = relative_lambda(tuning, from$height * to$height)
   )
 }
 

@@ -6,34 +6,32 @@
 
 link_model <- function(formula, data, id, caller) {
   env <- environment(formula)
+  formula <- unclass(formula)
   dyads <- as_dyads(evaluating("the network", eval(formula[[2]], env)))
   right <- split_right_side(formula[[3]], dyads$bipartite)
   tables <- node_tables(data, dyads)
   if (dyads$bipartite && !is.null(caller$subset)) {
     abort("`subset` cannot tell two kinds of node apart. Subset the network.")
   }
-  ids <- if (is.character(id) && length(id) == length(right)) id else list(id)
-  read <- Map(
-    function(right, table, id, end) {
-      read_side(right, table, id, dyads, end, caller, env)
-    },
-    right,
-    tables,
-    ids,
-    seq_along(right)
-  )
-  sides <- unname(lapply(read, `[[`, "side"))
-  if (dyads$bipartite) {
-    sides[[2]]$coding$names <- utils::tail(
-      make.unique(c(sides[[1]]$coding$names, sides[[2]]$coding$names)),
-      length(sides[[2]]$coding$names)
-    )
-  } else {
-    formula[[3]] <- read[[1]]$expanded
+  ids <- if (is.character(id) && length(id) == length(right)) id
+  read_end <- function(end) {
+    id <- if (is.null(ids)) id else ids[[end]]
+    read_side(right[[end]], tables[[end]], id, dyads, end, caller, env)
   }
-  number <- unname(rep_len(lapply(read, `[[`, "number"), 2))
-  size <- rep_len(vapply(sides, function(side) nrow(side$x), 0L), 2)
-  terms <- unlist(unname(lapply(read, `[[`, "pair_terms")), recursive = FALSE)
+  from <- to <- read_end(1)
+  sides <- list(from$side)
+  terms <- from$pair_terms
+  if (dyads$bipartite) {
+    to <- read_end(2)
+    names <- make.unique(c(from$side$coding$names, to$side$coding$names))
+    to$side$coding$names <- utils::tail(names, length(to$side$coding$names))
+    sides[[2]] <- to$side
+    terms <- c(terms, to$pair_terms)
+  } else {
+    formula[[3]] <- from$expanded
+  }
+  number <- list(from$number, to$number)
+  size <- c(length(from$side$kept), length(to$side$kept))
   list(
     formula = formula,
     sides = sides,
@@ -64,13 +62,7 @@ is_two_tables <- function(x) {
 
 node_tables <- function(data, dyads) {
   if (is.null(data)) {
-    return(
-      if (is.null(dyads$nodes)) {
-        list(NULL)
-      } else {
-        dyads$nodes[seq_len(1 + dyads$bipartite)]
-      }
-    )
+    return(if (is.null(dyads$nodes)) list(NULL, NULL) else dyads$nodes)
   }
   if (!dyads$bipartite) {
     return(list(check_table(data, "data")))
@@ -94,14 +86,13 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
   }
   nodes <- if (!is.null(table)) match_to(table)
   read <- node_frame(right, table, nodes$column, dyads$size[end], env)
-  size <- nrow(read$frame)
+  size <- row_count(read$frame)
   if (is.null(table)) {
     nodes <- match_to(list2DF(nrow = size))
   }
   rows <- if (dyads$closed) nodes$rows else seq_len(size)
-  subset <- evaluating("`subset`", eval(caller$subset, table, env))
-  if (!is.null(subset)) {
-    rows <- rows[rows %in% apply_subset(subset, size)]
+  if (!is.null(caller$subset)) {
+    rows <- rows[rows %in% apply_subset(caller$subset, size, table, env)]
   }
   selected <- select_rows(read$frame, rows, caller$na_action)
   kept <- selected$rows
@@ -109,7 +100,7 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
     abort("Too few nodes are left to make a pair. Check `subset` and any NA.")
   }
   side <- c(
-    encode_covariates(selected$frame[read$smoothed], kept),
+    encode_covariates(selected$variables[read$smoothed], kept),
     list(
       recipe = frame_recipe(read$frame, table),
       kept = kept,
@@ -118,40 +109,49 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
       dropped = rows[selected$omitted],
       ids = as.vector(nodes$ids),
       id_column = nodes$column[1],
-      values = pair_term_values(read$pair_terms, selected$frame, kept)
+      values = pair_term_values(read$pair_terms, selected$variables, kept)
     )
   )
   number <- replace(rep(NA_integer_, size), kept, seq_along(kept))
-  c(
-    read[c("pair_terms", "expanded")],
-    list(side = side, number = number[nodes$rows])
+  list(
+    side = side,
+    number = number[nodes$rows],
+    pair_terms = read$pair_terms,
+    expanded = read$expanded
   )
 }
 
 # One frame holds the covariates that are `smoothed` over, and after them what
 # the terms of the pair read. `expanded` is the right side without its dot.
 node_frame <- function(right, table, id_columns, size, env) {
-  variables <- used_variables(check_terms_alone(read_terms(
-    formula_of(list(right), env),
+  dotted <- if (is.null(id_columns)) {
+    table
+  } else {
     table[!names(table) %in% id_columns]
-  )))
-  special <- vapply(variables, is_pair_term, NA)
-  terms <- lapply(variables[special], parse_pair_term)
-  columns <- unique(c(
-    variables[!special],
-    unlist(lapply(terms, `[[`, "arguments"))
-  ))
+  }
+  terms <- read_terms(formula_of(list(right), env), dotted)
+  columns <- variables <- used_variables(terms)
+  pair_terms <- find_pair_terms(terms)
+  smoothed <- seq_len(length(variables) - length(pair_terms))
+  if (length(pair_terms) > 0) {
+    columns <- unique(c(
+      Filter(Negate(is_pair_term), variables),
+      unlist(lapply(pair_terms, `[[`, "arguments"))
+    ))
+  }
   if (is.null(table) && length(columns) == 0) {
     table <- list2DF(nrow = size)
   }
   frame <- evaluate_variables(columns, table, env)
+  for (k in seq_along(pair_terms)) {
+    at <- match(pair_terms[[k]]$arguments, columns)
+    pair_terms[[k]]$columns <- names(frame)[at]
+  }
   list(
     frame = frame,
-    smoothed = seq_len(sum(!special)),
+    smoothed = smoothed,
     expanded = sum_of(variables),
-    pair_terms = lapply(terms, function(term) {
-      c(term, list(columns = names(frame)[match(term$arguments, columns)]))
-    })
+    pair_terms = pair_terms
   )
 }
 

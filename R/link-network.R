@@ -11,7 +11,7 @@ keep_nodes <- function(dyads, number, size) {
     directed = dyads$directed,
     bipartite = dyads$bipartite
   )
-  unchanged <- identical(number, lapply(size, seq_len))
+  unchanged <- identical(number, list(seq_len(size[1]), seq_len(size[2])))
   if (!is.null(dyads[["y"]])) {
     if (unchanged) {
       return(with_matrix(network, dyads$y, dyads$survey))

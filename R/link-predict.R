@@ -56,8 +56,9 @@ predict.link_smooth <- function(
   variance <- check_choice(variance, "variance", c("total", "pair"))
   level <- check_level(level)
   errors <- check_flag(se.fit, "se.fit") || interval != "none"
-  ends <- link_ends(object, newdata, if (!missing(to)) list(to), loo)
-  raw <- predict_links(object, ends, pairs, errors)
+  fit <- check_fit(object, "link_smooth", "link_smooth()")
+  ends <- link_ends(fit, newdata, if (!missing(to)) list(to), loo)
+  raw <- predict_links(fit, ends, pairs, errors)
   if (!errors) {
     return(raw$fit)
   }
@@ -66,12 +67,13 @@ predict.link_smooth <- function(
     se.fit = sqrt(raw[[variance]]),
     n_eff = raw$n_eff
   )
-  if (interval == "none") result else link_interval(object, result, level)
+  if (interval == "none") result else link_interval(fit, result, level)
 }
 
 #' @rdname predict.link_smooth
 #' @export
 link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
+  fit <- check_fit(fit, "link_smooth", "link_smooth()")
   ends <- link_ends(fit, newdata, if (!missing(to)) list(to), FALSE)
   raw <- predict_links(fit, ends, pairs, TRUE)
   if (is.null(pairs)) {
@@ -116,33 +118,20 @@ predict_links <- function(fit, ends, pairs, errors) {
     pairs <- read_pairs(pairs, ends)
   }
   engine <- link_engine(fit$network, fit$sides, fit$tuning)
-  queries <- Map(
-    function(end, space) {
-      queries <- if (all(end$complete)) end else take_queries(end, end$complete)
-      list(x = place_in(space, queries$x), self = queries$self)
-    },
-    ends,
-    engine[c("from_nodes", "to_nodes")]
-  )
-  place <- lapply(ends, function(end) {
-    places_among(end$complete)
-  })
+  from <- end_queries(ends[[1]], engine$from_nodes)
+  to <- end_queries(ends[[2]], engine$to_nodes)
   if (is.null(pairs)) {
-    result <- smooth_grid(engine, queries[[1]], queries[[2]], errors)
-    if (anyNA(unlist(place))) {
-      result <- map_outputs(result, `[`, place[[1]], place[[2]], drop = FALSE)
+    result <- smooth_grid(engine, from, to, errors)
+    if (anyNA(from$place) || anyNA(to$place)) {
+      result <- map_outputs(result, `[`, from$place, to$place, drop = FALSE)
     }
   } else {
-    at <- Map(`[`, place, pairs$rows)
+    at <- list(from$place[pairs$rows[[1]]], to$place[pairs$rows[[2]]])
     known <- !is.na(at[[1]] + at[[2]])
-    result <- smooth_pairs(
-      engine,
-      queries[[1]],
-      queries[[2]],
-      take_links(at, known),
-      errors
-    )
-    result <- map_outputs(result, `[`, places_among(known))
+    result <- smooth_pairs(engine, from, to, take_links(at, known), errors)
+    if (!all(known)) {
+      result <- map_outputs(result, `[`, places_among(known))
+    }
   }
   warn_empty(
     result$empty,
@@ -152,13 +141,23 @@ predict_links <- function(fit, ends, pairs, errors) {
   if (!is.null(fit$stage)) {
     result <- apply_pair_terms(fit, result, ends, pairs)
   }
-  labels <- lapply(ends, function(end) {
-    if (!is.null(end$labels)) id_text(end$labels)
-  })
-  for (name in link_outputs[seq_len(1 + 3 * errors)]) {
-    if (is.null(pairs) && !is.null(unlist(labels))) {
+  if (is.null(pairs) && !is.null(c(ends[[1]]$labels, ends[[2]]$labels))) {
+    labels <- lapply(ends, function(end) {
+      if (!is.null(end$labels)) id_text(end$labels)
+    })
+    for (name in link_outputs[seq_len(1 + 3 * errors)]) {
       dimnames(result[[name]]) <- labels
     }
   }
   result
+}
+
+# An end's complete nodes as queries, and the `place` of each node among them.
+end_queries <- function(end, space) {
+  queries <- if (all(end$complete)) end else take_queries(end, end$complete)
+  list(
+    x = place_in(space, queries$x),
+    self = queries$self,
+    place = places_among(end$complete)
+  )
 }

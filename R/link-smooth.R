@@ -100,13 +100,13 @@ link_smooth <- function(
     max(model$network$size),
     function(settings) tune_links(model$network, model$sides, settings)
   )
-  tuning <- search$tuning
+  tuning <- unclass(search$tuning)
   fit <- list(
     call = call,
     formula = bare_formula(model$formula),
     network = model$network,
     sides = scale_sides(model$sides, tuning$scale),
-    tuning = tuning,
+    tuning = search$tuning,
     bandwidth = tuning$bandwidth,
     degree = tuning$degree,
     cv = search$path,

@@ -8,22 +8,22 @@ is_pair_term <- function(variable) {
     as.character(variable[[1]]) %in% names(pair_term_arity)
 }
 
-check_terms_alone <- function(terms) {
+# The terms of the pair in a formula's `terms`, each of which must stand alone.
+find_pair_terms <- function(terms) {
+  if (!any(all.names(terms) %in% names(pair_term_arity))) {
+    return(list())
+  }
+  variables <- as.list(attr(terms, "variables"))[-1]
+  special <- vapply(variables, is_pair_term, NA)
   for (label in attr(terms, "term.labels")[attr(terms, "order") > 1]) {
-    variables <- as.list(attr(terms, "variables"))[-1]
-    if (
-      any(vapply(
-        variables[attr(terms, "factors")[, label] > 0],
-        is_pair_term,
-        NA
-      ))
-    ) {
+    if (any(special & attr(terms, "factors")[, label] > 0)) {
       abort(
         "In ", backtick(label), ", a term of the pair must stand on its own."
       )
     }
   }
-  for (variable in Filter(Negate(is_pair_term), used_variables(terms))) {
+  used <- used_variables(terms)
+  for (variable in Filter(Negate(is_pair_term), used)) {
     called <- setdiff(all.names(variable), all.vars(variable))
     if (any(called %in% names(pair_term_arity))) {
       abort(
@@ -32,7 +32,7 @@ check_terms_alone <- function(terms) {
       )
     }
   }
-  terms
+  lapply(Filter(is_pair_term, used), parse_pair_term)
 }
 
 # A term's `arguments` are evaluated among the nodes, and its `code` among the
@@ -62,11 +62,11 @@ parse_pair_term <- function(call) {
 }
 
 # The nodes' values that the terms read, by column of the model frame.
-pair_term_values <- function(terms, frame, rows) {
+pair_term_values <- function(terms, variables, rows) {
   values <- list()
   for (term in terms) {
     for (name in term$columns) {
-      x <- if (nrow(frame) > 0) frame[[name]] else numeric()
+      x <- variables[[name]]
       values[[paste(term$type, name)]] <- node_values(term, x, name, rows)
     }
   }
@@ -181,11 +181,8 @@ great_circle_km <- function(lon1, lat1, lon2, lat2) {
 pair_term_at <- function(term, network, ends, rows, columns = NULL) {
   if (term$type == "pair") {
     if (!is.null(columns) && all(term$recipe$columns %in% names(columns))) {
-      frame <- new_frame(term$recipe, columns, "pairs")
-      return(pair_numbers(
-        if (nrow(frame) > 0) frame[[1]] else numeric(),
-        term$label
-      ))
+      values <- new_variables(term$recipe, columns, "pairs")[[1]]
+      return(pair_numbers(values, term$label))
     }
     if (is.null(ends[[1]]$node) || is.null(ends[[2]]$node)) {
       abort(

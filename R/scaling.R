@@ -3,9 +3,7 @@
 scale_methods <- c("auto", "none", "sd", "range", "rank")
 
 # list(low, high, sd), with a value for each column of doubles.
-summarise_columns <- function(x, sd = FALSE) {
-  .Call(C_column_summary, list(threads = 1, x = x, sd = sd))
-}
+summarise_columns <- function(x, sd = FALSE) .Call(C_column_summary, x, sd)
 
 # For the first `d` columns of `x`: a `centre` and a `spread`, and for ranks the
 # tables that give them.
@@ -18,56 +16,28 @@ learn_scale <- function(x, d, method) {
       list(knots = runs$values, ranks = middle / nrow(x))
     })
   } else if (method != "none") {
-    columns <- lapply(summarise_columns(x, method == "sd"), `[`, seq_len(d))
-    scale$centre <- columns$low / 2 + columns$high / 2
-    scale$spread <- if (method == "sd") {
-      columns$sd
-    } else {
-      columns$high - columns$low
-    }
+    ends <- summarise_columns(x, method == "sd")
+    spread <- if (method == "sd") ends$sd else ends$high - ends$low
+    scale$centre <- (ends$low / 2 + ends$high / 2)[seq_len(d)]
+    scale$spread <- spread[seq_len(d)]
   }
   scale
 }
 
-as_ranks <- function(table, values) {
-  knots <- table$knots
-  # In increasing order, each search starts where the last one ended.
-  order <- order(values, method = "radix")
-  values <- pmin(pmax(values[order], knots[1]), knots[length(knots)])
-  at <- findInterval(values, knots, all.inside = TRUE)
-  along <- (values - knots[at]) / (knots[at + 1] - knots[at])
-  values[order] <- (1 - along) * table$ranks[at] + along * table$ranks[at + 1]
-  values
-}
-
-# The `used` columns of `x`, with numbers scaled and multiplied by `factor`.
-apply_scale <- function(scale, x, factor = 1, used = TRUE) {
-  columns <- which(rep_len(used, ncol(x)))
-  for (k in columns[columns <= length(scale$ranks)]) {
-    x[, k] <- as_ranks(scale$ranks[[k]], x[, k])
-  }
-  d <- length(scale$centre)
-  categories <- ncol(x) - d
-  x <- .Call(
-    C_rescale_columns,
-    list(
-      threads = 1,
-      x = x,
-      columns = columns,
-      centre = c(scale$centre, numeric(categories))[columns],
-      factor = c(rep_len(factor, d) / scale$spread, rep(1, categories))[columns]
-    )
-  )$x
-  if (largest_size(x) > largest_value) {
+# The points that the C code sees: the columns of `x` that a space has `used`,
+# with numbers on its `scale` and multiplied by their `factor`.
+place_in <- function(space, x) {
+  points <- .Call(C_place_points, space, x, largest_value)
+  if (is.null(points)) {
     abort("A covariate is too large for its scale or bandwidth. Rescale it.")
   }
-  x
+  points
 }
 
-# The points that the C code sees.
-place_in <- function(space, x) {
-  apply_scale(space$scale, x, space$factor, space$used)
+apply_scale <- function(scale, x) {
+  ones <- rep(1, ncol(x))
+  place_in(list(scale = scale, factor = ones, used = ones > 0), x)
 }
 
 # Leaves columns as they are, for covariates that were scaled beforehand.
-no_scale <- function(d) list(centre = numeric(d), spread = rep(1, d))
+no_scale <- function(d) list(centre = rep(0, d), spread = rep(1, d))

@@ -15,11 +15,8 @@ as_given <- function(settings, usual_scale) {
 }
 
 new_tuning <- function(settings, estimator) {
-  tuning <- c(
-    list(estimator = estimator),
-    settings[!vapply(settings, is.null, NA)]
-  )
-  structure(tuning, class = "linksmooth_tuning")
+  tuning <- c(list(estimator = estimator), settings)
+  `class<-`(tuning[lengths(tuning) > 0], "linksmooth_tuning")
 }
 
 # Checks `tuning =` against the call, and against the covariates it names.

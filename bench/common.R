@@ -7,20 +7,26 @@ suppressPackageStartupMessages({
 })
 options(linksmooth.threads = 2)
 
-# The best elapsed time over a few runs, repeating quick ones for accuracy.
+# The best elapsed time over a few runs. A quick call is timed in batches, so
+# that it pays its share of garbage collection.
 seconds <- function(run, budget = 1) {
-  times <- NULL
-  while (
-    length(times) < 2 - (sum(times) > 5) ||
-      (sum(times) < budget && length(times) < 25)
-  ) {
-    if (length(times) == 0 || min(times) > 0.02) {
-      gc()
-    }
-    Sys.sleep(if (length(times) == 0) 0.2 else 0) # lets BLAS threads go idle
+  time <- function(calls) {
     began <- Sys.time()
-    run()
-    times <- c(times, as.double(Sys.time() - began, "secs"))
+    for (call in seq_len(calls)) {
+      run()
+    }
+    as.double(Sys.time() - began, "secs")
+  }
+  gc()
+  Sys.sleep(0.2) # lets BLAS threads go idle
+  times <- time(1)
+  if (times < 0.05) {
+    calls <- ceiling(budget / 5 / time(1))
+    return(min(replicate(5, time(calls))) / calls)
+  }
+  while (length(times) < 2 - (sum(times) > 5) || sum(times) < budget) {
+    gc()
+    times <- c(times, time(1))
   }
   min(times)
 }

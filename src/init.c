@@ -6,13 +6,14 @@
 #include "core/threads.h"
 #include "simd/simd.h"
 
-/* Every entry point takes one named list. */
+/* An entry point that needs a Host takes one named list. */
 #define ENTRY(body)                                                            \
   static SEXP call_##body(SEXP arguments) {                                    \
     return call_with_host(body, arguments);                                    \
   }
-#define ROUTINE(body)                                                          \
-  { #body, (DL_FUNC)(void (*)(void))call_##body, 1 }
+#define ROUTINE(name, function, arguments)                                     \
+  { #name, (DL_FUNC)(void (*)(void))(function), arguments }
+#define HOSTED(body) ROUTINE(body, call_##body, 1)
 
 /* Sets the instruction set, and reports it with the number of threads. */
 static SEXP machine(Host *host, SEXP arguments) {
@@ -27,16 +28,13 @@ ENTRY(link_predict)
 ENTRY(link_survey)
 ENTRY(link_draw)
 ENTRY(link_replicates)
-ENTRY(column_summary)
-ENTRY(rescale_columns)
 ENTRY(knn_index)
 ENTRY(knn_measure)
 ENTRY(machine)
 
 static const R_CallMethodDef ROUTINES[] = {
-    ROUTINE(link_predict),    ROUTINE(link_survey),    ROUTINE(link_draw),
-    ROUTINE(link_replicates), ROUTINE(column_summary), ROUTINE(rescale_columns),
-    ROUTINE(knn_index),       ROUTINE(knn_measure),    ROUTINE(machine),
+HOSTED(link_predict), HOSTED(link_survey), HOSTED(link_draw), HOSTED(link_replicates), HOSTED(knn_index), HOSTED(knn_measure), HOSTED(machine),
+ROUTINE(column_summary, column_summary, 2), ROUTINE(place_points, place_points, 3), ROUTINE(outline, outline, 1), ROUTINE(check_seal, check_seal, 1),
     {NULL, NULL, 0}};
 
 attribute_visible void R_init_linksmooth(DllInfo *dll);

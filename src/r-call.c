@@ -19,7 +19,8 @@ void refuse(const char *name) {
   char message[160];
   (void)snprintf(
       message, sizeof message,
-      "The fit is damaged: its `%s` is not as it was made. Fit it again.",
+      "The fit is damaged: its `%.40s` is not as it was made. Fit it again; "
+"update() changes a setting.",
       name);
   fail(message);
   __builtin_unreachable();

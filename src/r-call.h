@@ -55,9 +55,12 @@ SEXP link_predict(Host *host, SEXP arguments);
 SEXP link_survey(Host *host, SEXP arguments);
 SEXP link_draw(Host *host, SEXP arguments);
 SEXP link_replicates(Host *host, SEXP arguments);
-SEXP column_summary(Host *host, SEXP arguments);
-SEXP rescale_columns(Host *host, SEXP arguments);
 SEXP knn_index(Host *host, SEXP arguments);
 SEXP knn_measure(Host *host, SEXP arguments);
+
+SEXP column_summary(SEXP values, SEXP with_sd);
+SEXP place_points(SEXP space, SEXP values, SEXP limit);
+SEXP outline(SEXP x);
+SEXP check_seal(SEXP list);
 
 #endif

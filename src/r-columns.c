@@ -1,5 +1,6 @@
 /* Two passes over covariates that R would make in a dozen, with copies. */
 #include <math.h>
+#include <string.h>
 
 #include "r-call.h"
 #include "simd/simd.h"
@@ -29,16 +30,15 @@ static double standard_deviation(const double *x, int64_t n, double low,
 
 /* Each column's least and greatest value, ignoring NA, and if asked its
  * standard deviation. */
-SEXP column_summary(Host *host, SEXP arguments) {
+SEXP column_summary(SEXP values, SEXP with_sd) {
   const char *names[] = {"low", "high", "sd", ""};
-  SEXP values = field(arguments, "x");
+  require(TYPEOF(values) == REALSXP, "x");
   const int64_t p = Rf_isMatrix(values) ? Rf_ncols(values) : 1;
   const int64_t n = Rf_xlength(values) / max_count(p, 1);
-  const double *const x = reals_field(arguments, "x", n * p);
-  const int wants_sd = flag_field(arguments, "sd");
+  const double *const x = REAL_RO(values);
+  const int wants_sd = Rf_asLogical(with_sd);
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   double *out[3];
-  (void)host;
   for (int at = 0; at < 3; at++) {
     out[at] = REAL(SET_VECTOR_ELT(result, at, Rf_allocVector(REALSXP, p)));
   }
@@ -51,26 +51,68 @@ SEXP column_summary(Host *host, SEXP arguments) {
   return result;
 }
 
-/* The chosen `columns` of `x`, each less its `centre` and times its `factor`.
- */
-SEXP rescale_columns(Host *host, SEXP arguments) {
-  const char *names[] = {"x", ""};
-  const int64_t n = Rf_nrows(field(arguments, "x")),
-                p = Rf_ncols(field(arguments, "x"));
-  const int64_t count = Rf_xlength(field(arguments, "columns"));
-  const double *const x = reals_field(arguments, "x", n * p);
-  const int32_t *const column = positions_field(arguments, "columns", count, p);
-  const double *const centre = reals_field(arguments, "centre", count);
-  const double *const factor = reals_field(arguments, "factor", count);
-  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *const out = new_matrix(result, 0, REALSXP, n, count);
-  (void)host;
-  for (int64_t k = 0; k < count; k++) {
-    const double *const from = x + (column[k] - 1) * n;
-    for (int64_t i = 0; i < n; i++) {
-      out[k * n + i] = (from[i] - centre[k]) * factor[k];
+/* Interpolates a table of `ranks` at increasing `knots`, clamped at its ends.
+ * A run of searches goes in step, so that their reads of memory overlap. */
+static void as_ranks(SEXP table, const double *x, int64_t n, double *out) {
+  enum { TOGETHER = 16 };
+  const int64_t size = Rf_xlength(field(table, "knots"));
+  const double *const knot = reals_field(table, "knots", size);
+  const double *const rank = reals_field(table, "ranks", size);
+  require(size > 1, "knots");
+  for (int64_t first = 0; first < n; first += TOGETHER) {
+    const int64_t count = min_count(TOGETHER, n - first);
+    int64_t at[TOGETHER] = {0};
+    for (int64_t left = size - 1; left > 1; left -= left / 2) {
+      for (int64_t i = 0; i < count; i++) {
+        at[i] += (knot[at[i] + left / 2] <= x[first + i]) * (left / 2);
+      }
+    }
+    for (int64_t i = 0; i < count; i++) {
+      const double low = knot[at[i]], high = knot[at[i] + 1];
+      const double along = clamp((x[first + i] - low) / (high - low), 0, 1);
+      out[first + i] = (1 - along) * rank[at[i]] + along * rank[at[i] + 1];
     }
   }
+}
+
+/* The columns of `x` that a space has `used`. Its numbers, which come first,
+ * are put on its `scale` and multiplied by their `factor`. NULL if one then
+ * exceeds `limit`. */
+SEXP place_points(SEXP space, SEXP values, SEXP limit) {
+  SEXP scale = field(space, "scale"), ranks = field(scale, "ranks");
+  SEXP flags = field(space, "used");
+  const int64_t p = Rf_xlength(flags), d = Rf_xlength(field(scale, "centre"));
+  require(TYPEOF(values) == REALSXP && Rf_isMatrix(values) &&
+              TYPEOF(flags) == LGLSXP && Rf_ncols(values) == p,
+          "x");
+  require(Rf_isNull(ranks) || (TYPEOF(ranks) == VECSXP && XLENGTH(ranks) == d),
+          "ranks");
+  const int *const used = LOGICAL_RO(flags);
+  const double *const centre = reals_field(scale, "centre", d);
+  const double *const spread = reals_field(scale, "spread", d);
+  const double *const factor = reals_field(space, "factor", p);
+  const int64_t n = Rf_nrows(values);
+  int64_t count = 0;
+  for (int64_t k = 0; k < p; k++) {
+    count += used[k] != 0;
+  }
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, 1));
+  double *const points = new_matrix(result, 0, REALSXP, n, count);
+  for (int64_t k = 0, kept = 0; k < p && n > 0; kept += used[k++] != 0) {
+    const double *const x = REAL_RO(values) + k * n;
+    double *const out = points + kept * n;
+    if (used[k] && k < Rf_xlength(ranks)) {
+      as_ranks(VECTOR_ELT(ranks, k), x, n, out);
+    } else if (used[k]) {
+      memcpy(out, x, (size_t)n * sizeof(double));
+    }
+    if (used[k] && k < d) {
+      simd->rescale(out, centre[k], factor[k] / spread[k], n);
+    }
+  }
+  double low = 0, high = 0;
+  simd->extent(points, NULL, n * count, &low, &high);
   UNPROTECT(1);
-  return result;
+  return greater(high, -low) > Rf_asReal(limit) ? R_NilValue
+                                                : VECTOR_ELT(result, 0);
 }

@@ -1,8 +1,48 @@
-# Checks on text, as users really save and type it.
+# Categories, and the checks on text as users really save and type it.
+
+# A category's distinct values, in an order that no locale changes.
+read_levels <- function(x, name) {
+  levels <- enc2utf8(as.character(unique(x)))
+  levels <- levels[order(levels, method = "radix")]
+  check_category(x, levels, name)
+  levels
+}
+
+level_codes <- function(x, levels, name) {
+  if (!is.atomic(x) || NCOL(x) != 1) {
+    abort("`", name, "` must be a category, not ", describe(x), ".")
+  }
+  codes <- if (is.factor(x)) {
+    match(levels(x), levels)[x]
+  } else {
+    match(as.character(x), levels)
+  }
+  new <- if (anyNA(codes)) blank_to_na(as.character(x[is.na(codes)]))
+  if (!all(is.na(new))) {
+    abort(
+      "`", name, "` has the new level ", describe(unique(new[!is.na(new)])),
+      ". The fit knows ", describe(levels, 8), "."
+    )
+  }
+  codes
+}
+
+# read.csv() leaves an empty text cell as "".
+blank_to_na <- function(x) {
+  values <- if (is.factor(x)) levels(x) else unique(x)
+  blank <- values[grepl("^\\s*$", values, useBytes = TRUE)]
+  if (length(blank) > 0) {
+    x[x %in% blank] <- NA
+  }
+  x
+}
 
 # Text that is not what it seems would give a wrong fit without a sign.
 check_category <- function(x, levels, name) {
-  declared <- grepl("factor(", name, fixed = TRUE) ||
+  # Bare letters are no numbers, and can differ only in case.
+  words <- !any(grepl("[^A-Za-z]", levels, perl = TRUE, useBytes = TRUE))
+  declared <- words ||
+    grepl("factor(", name, fixed = TRUE) ||
     (is.factor(x) && length(levels) <= 10)
   if (!declared) {
     check_not_numbers(levels, name, is.factor(x))
@@ -14,7 +54,11 @@ check_category <- function(x, levels, name) {
       "formula."
     )
   }
-  folded <- if (is.factor(x)) trimws(levels) else fold_text(levels)
+  folded <- if (is.factor(x)) {
+    if (words) levels else trimws(levels)
+  } else {
+    if (words) tolower(levels) else fold_text(levels)
+  }
   if (anyDuplicated(folded)) {
     abort(
       "`", name, "` has the values ",

@@ -1,0 +1,76 @@
+# A recipe evaluates a frame's variables again on new data. It holds their
+# `terms`, the `columns` they read, and of the caller's objects only the rest
+# that they use.
+
+frame_recipe <- function(frame, data) {
+  terms <- stats::delete.response(attr(frame, "terms"))
+  env <- environment(terms)
+  code <- attr(terms, "predvars")
+  names <- all.vars(code)
+  n <- row_count(frame)
+  is_column <- names %in% c(names(data), names(frame))
+  for (k in which(!is_column & n > 1)) {
+    is_column[k] <- NROW(get0(names[k], env)) == n
+  }
+  environment(terms) <- capture(code, env, names[is_column])
+  list(terms = terms, columns = names[is_column])
+}
+
+# A fresh environment holding what `code` uses from `env`. The user's functions
+# are trimmed in the same way, so no other data of theirs is kept alive.
+capture <- function(code, env, except = NULL, seen = NULL) {
+  kept <- new.env(parent = baseenv())
+  names <- all.names(code, unique = TRUE)
+  for (name in names[!names %in% except]) {
+    mode <- if (name %in% all.vars(code)) "any" else "function"
+    value <- evaluating(backtick(name), get0(name, env, mode))
+    if (is.null(value) || identical(value, baseenv()[[name]])) {
+      next
+    }
+    if (is_local_function(value) && !name %in% seen) {
+      environment(value) <- capture(
+        as.call(c(as.name("{"), formals(value), body(value))),
+        environment(value),
+        names(formals(value)),
+        c(seen, name)
+      )
+      value <- utils::removeSource(value)
+    }
+    kept[[name]] <- value
+  }
+  kept
+}
+
+is_local_function <- function(x) {
+  typeof(x) == "closure" && !isNamespace(environment(x))
+}
+
+# The variables in the table `newdata`, as a list in the order of the frame.
+new_variables <- function(recipe, newdata, name = "newdata") {
+  at <- match(recipe$columns, names(newdata))
+  if (anyNA(at)) {
+    abort(
+      "`", name, "` has no column ", backtick(recipe$columns[is.na(at)]),
+      ", which the fit uses."
+    )
+  }
+  code <- attr(recipe$terms, "predvars")
+  n <- row_count(newdata)
+  # Some bases, such as splines, cannot be evaluated on no rows.
+  if (n == 0) {
+    return(rep(list(numeric()), length(code) - 1))
+  }
+  variables <- evaluating(
+    paste0("the formula in `", name, "`"),
+    eval(code, .subset(newdata, at), environment(recipe$terms))
+  )
+  for (k in seq_along(variables)) {
+    if (NROW(variables[[k]]) != n) {
+      abort(
+        backtick(deparse1(code[[k + 1]])), " must have a value for each row ",
+        "of `", name, "`, but is ", describe(variables[[k]]), "."
+      )
+    }
+  }
+  variables
+}
