@@ -111,16 +111,14 @@ tune_kernel <- function(model, settings) {
   }
   trial <- new_trial(model, 5000, 1000)
   targets <- response_targets(model, trial$y)
-  losses <- function(settings) {
+  held <- targets[trial$held, , drop = FALSE]
+  score <- function(settings) {
     fit <- trial$fit(settings, targets)
     local <- measure(fit, fit$queries, "mean")
     local <- blend_overall(fit, fit$queries, local, targets, warn = FALSE)
-    rowSums((local$value - targets[trial$held, ])^2)
+    rowSums((local$value - held)^2) / nrow(held)
   }
-  score <- function(settings) mean(losses(settings))
-  noise <- function(a, b) {
-    stats::sd(losses(a) - losses(b)) / sqrt(length(trial$held))
-  }
+  noise <- function(gain) stats::sd(gain) * sqrt(length(gain))
   size <- function(scale) {
     x <- trial$scaled(scale)
     first_bandwidth(x, coding$d, nrow(x), settings$kernel)[seq_along(numeric)]
@@ -129,7 +127,7 @@ tune_kernel <- function(model, settings) {
   found$loss <- list(
     name = if (ncol(targets) > 1) "Brier score" else "mean squared error",
     fit = found$loss,
-    constant = score(constant_settings(settings, numeric))
+    constant = sum(score(constant_settings(settings, numeric)))
   )
   # A sample was tuned on, and more rows bear a narrower window.
   d <- sum(numeric & is.finite(found$settings$bandwidth))

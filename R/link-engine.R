@@ -37,20 +37,19 @@ take_queries <- function(queries, rows) {
   list(x = queries$x[rows, , drop = FALSE], self = queries$self[rows])
 }
 
-run_engine <- function(engine, from, to, errors, grid) {
-  .Call(
-    C_link_predict,
-    c(
-      engine,
-      list(
-        from = from,
-        to = to,
-        errors = errors,
-        grid = grid,
-        same = grid && identical(from, to)
-      )
-    )
+# All pairs of two query sets by matrix products, or only the `pairs` listed by
+# row, which may instead be taken one at a time.
+run_engine <- function(engine, from, to, errors, pairs = NULL, grid = TRUE) {
+  request <- list(
+    from = from,
+    to = to,
+    from_rows = pairs[[1]],
+    to_rows = pairs[[2]],
+    errors = errors,
+    grid = grid,
+    same = is.null(pairs) && identical(from, to)
   )
+  .Call(C_link_predict, c(request, engine))
 }
 
 # All pairs of two placed query sets, as a list of matrices and `empty`.
@@ -65,18 +64,21 @@ smooth_grid <- function(engine, from, to, errors) {
     return(map_outputs(result, matrix, size[1], size[2]))
   }
   if (prod(size) <= 2^26) {
-    return(run_engine(engine, from, to, errors, TRUE))
+    return(run_engine(engine, from, to, errors))
   }
   chunks <- lapply(
     chunk_ranges(size[1], ceiling(2^25 / size[2])),
     take_queries,
     queries = from
   )
-  join_outputs(map_chunks(chunks, grid_chunk, engine, to, errors), rbind)
-}
-
-grid_chunk <- function(from, engine, to, errors) {
-  run_engine(engine, from, to, errors, TRUE)
+  parts <- map_chunks(
+    chunks,
+    run_engine,
+    engine = engine,
+    to = to,
+    errors = errors
+  )
+  join_outputs(parts, rbind)
 }
 
 # A grid holds several columns of the whole network for each strip of queries.
@@ -89,7 +91,7 @@ can_use_grid <- function(engine, errors) {
 link_outputs <- c("fit", "pair", "total", "n_eff")
 
 map_outputs <- function(result, fun, ...) {
-  present <- link_outputs[!vapply(result[link_outputs], is.null, NA)]
+  present <- if (is.null(result$total)) "fit" else link_outputs
   result[present] <- lapply(result[present], fun, ...)
   result
 }
@@ -104,80 +106,65 @@ join_outputs <- function(parts, join) {
 # The pairs (from[pairs[[1]]], to[pairs[[2]]]), as a list of vectors. They are
 # taken one at a time or read off grids, whichever is quicker.
 smooth_pairs <- function(engine, from, to, pairs, errors) {
-  by_grid <- can_use_grid(engine, errors) && grid_is_quicker(engine, pairs)
-  sorted <- order(pairs[[1]], method = "radix")
-  chunks <- if (by_grid) {
-    node <- cumsum(!duplicated(pairs[[1]][sorted]))
-    nodes <- max(24, 2^24 %/% length(unique(pairs[[2]])))
-    if (max(node) <= nodes) {
-      list(sorted)
-    } else {
-      unname(split(sorted, as.integer((node - 1) %/% nodes)))
-    }
-  } else {
-    lapply(chunk_ranges(length(sorted), 2^18), function(at) sorted[at])
+  grid <- can_use_grid(engine, errors) && grid_is_quicker(engine, pairs)
+  size <- if (grid) 2^21 else 2^18
+  if (length(pairs[[1]]) <= size) {
+    return(pairs_chunk(pairs, engine, from, to, errors, grid))
   }
-  chunks <- lapply(chunks, function(at) take_links(pairs, at))
-  parts <- map_chunks(chunks, pairs_chunk, engine, from, to, errors, by_grid)
+  sorted <- order(pairs[[1]], method = "radix")
+  chunks <- lapply(chunk_ranges(length(sorted), size), function(at) {
+    take_links(pairs, sorted[at])
+  })
+  parts <- map_chunks(chunks, pairs_chunk, engine, from, to, errors, grid)
   map_outputs(join_outputs(parts, c), function(x) replace(x, sorted, x))
 }
 
-pairs_chunk <- function(pairs, engine, from, to, errors, by_grid) {
-  rows <- if (by_grid) lapply(pairs, unique) else pairs
-  from <- take_queries(from, rows[[1]])
-  to <- take_queries(to, rows[[2]])
-  result <- run_engine(engine, from, to, errors, by_grid)
-  if (!by_grid) {
-    return(result)
+# Only the queries that some pair uses are passed on.
+pairs_chunk <- function(pairs, engine, from, to, errors, grid) {
+  queries <- list(from, to)
+  for (end in 1:2) {
+    used <- tabulate(pairs[[end]], nrow(queries[[end]]$x)) > 0
+    if (!all(used)) {
+      queries[[end]] <- take_queries(queries[[end]], used)
+      pairs[[end]] <- cumsum(used)[pairs[[end]]]
+    }
   }
-  at <- pair_key(
-    match(pairs[[1]], rows[[1]]),
-    match(pairs[[2]], rows[[2]]),
-    length(rows[[1]])
-  )
-  result <- map_outputs(result, `[`, at)
-  if (result$empty > 0) {
-    # Not all the grid's empty windows were asked for. With no prior, the ones
-    # that were come out as NA.
-    engine[c("lambda", "pseudo_count", "degree")] <- list(0, 0, 0)
-    bare <- run_engine(engine, from, to, FALSE, TRUE)
-    result$empty <- sum(is.na(bare$fit[at]))
-  }
-  result
+  run_engine(engine, queries[[1]], queries[[2]], errors, pairs, grid)
 }
 
-# The share of the nodes that a typical window holds.
-window_share <- function(space) {
+# The share of the nodes that a typical window holds, for each of some multiples
+# of its width. It is judged on `most` of them.
+window_share <- function(space, widths = 1, most = 150) {
   n <- nrow(space$x)
-  rows <- unique(round(seq(1, n, length.out = 150)))
-  if (
-    space$d == 0 || length(rows) < 2 || kernel_names[space$shape] == "gaussian"
-  ) {
-    return(1)
+  if (space$d == 0 || n < 2 || kernel_names[space$shape] == "gaussian") {
+    return(rep(1, length(widths)))
   }
-  max(mean(stats::dist(space$x[rows, seq_len(space$d)]) <= 1), 1e-4)
+  rows <- round(seq.int(1, n, length.out = min(n, most)))
+  apart <- stats::dist(space$x[rows, seq_len(space$d)])
+  vapply(widths, function(width) sum(apart <= width), 0) / length(apart)
 }
 
 # Compares rough costs, in nanoseconds.
 grid_is_quicker <- function(engine, pairs) {
   count <- length(pairs[[1]])
-  if (count == 0) {
-    return(FALSE)
-  }
   size <- as.double(engine$network$size)
-  share <- c(window_share(engine$from_nodes), window_share(engine$to_nodes))
-  window <- 32 + share * size
-  distinct <- as.double(lengths(lapply(pairs, unique)))
-  cells <- distinct[1] *
-    min(distinct[2], 2^24 / distinct[2] * count / distinct[1])
-  grid <- cells * (4 + 0.05 * window[2])
-  if (is.null(engine$network[["y"]])) {
-    links <- 2 * length(engine$network$from)
-    each <- 500 + 2 * sum(window) + 8 * links * prod(share)
-    grid <- grid + distinct[1] * (2 * size[2] + 4 * links * share[1])
-  } else {
-    each <- 500 + 4 * prod(window)
-    grid <- grid + size[2] * (size[1] + distinct[1] * 0.05 * window[1])
+  distinct <- vapply(pairs, function(rows) sum(tabulate(rows) > 0), 0)
+  quicker <- function(share) {
+    window <- 32 + share * size
+    grid <- prod(distinct) *
+      0.1 +
+      min(prod(distinct), 192 * count) * (4 + 0.05 * window[2])
+    if (is.null(engine$network[["y"]])) {
+      links <- 2 * length(engine$network$from)
+      each <- 500 + 2 * sum(window) + 8 * links * prod(share)
+      grid <- grid + distinct[1] * (2 * size[2] + 4 * links * share[1])
+    } else {
+      each <- 500 + 4 * prod(window)
+      grid <- grid + size[2] * (size[1] + distinct[1] * 0.05 * window[1])
+    }
+    grid < count * each
   }
-  grid < count * each
+  # Wider windows only favour the grid, so they are often not worth measuring.
+  quicker(c(0, 0)) ||
+    quicker(c(window_share(engine$from_nodes), window_share(engine$to_nodes)))
 }

@@ -65,7 +65,13 @@ pair_nodes <- function(pairs, network) {
 held_out_smooth <- function(fit, pairs) {
   engine <- link_engine(fit$network, fit$sides, fit$tuning)
   own <- own_queries(engine)
-  smooth <- smooth_pairs(engine, own[[1]], own[[2]], pairs[1:2], FALSE)$fit
+  smooth <- smooth_pairs(
+    engine,
+    own[[1]],
+    own[[2]],
+    lapply(pairs[1:2], as.integer),
+    FALSE
+  )$fit
   replace(smooth, is.na(smooth), fit$network$outcome$mean)
 }
 
@@ -99,19 +105,23 @@ with_curve <- function(term, value, sample, binary) {
 
 curve_basis <- function(term, value) {
   warp <- function(x) if (is.null(term$shift)) x else log(x + term$shift)
-  x <- warp(pmin(pmax(value, term$range[1]), term$range[2]))
+  x <- warp(clamp(value, term$range[1], term$range[2]))
   if (is.null(term$knots)) {
     ends <- warp(term$range)
     return(cbind((x - ends[1]) / max(ends[2] - ends[1], 1e-300)))
   }
   knots <- warp(term$knots)
   outer <- c(1, length(knots))
-  basis <- splines::ns(
-    c(knots[1], x),
+  # A natural spline is fixed by its values at the knots.
+  at_knots <- splines::ns(
+    knots,
     knots = knots[-outer],
     Boundary.knots = knots[outer]
   )
-  basis[-1, , drop = FALSE]
+  bases <- lapply(seq_len(ncol(at_knots)), function(k) {
+    stats::splinefun(knots, at_knots[, k], "natural")(x)
+  })
+  do.call(cbind, bases)
 }
 
 # The smooth on the scale of the linear predictor, centred.
@@ -123,7 +133,7 @@ stage_smooth <- function(outcome, smooth) {
 }
 
 inside_unit <- function(p, outcome) {
-  pmin(pmax(p, outcome$mean / 1000), 1 - (1 - outcome$mean) / 1000)
+  clamp(p, outcome$mean / 1000, 1 - (1 - outcome$mean) / 1000)
 }
 
 stage_design <- function(stage, smooth, values) {
@@ -140,32 +150,32 @@ stage_regression <- function(x, sample, network) {
   outcome <- network$outcome
   family <- if (outcome$binary) stats::binomial() else stats::gaussian()
   penalty <- diag(c(1e-9, rep(if (outcome$binary) 0.05 else 1e-6, ncol(x) - 1)))
-  beta <- c(family$linkfun(outcome$mean), rep(0, ncol(x) - 1))
-  objective <- function(beta) {
-    sum(family$dev.resids(
-      sample$y,
-      family$linkinv(drop(x %*% beta)),
-      sample$weight
-    )) +
-      sum(beta * penalty %*% beta)
+  evaluate <- function(beta) {
+    mean <- family$linkinv(drop(x %*% beta))
+    deviance <- sum(family$dev.resids(sample$y, mean, sample$weight))
+    list(
+      beta = beta,
+      mean = mean,
+      loss = deviance + sum(beta * penalty %*% beta)
+    )
   }
-  best <- objective(beta)
+  now <- evaluate(c(family$linkfun(outcome$mean), rep(0, ncol(x) - 1)))
   for (iteration in 1:50) {
-    eta <- drop(x %*% beta)
-    scores <- x * (sample$weight * (sample$y - family$linkinv(eta)))
-    bread <- chol2inv(chol(
-      crossprod(x * sqrt(sample$weight * family$mu.eta(eta))) + penalty
-    ))
-    step <- drop(bread %*% (colSums(scores) - penalty %*% beta))
-    if (max(abs(step)) <= 1e-9 * max(abs(beta))) {
+    residual <- sample$weight * (sample$y - now$mean)
+    information <- crossprod(
+      x * sqrt(sample$weight * family$variance(now$mean))
+    )
+    bread <- chol2inv(chol(information + penalty))
+    step <- drop(bread %*% (crossprod(x, residual) - penalty %*% now$beta))
+    if (max(abs(step)) <= 1e-9 * max(abs(now$beta))) {
       break
     }
-    while ((value <- objective(beta + step)) > best * (1 + 1e-12)) {
+    while ((after <- evaluate(now$beta + step))$loss > now$loss * (1 + 1e-12)) {
       step <- step / 2
     }
-    beta <- beta + step
-    best <- value
+    now <- after
   }
+  scores <- x * residual
   node <- pair_nodes(sample, network)
   own <- crossprod(scores)
   shared <- eigen(
@@ -173,7 +183,7 @@ stage_regression <- function(x, sample, network) {
     symmetric = TRUE
   )
   meat <- own + shared$vectors %*% (pmax(shared$values, 0) * t(shared$vectors))
-  list(coefficients = beta, covariance = bread %*% meat %*% bread)
+  list(coefficients = now$beta, covariance = bread %*% meat %*% bread)
 }
 
 # Passes a smooth, and its variances, through the second stage.
@@ -200,7 +210,7 @@ apply_pair_terms <- function(fit, result, ends, pairs) {
     x <- stage_design(stage, smooth, values)
     eta <- drop(x %*% stage$coefficients)
     mean <- if (outcome$binary) stats::plogis(eta) else eta
-    result$fit[at] <- pmin(pmax(mean, outcome$low), outcome$high)
+    result$fit[at] <- clamp(mean, outcome$low, outcome$high)
     if (!is.null(result$total)) {
       p <- inside_unit(smooth, outcome)
       rise <- if (outcome$binary) mean * (1 - mean) else 1

@@ -31,10 +31,9 @@ tune_links <- function(network, sides, settings) {
     settings$pseudo_count <- settings$pseudo_count / small$pairs_each
     engine <- link_engine(small$network, sides_on(settings$scale), settings)
     own <- own_queries(engine)
-    run_engine(engine, own[[1]], own[[2]], FALSE, TRUE)$fit
+    run_engine(engine, own[[1]], own[[2]], FALSE)$fit
   }
-  score <- function(settings) loss$mean(held_out(settings))
-  noise <- function(a, b) loss$noise(held_out(a), held_out(b))
+  score <- function(settings) loss$by_node(held_out(settings))
   size <- function(scale) {
     unlist(lapply(sides_on(scale), function(side) {
       h <- first_bandwidth(side$x, side$coding$d, nrow(side$x), settings$kernel)
@@ -43,68 +42,51 @@ tune_links <- function(network, sides, settings) {
   }
   mean <- network$outcome$mean
   prior <- if (network$outcome$binary) 0.25 / min(mean, 1 - mean) else 1
-  found <- search_bandwidths(settings, score, noise, numeric, size, prior)
-  constant <- score(constant_settings(settings, numeric))
+  found <- search_bandwidths(settings, score, loss$noise, numeric, size, prior)
+  constant <- sum(score(constant_settings(settings, numeric)))
   found$path$loss <- found$path$loss + small$within
   found$loss <- list(
     name = if (network$outcome$binary) "log loss" else "mean squared error",
     fit = found$loss + small$within,
     constant = constant + small$within
   )
-  found$settings <- limit_windows(found$settings, network, sides_on, numeric)
+  found$settings <- limit_windows(
+    found$settings,
+    network,
+    sides_on(found$settings$scale),
+    numeric
+  )
   found
 }
 
-# The mean loss of a matrix of predictions over a small network's pairs, and the
-# standard error, by nodes, of the difference between two such means.
+# Each node's part of the mean loss of a matrix of predictions over a small
+# network's pairs, and the standard error of a difference between such parts.
 pair_loss <- function(network) {
-  y <- as_dense(network)
-  at <- which(!is.na(y) & (network$directed | upper.tri(y)))
-  ends <- pair_nodes(list(from = row(y)[at], to = col(y)[at]), network)
-  y <- y[at]
-  linked <- which(y > 0)
-  each <- function(fit) {
-    fit <- fit[at]
-    if (!network$outcome$binary) {
-      return((fit - y)^2)
-    }
-    loss <- -log(1 + 1e-15 - fit)
-    loss[linked] <- loss[linked] -
-      y[linked] * (log(fit[linked] + 1e-15) + loss[linked])
-    loss
+  y <- as_dense(network) + 0
+  by_node <- function(sums) {
+    if (network$bipartite) sums else rowSums(matrix(sums, ncol = 2))
   }
+  pairs <- by_node(c(rowSums(!is.na(y)), colSums(!is.na(y))))
   list(
-    mean = function(fit) sum(each(fit)) / length(at),
-    noise = function(a, b) {
-      gain <- each(a) - each(b)
-      sqrt(sum(rowsum(rep(gain - mean(gain), 2), ends)^2)) / length(at)
+    by_node = function(fit) {
+      request <- list(y = y, fit = fit, binary = network$outcome$binary)
+      by_node(.Call(C_link_losses, request)) / sum(pairs)
+    },
+    noise = function(gain) {
+      2 * sqrt(sum((gain - sum(gain) * pairs / sum(pairs))^2))
     }
   )
 }
 
-limit_windows <- function(settings, network, sides_on, numeric) {
+limit_windows <- function(settings, network, sides, numeric) {
   links <- (2 - network$directed) * length(network$from)
-  engine <- link_engine(network, sides_on(settings$scale), settings)
-  spaces <- engine[c("from_nodes", "to_nodes")]
-  if (
-    links > 100 * enough_links &&
-      settings$kernel != "gaussian" &&
-      spaces[[1]]$d + spaces[[2]]$d > 0
-  ) {
-    near <- function(space, by) {
-      if (space$d == 0) {
-        1
-      } else {
-        mean(stats::dist(space$x[, seq_len(space$d)]) <= by)
-      }
-    }
-    by <- Find(
-      function(by) {
-        links * near(spaces[[1]], by) * near(spaces[[2]], by) <= enough_links
-      },
-      2^seq(0, -8, -0.125),
-      nomatch = 1
-    )
+  if (links > 100 * enough_links) {
+    engine <- link_engine(network, sides, settings)
+    widths <- 2^seq(0, -8, -0.125)
+    held <- links *
+      window_share(engine$from_nodes, widths, bin_count) *
+      window_share(engine$to_nodes, widths, bin_count)
+    by <- c(widths[held <= enough_links], 1)[1]
     settings$bandwidth[numeric] <- settings$bandwidth[numeric] * by
   }
   settings

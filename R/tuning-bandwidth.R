@@ -6,9 +6,10 @@
 # where degree 0 ended. The least of many noisy losses flatters narrow windows,
 # so they are widened at the end for as long as the loss cannot tell.
 
-# `score(settings)` is the held-out loss, and `noise(a, b)` the standard error
-# of the difference between two. `numeric` is named by covariate, and `prior` is
-# where the count of pseudo-observations starts.
+# `score(settings)` gives the held-out loss as a part for each node or row, and
+# `noise(gain)` the standard error of the sum of differences between such parts.
+# `numeric` is named by covariate, and `prior` is where the count of
+# pseudo-observations starts.
 search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
   search <- bandwidth_search(score, noise, numeric)
   scales <- if (settings$scale == "auto") c("sd", "rank") else settings$scale
@@ -18,29 +19,30 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
   degrees <- if (is.null(settings$degree)) 0:any(numeric) else settings$degree
   settings$pseudo_count <- settings$pseudo_count * prior
   settings$tuned <- TRUE
+  widen <- scale_bandwidth(numeric)
   starts <- lapply(scales, function(scale) {
     settings[c("scale", "degree")] <- list(scale, 0)
     settings$bandwidth <- ifelse(numeric, size(scale), 0.5)
-    search$descend(settings, list(search$widen), 2)
+    follow_move(settings, widen, 2, search$loss)
   })
-  flat <- search$polish(search$best(starts))
-  best <- flat
+  best <- flat <- polish(search$best(starts), numeric, search$loss)
   if (1 %in% degrees) {
     starts <- lapply(starts, function(start) {
       start[c("degree", "ridge")] <- list(1, 0.004)
       start$pseudo_count <- flat$pseudo_count
       start$bandwidth[!numeric] <- flat$bandwidth[!numeric]
-      search$descend(search$widen(start, 2), list(search$widen), 2)
+      follow_move(widen(start, 2), widen, 2, search$loss)
     })
     best <- search$best(starts)
-    if (!0 %in% degrees || search$loss(best) < 1.02 * search$loss(flat)) {
-      best <- search$polish(best)
+    rival <- if (0 %in% degrees) search$loss(flat) else Inf
+    if (search$loss(best) < 1.02 * rival) {
+      best <- polish(best, numeric, search$loss, rival)
     }
     if (0 %in% degrees && !search$clearly_better(best, flat)) {
       best <- flat
     }
   }
-  wider <- lapply(2^(1:3 / 4), search$widen, settings = best)
+  wider <- lapply(2^(1:3 / 4), widen, settings = best)
   too_wide <- Position(
     function(x) search$clearly_better(best, x),
     wider,
@@ -50,20 +52,22 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
   list(settings = best, loss = search$loss(best), path = search$path())
 }
 
+# Scores each setting once, and keeps the record.
 bandwidth_search <- function(score, noise, numeric) {
   tried <- list()
-  loss <- function(settings) {
-    key <- paste(
-      settings$scale,
+  scores <- list()
+  parts <- function(settings) {
+    values <- c(
       settings$degree,
-      toString(signif(
-        c(settings$bandwidth, settings$pseudo_count, settings$ridge),
-        8
-      ))
+      settings$pseudo_count,
+      settings$ridge,
+      settings$bandwidth
     )
-    if (is.null(tried[[key]])) {
+    key <- paste(c(settings$scale, sprintf("%.8g", values)), collapse = " ")
+    if (is.null(scores[[key]])) {
+      scores[[key]] <<- score(settings)
       tried[[key]] <<- c(
-        list(loss = score(settings)),
+        list(loss = sum(scores[[key]])),
         settings[c("scale", "degree", "pseudo_count", "ridge")],
         stats::setNames(
           as.list(settings$bandwidth),
@@ -71,47 +75,49 @@ bandwidth_search <- function(score, noise, numeric) {
         )
       )
     }
-    tried[[key]]$loss
+    scores[[key]]
   }
-  widen <- function(settings, by, which = numeric) {
-    settings$bandwidth[which] <- settings$bandwidth[which] * by
-    settings
-  }
-  descend <- function(settings, moves, by) {
-    for (move in moves) {
-      settings <- follow_move(settings, move, by, loss)
-    }
-    settings
-  }
-  polish <- function(settings) {
-    moves <- c(
-      if (settings$pseudo_count > 0) scale_setting("pseudo_count", 1e-3),
-      if (settings$degree == 1) scale_setting("ridge", 1e-6),
-      if (sum(numeric) > 1) widen,
-      lapply(seq_along(numeric), function(k) {
-        if (numeric[k]) function(s, by) widen(s, by, k) else mix_category(k)
-      })
-    )
-    for (by in c(2, sqrt(2), if (length(numeric) <= 2) 2^0.25)) {
-      settings <- descend(settings, moves, by)
-    }
-    drop_covariates(settings, numeric, loss)
-  }
+  loss <- function(settings) sum(parts(settings))
   clearly_better <- function(a, b, errors = 1 / 2) {
     improves(loss(a), loss(b)) &&
-      !isTRUE(loss(b) - loss(a) < errors * noise(a, b))
+      !isTRUE(loss(b) - loss(a) < errors * noise(parts(a) - parts(b)))
   }
   list(
     loss = loss,
-    widen = widen,
-    descend = descend,
-    polish = polish,
     clearly_better = clearly_better,
     best = function(all) {
       Reduce(function(a, b) if (clearly_better(b, a, 1)) b else a, all)
     },
     path = function() path_table(unname(tried))
   )
+}
+
+# Tries each setting in turn, in ever finer steps. Those gain less and less, so
+# it gives up once the `rival` loss is further off than the last round gained.
+polish <- function(settings, numeric, loss, rival = Inf) {
+  moves <- c(
+    if (settings$pseudo_count > 0) scale_setting("pseudo_count", 1e-3),
+    if (settings$degree == 1) scale_setting("ridge", 1e-6),
+    if (sum(numeric) > 1) scale_bandwidth(numeric),
+    lapply(seq_along(numeric), function(k) {
+      if (numeric[k]) scale_bandwidth(k) else mix_category(k)
+    })
+  )
+  matters <- rep(TRUE, length(moves))
+  for (by in c(2, sqrt(2), if (length(numeric) <= 2) 2^0.25)) {
+    before <- loss(settings)
+    for (k in which(matters)) {
+      moved <- follow_move(settings, moves[[k]], by, loss)
+      matters[k] <- !identical(moved, settings) ||
+        improves(loss(settings), loss(moves[[k]](settings, by)), 1e-4) ||
+        improves(loss(settings), loss(moves[[k]](settings, 1 / by)), 1e-4)
+      settings <- moved
+    }
+    if (isTRUE(loss(settings) - rival > before - loss(settings))) {
+      return(settings)
+    }
+  }
+  drop_covariates(settings, numeric, loss)
 }
 
 # Steps one way, or else the other, while the gain is worth having.
@@ -129,6 +135,14 @@ follow_move <- function(settings, move, by, loss) {
     }
   }
   settings
+}
+
+scale_bandwidth <- function(which) {
+  force(which)
+  function(settings, by) {
+    settings$bandwidth[which] <- settings$bandwidth[which] * by
+    settings
+  }
 }
 
 scale_setting <- function(name, least) {

@@ -33,8 +33,18 @@ ENTRY(knn_measure)
 ENTRY(machine)
 
 static const R_CallMethodDef ROUTINES[] = {
-HOSTED(link_predict), HOSTED(link_survey), HOSTED(link_draw), HOSTED(link_replicates), HOSTED(knn_index), HOSTED(knn_measure), HOSTED(machine),
-ROUTINE(column_summary, column_summary, 2), ROUTINE(place_points, place_points, 3), ROUTINE(outline, outline, 1), ROUTINE(check_seal, check_seal, 1),
+    HOSTED(link_predict),
+    HOSTED(link_survey),
+    HOSTED(link_draw),
+    HOSTED(link_replicates),
+    HOSTED(knn_index),
+    HOSTED(knn_measure),
+    HOSTED(machine),
+    ROUTINE(link_losses, link_losses, 1),
+    ROUTINE(column_summary, column_summary, 2),
+    ROUTINE(place_points, place_points, 3),
+    ROUTINE(outline, outline, 1),
+    ROUTINE(check_seal, check_seal, 1),
     {NULL, NULL, 0}};
 
 attribute_visible void R_init_linksmooth(DllInfo *dll);

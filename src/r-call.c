@@ -20,7 +20,7 @@ void refuse(const char *name) {
   (void)snprintf(
       message, sizeof message,
       "The fit is damaged: its `%.40s` is not as it was made. Fit it again; "
-"update() changes a setting.",
+      "update() changes a setting.",
       name);
   fail(message);
   __builtin_unreachable();

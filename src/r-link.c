@@ -3,6 +3,7 @@
 #include "link/model.h"
 #include "link/survey.h"
 #include "r-call.h"
+#include "simd/simd.h"
 
 static Matrix matrix_field(SEXP list, const char *name) {
   SEXP y = field(list, name);
@@ -99,20 +100,45 @@ SEXP link_predict(Host *host, SEXP arguments) {
   const int64_t rows = queries[FROM].points.n, columns = queries[TO].points.n;
   const int grid = flag_field(arguments, "grid");
   const int same = flag_field(arguments, "same");
+  const int64_t count = Rf_xlength(field(arguments, "from_rows"));
+  const PairList list = {
+      count,
+      {positions_field(arguments, "from_rows", count, rows),
+       positions_field(arguments, "to_rows", count, columns)}};
+  const PairList *const listed = list.query[FROM] != NULL ? &list : NULL;
   require((queries[FROM].self == NULL) == (queries[TO].self == NULL) &&
-              (rows == columns || (grid && !same)),
+              (rows == columns || !same) &&
+              (listed ? list.query[TO] != NULL : grid),
           "queries");
 
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   double *out[OUTPUTS] = {NULL};
-  for (int o = 0; o < (plan.errors ? OUTPUTS : 1); o++) {
-    out[o] = new_matrix(result, o, REALSXP, rows, grid ? columns : 1);
+  for (int o = 0; o < plan_outputs(&plan); o++) {
+    out[o] =
+        listed ? REAL(SET_VECTOR_ELT(result, o, Rf_allocVector(REALSXP, count)))
+               : new_matrix(result, o, REALSXP, rows, columns);
   }
   const int64_t empty =
-      rows == 0 || columns == 0 ? 0
-      : grid ? predict_grid(host, &model, &plan, queries, same, out)
-             : predict_pairs(host, &model, &plan, queries, out);
+      (listed ? count : rows * columns) == 0 ? 0
+      : grid ? predict_grid(host, &model, &plan, queries, same, listed, out)
+             : predict_pairs(host, &model, &plan, queries, listed, out);
   SET_VECTOR_ELT(result, OUTPUTS, Rf_ScalarReal((double)empty));
   UNPROTECT(1);
+  return result;
+}
+
+/* The losses of `fit`, summed over each row of `y` and then each column. */
+SEXP link_losses(SEXP arguments) {
+  const Matrix y = matrix_field(arguments, "y");
+  const double *const fit = reals_field(arguments, "fit", y.rows * y.columns);
+  const int binary = flag_field(arguments, "binary");
+  require(y.real != NULL, "y");
+  SEXP result = Rf_allocVector(REALSXP, y.rows + y.columns);
+  double *const sums = REAL(result);
+  simd->fill(sums, 0, y.rows);
+  for (int64_t column = 0; column < y.columns; column++) {
+    sums[y.rows + column] = simd->add_losses(
+        y.real + column * y.rows, fit + column * y.rows, y.rows, binary, sums);
+  }
   return result;
 }

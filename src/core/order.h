@@ -24,4 +24,7 @@ typedef struct {
 /* A stable sort by key. `spare` has room for n items and `tally` for n + 1. */
 void sort_items(Item *item, int64_t n, Item *spare, int32_t *tally);
 
+/* How many of `n` sorted items have a key below `key`. */
+int64_t items_below(const Item *item, int64_t n, double key);
+
 #endif

@@ -85,7 +85,7 @@ static void spread_margins(const Here *here) {
 }
 
 /* The position of the training node that the query at `place` is. */
-static int64_t own_node(const Grid *grid, End end, int64_t place) {
+static int32_t own_node(const Grid *grid, End end, int64_t place) {
   const int32_t node =
       grid->queries[end].self[query_at(grid->panels + end, place)];
   return grid->model->network.nodes[end].position[node - 1];
@@ -93,53 +93,50 @@ static int64_t own_node(const Grid *grid, End end, int64_t place) {
 
 static void leave_nodes_out(const Here *here) {
   const Grid *const grid = here->grid;
-  const Network *const network = &grid->model->network;
-  const int one_mode = !network->bipartite;
-  double *const inputs = cells_row(here->cells, grid->plan->left_out);
-  const double *own[2][STRIP];
-  int64_t node[2][STRIP];
+  const Plan *const plan = grid->plan;
+  const int64_t lanes[2] = {STRIP, PACKET};
+  int32_t node[2][STRIP];
   for (End end = FROM; end <= TO; end++) {
-    for (int64_t at = 0; at < STRIP; at++) {
-      const int64_t row = query_at(grid->panels + end, here->first[end] + at);
+    for (int64_t at = 0; at < lanes[end]; at++) {
       node[end][at] = own_node(grid, end, here->first[end] + at);
-      own[end][at] =
-          one_mode ? grid->own[end] + row * grid->plan->overlap : NULL;
     }
   }
-  int overlaps = 0;
-  for (int64_t t = 0; t < here->size[TO]; t++) {
-    for (int64_t s = 0; s < here->size[FROM]; s++) {
-      const int64_t self[2] = {node[FROM][s], node[TO][t]}, at = t * STRIP + s;
-      const double mirror = leave_out_prior(
-          grid->model, grid->plan, grid->totals, self, here->cells, at);
-      const double weight =
-          one_mode ? product_strip(&grid->products, here->strip,
-                                   grid->kernel_product)[self[TO] * STRIP + s]
-                   : 0;
-      const double y = grid->plan->asymmetry > 0
-                           ? network_outcome(network, self[FROM], self[TO])
-                           : 0;
-      for (int64_t source = VALUE; source < SAME_NODE; source++) {
-        inputs[source * BLOCK_CELLS + at] =
-            source_value((Source)source, mirror, y);
+  const int32_t *const self[2] = {node[FROM], node[TO]};
+  leave_out_priors_of(grid->model, plan, grid->totals, self, STRIP,
+                      here->cells);
+  if (grid->model->network.bipartite) {
+    return;
+  }
+  const double *const kernel =
+      product_strip(&grid->products, here->strip, grid->kernel_product);
+  double *const weight = cells_row(here->cells, plan->left_out + SAME_NODE);
+  for (int64_t t = 0; t < PACKET; t++) {
+    memcpy(weight + t * STRIP, kernel + (int64_t)node[TO][t] * STRIP,
+           STRIP * sizeof(double));
+  }
+  double least = 0, most = 0;
+  simd->extent(weight, NULL, BLOCK_CELLS, &least, &most);
+  if (most > 0) {
+    const double *own[2][STRIP];
+    for (End end = FROM; end <= TO; end++) {
+      for (int64_t at = 0; at < lanes[end]; at++) {
+        own[end][at] =
+            grid->own[end] +
+            query_at(grid->panels + end, here->first[end] + at) * plan->overlap;
       }
-      inputs[(int64_t)SAME_NODE * BLOCK_CELLS + at] = weight;
-      overlaps |= weight != 0;
     }
-  }
-  if (overlaps) {
-    leave_out_sums(grid->plan, own, here->cells);
+    leave_out_sums(plan, own, here->cells);
   }
 }
 
-/* Fills out[o][cell] for a cell that needs more than its estimate: errors, or
- * a fresh sum. Says whether its window is empty. */
-static int finish_cell(const Here *here, int64_t s, int64_t t,
-                       double out[OUTPUTS][BLOCK_CELLS]) {
+/* Fills `result` for one cell, with its errors or a fresh sum if it needs them.
+ * Says whether its window is empty. */
+static int finish_cell(const Here *here, int64_t s, int64_t t, double *result) {
   const Grid *const grid = here->grid;
   const int64_t at = t * STRIP + s;
   const int64_t place[2] = {here->first[FROM] + s, here->first[TO] + t};
-  double result[OUTPUTS] = {out[FIT][at]};
+  result[FIT] =
+      cells_row(here->cells, grid->plan->fit)[at] + grid->model->network.centre;
   int empty = cell_empty(grid->plan, here->cells, at);
   if (cell_cancelled(grid->plan, here->cells, at)) {
     const int64_t row[2] = {query_at(grid->panels + FROM, place[FROM]),
@@ -159,9 +156,6 @@ static int finish_cell(const Here *here, int64_t s, int64_t t,
       views[TO] = copy + TO;
     }
     cell_variance(grid->model, grid->plan, here->cells, at, views, result);
-  }
-  for (int o = 0; o < OUTPUTS; o++) {
-    out[o][at] = result[o];
   }
   return empty;
 }
@@ -196,11 +190,9 @@ static void write_block(const Here *here, const double *block, double *out) {
 static void finish_block(const Here *here) {
   const Grid *const grid = here->grid;
   const Plan *const plan = grid->plan;
-  const double *const fit = cells_row(here->cells, plan->fit);
   double out[OUTPUTS][BLOCK_CELLS];
-  for (int at = 0; at < BLOCK_CELLS; at++) {
-    out[FIT][at] = fit[at] + grid->model->network.centre;
-  }
+  memcpy(out[FIT], cells_row(here->cells, plan->fit), sizeof out[FIT]);
+  simd->rescale(out[FIT], -grid->model->network.centre, 1, BLOCK_CELLS);
   if (plan->errors ||
       simd->any_below(here->cells->row, CANCELLATION,
                       cells_row(here->cells, plan->gross), BLOCK_CELLS)) {
@@ -208,13 +200,30 @@ static void finish_block(const Here *here) {
       for (int64_t s = 0; s < row_length(here, t); s++) {
         const int twice =
             grid->half && here->first[FROM] + s != here->first[TO] + t;
-        grid->block_work[here->thread].empty += finish_cell(here, s, t, out)
+        double result[OUTPUTS] = {0};
+        grid->block_work[here->thread].empty += finish_cell(here, s, t, result)
                                                 << twice;
+        for (int o = 0; o < plan_outputs(plan); o++) {
+          out[o][t * STRIP + s] = result[o];
+        }
       }
     }
   }
-  for (int o = 0; o < (plan->errors ? OUTPUTS : 1); o++) {
+  for (int o = 0; o < plan_outputs(plan); o++) {
     write_block(here, out[o], grid->out[o]);
+  }
+}
+
+static void finish_listed(const Here *here, const Item *pair, const Item *end) {
+  const Grid *const grid = here->grid;
+  for (; pair < end; pair++) {
+    const int64_t at = (int64_t)pair->key % BLOCK_CELLS;
+    double result[OUTPUTS] = {0};
+    grid->block_work[here->thread].empty +=
+        finish_cell(here, at % STRIP, at / STRIP, result);
+    for (int o = 0; o < plan_outputs(grid->plan); o++) {
+      grid->out[o][pair->id] = result[o];
+    }
   }
 }
 
@@ -229,6 +238,17 @@ void grid_block(const Grid *grid, int64_t from, int64_t to, int thread) {
        min_count(PACKET, grid->queries[TO].points.n - to * PACKET)},
       (from - grid->first[FROM]) * PACKET / STRIP,
       thread};
+  const Item *listed[2] = {NULL, NULL};
+  if (grid->listed != NULL) {
+    const double key = (double)cell_key(grid, here.first[FROM], here.first[TO]);
+    listed[0] =
+        grid->listed + items_below(grid->listed, grid->listed_count, key);
+    listed[1] = grid->listed + items_below(grid->listed, grid->listed_count,
+                                           key + BLOCK_CELLS);
+    if (listed[0] == listed[1]) {
+      return;
+    }
+  }
   sum_terms(&here);
   spread_margins(&here);
   if (has_full_base(&model->network)) {
@@ -241,5 +261,9 @@ void grid_block(const Grid *grid, int64_t from, int64_t to, int thread) {
     leave_nodes_out(&here);
   }
   cells_estimate(model, grid->plan, cells);
-  finish_block(&here);
+  if (grid->listed != NULL) {
+    finish_listed(&here, listed[0], listed[1]);
+  } else {
+    finish_block(&here);
+  }
 }

@@ -77,7 +77,7 @@ static void smooth(Host *host, const Experiment *experiment, const double *x,
     double *const results[OUTPUTS] = {out + which};
     model.network.matrix = (Matrix){kept, kept, y[which], NULL};
     model.sum = 2 * sums[which];
-    predict_grid(host, &model, &plan, queries, 0, results);
+    predict_grid(host, &model, &plan, queries, 0, NULL, results);
   }
 }
 

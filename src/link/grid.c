@@ -180,7 +180,7 @@ static void prepare(Host *host, Grid *grid) {
   const Model *const model = grid->model;
   const Plan *const plan = grid->plan;
   if (grid->queries[FROM].self != NULL) {
-    grid->totals = node_totals(host, model);
+    grid->totals = node_totals(host, &model->network);
   }
   for (End end = FROM; end <= TO; end++) {
     grid->panels[end] =
@@ -210,22 +210,49 @@ static void prepare(Host *host, Grid *grid) {
   }
 }
 
+static void list_cells(Host *host, Grid *grid, const PairList *listed) {
+  Item *const cell = ALLOCATE(host, listed->count, Item);
+  const Block *const mark = host->blocks;
+  int32_t *place[2];
+  for (End end = FROM; end <= TO; end++) {
+    place[end] = ALLOCATE(host, grid->queries[end].points.n, int32_t);
+    for (int32_t at = 0; at < grid->queries[end].points.n; at++) {
+      place[end][grid->panels[end].order[at]] = at;
+    }
+  }
+  for (int64_t pair = 0; pair < listed->count; pair++) {
+    const int64_t key =
+        cell_key(grid, place[FROM][listed->query[FROM][pair] - 1],
+                 place[TO][listed->query[TO][pair] - 1]);
+    cell[pair] = (Item){(double)key, pair};
+  }
+  sort_items(cell, listed->count, ALLOCATE(host, listed->count, Item),
+             ALLOCATE(host, listed->count + 1, int32_t));
+  host_release(host, mark);
+  grid->listed = cell;
+  grid->listed_count = listed->count;
+}
+
 int64_t predict_grid(Host *host, const Model *model, const Plan *plan,
-                     const Queries queries[2], int same,
+                     const Queries queries[2], int same, const PairList *listed,
                      double *const out[OUTPUTS]) {
   Grid grid = {.model = model,
                .plan = plan,
                .queries = queries,
-               .half = same && model->network.symmetric,
+               .half = same && model->network.symmetric && listed == NULL,
                .out = out};
   prepare(host, &grid);
+  if (listed != NULL) {
+    list_cells(host, &grid, listed);
+  }
   run_to_queries(host, &grid);
-
-  const int64_t rows = queries[FROM].points.n;
-  const int64_t columns = queries[TO].points.n * (plan->errors ? OUTPUTS : 1);
-  RowJob job = {&grid, ALLOCATE(host, rows * host->threads, double)};
-  parallel_for(host, columns, (double)(rows * columns), restore_row_order,
-               &job);
+  if (listed == NULL) {
+    const int64_t rows = queries[FROM].points.n;
+    const int64_t columns = queries[TO].points.n * plan_outputs(plan);
+    RowJob job = {&grid, ALLOCATE(host, rows * host->threads, double)};
+    parallel_for(host, columns, (double)(rows * columns), restore_row_order,
+                 &job);
+  }
   int64_t empty = 0;
   for (int thread = 0; thread < host->threads; thread++) {
     empty += grid.block_work[thread].empty;

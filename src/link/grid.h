@@ -3,6 +3,7 @@
 #ifndef LINKSMOOTH_GRID_H
 #define LINKSMOOTH_GRID_H
 
+#include "../core/order.h"
 #include "pair.h"
 #include "product.h"
 
@@ -27,10 +28,21 @@ typedef struct {
   const double *own[2];
   int kernel_product;
 
+  /* If only some pairs are wanted: each one's number, in order of its
+   * cell_key(). */
+  const Item *listed;
+  int64_t listed_count;
+
   BlockWork *block_work;
   PairWork *pair_work;
   double *const *out; /* rows in spatial order, columns in the user's */
 } Grid;
+
+/* Numbers the cells block by block, from the places of their two queries. */
+static inline int64_t cell_key(const Grid *grid, int64_t from, int64_t to) {
+  const int64_t block = from / STRIP * grid->panels[TO].packets + to / PACKET;
+  return block * BLOCK_CELLS + to % PACKET * STRIP + from % STRIP;
+}
 
 /* Finishes the from-strip that starts at packet `from`, by packet `to`. */
 void grid_block(const Grid *grid, int64_t from, int64_t to, int thread);

@@ -6,65 +6,95 @@
 typedef struct {
   const Network *network;
   NodeTotals *totals;
-  int on_base;
 } Tally;
 
 static void tally_batch(void *context, const Batch *batch) {
   const Tally *const tally = context;
   double value[BATCH], observed[BATCH];
   batch_source(tally->network, batch, VALUE, 0, value);
-  batch_source(tally->network, batch, OBSERVED, tally->on_base, observed);
+  batch_source(tally->network, batch, OBSERVED, has_full_base(tally->network),
+               observed);
   for (End end = FROM; end <= TO; end++) {
     for (int64_t at = 0; at < batch->count; at++) {
-      tally->totals->sum[end][batch->node[end][at]] += value[at];
-      tally->totals->pairs[end][batch->node[end][at]] += observed[at];
+      tally->totals[end].sum[batch->node[end][at]] += value[at];
+      tally->totals[end].pairs[batch->node[end][at]] += observed[at];
     }
   }
 }
 
-const NodeTotals *node_totals(Host *host, const Model *model) {
-  const Network *const network = &model->network;
-  Tally tally = {network, ALLOCATE(host, 1, NodeTotals),
-                 has_full_base(network) && !network->dense};
-  for (End end = FROM; end <= TO; end++) {
-    const int64_t n = network->nodes[end].tree.n;
+static void tally_links(const Network *network, NodeTotals *totals) {
+  for (End end = FROM; end <= TO && has_full_base(network); end++) {
     const int64_t partners = network->nodes[!end].tree.n - !network->bipartite;
-    tally.totals->sum[end] = ALLOCATE(host, n, double);
-    tally.totals->pairs[end] = ALLOCATE(host, n, double);
-    for (int64_t i = 0; i < n && tally.on_base; i++) {
-      tally.totals->pairs[end][i] = (double)partners;
-    }
+    simd->rescale(totals[end].pairs, -(double)partners, 1,
+                  network->nodes[end].tree.n);
   }
+  Tally tally = {network, totals};
   const Window *const all[2] = {NULL, NULL};
   network_pairs(network, all, 0, tally_batch, &tally);
-  return tally.totals;
 }
 
-double leave_out_prior(const Model *model, const Plan *plan,
-                       const NodeTotals *totals, const int64_t self[2],
-                       const Cells *cells, int64_t at) {
+static NodeTotals totals_make(Host *host, const Nodes *nodes) {
+  return (NodeTotals){ALLOCATE(host, nodes->tree.leaves * LEAF, double),
+                      ALLOCATE(host, nodes->tree.leaves * LEAF, double)};
+}
+
+static void tally_matrix(Host *host, const Network *network,
+                         NodeTotals *totals) {
+  NodeTotals rows = totals_make(host, network->nodes + FROM);
+  for (int64_t column = 0; column < network->matrix.columns; column++) {
+    const int32_t at = network->nodes[TO].position[column];
+    simd->add_column_totals(network, column, &rows, totals[TO].pairs + at,
+                            totals[TO].sum + at);
+  }
+  for (int64_t row = 0; row < network->matrix.rows; row++) {
+    const int32_t at = network->nodes[FROM].position[row];
+    totals[FROM].pairs[at] += rows.pairs[row];
+    totals[FROM].sum[at] += rows.sum[row];
+  }
+}
+
+const NodeTotals *node_totals(Host *host, const Network *network) {
+  NodeTotals *const totals = ALLOCATE(host, 2, NodeTotals);
+  totals[FROM] = totals_make(host, network->nodes + FROM);
+  totals[TO] = network->bipartite ? totals_make(host, network->nodes + TO)
+                                  : totals[FROM];
+  if (network->dense) {
+    tally_matrix(host, network, totals);
+  } else {
+    tally_links(network, totals);
+  }
+  return totals;
+}
+
+void leave_out_priors_of(const Model *model, const Plan *plan,
+                         const NodeTotals *totals, const int32_t *const self[2],
+                         int64_t rows, const Cells *cells) {
   const Network *const network = &model->network;
-  const double y = network_outcome(network, self[FROM], self[TO]);
-  const int mirrored = !network->bipartite && self[FROM] != self[TO];
-  const double mirror = !mirrored ? NAN
-                        : network->symmetric
-                            ? y
-                            : network_outcome(network, self[TO], self[FROM]);
-  double pairs = model->pairs + !isnan(y) + !isnan(mirror);
-  double sum =
-      model->sum + source_value(VALUE, y, 0) + source_value(VALUE, mirror, 0);
-  for (End end = FROM; end <= TO; end++) {
-    pairs -= totals->pairs[end][self[end]];
-    sum -= totals->sum[end][self[end]];
-    if (mirrored) {
-      pairs -= totals->pairs[end][self[!end]];
-      sum -= totals->sum[end][self[!end]];
+  const int one_mode = !network->bipartite;
+  double y[BLOCK_CELLS], mirror[BLOCK_CELLS], pairs[STRIP], sum[STRIP];
+  for (int64_t s = 0; s < rows; s++) {
+    pairs[s] = totals[FROM].pairs[self[FROM][s]];
+    sum[s] = totals[FROM].sum[self[FROM][s]];
+  }
+  for (int64_t t = 0, first = 0; first < cells->count; t++, first += rows) {
+    const int32_t j = self[TO][t];
+    double *const both_pairs = cells_row(cells, plan->prior) + first;
+    double *const both_sum = cells_row(cells, plan->mean) + first;
+    for (int64_t s = 0; s < rows; s++) {
+      const double apart = !one_mode || self[FROM][s] != j;
+      both_pairs[s] = pairs[s] + apart * totals[TO].pairs[j];
+      both_sum[s] = sum[s] + apart * totals[TO].sum[j];
+    }
+    network_outcomes(network, FROM, self[FROM], rows, j, y + first);
+    if (one_mode && !network->symmetric) {
+      network_outcomes(network, TO, self[FROM], rows, j, mirror + first);
     }
   }
-  cells_row(cells, plan->prior)[at] =
-      pairs > 0 ? model->lambda * pairs + model->pseudo_pairs : 0;
-  cells_row(cells, plan->mean)[at] = pairs > 0 ? sum / pairs : 0;
-  return mirror;
+  if (!one_mode) {
+    simd->fill(mirror, NAN, cells->count);
+  }
+  simd->leave_out_priors(model, plan, cells, y,
+                         network->symmetric ? y : mirror);
 }
 
 typedef struct {
@@ -131,10 +161,9 @@ void leave_out_sums(const Plan *plan, const double *own[2][STRIP],
   double a[BLOCK_CELLS], b[BLOCK_CELLS], part[BLOCK_CELLS], lanes[2][STRIP];
   for (int t = 0; t < plan->overlap; t++) {
     const Term *const term = plan->term + t;
-
     for (int lane = 0; lane < STRIP; lane++) {
       lanes[FROM][lane] = own[FROM][lane][t];
-      lanes[TO][lane] = own[TO][lane][t];
+      lanes[TO][lane] = own[TO][lane % PACKET][t];
     }
     weigh_other(plan, cells, term->factor[FROM], -1, a);
     weigh_other(plan, cells, term->factor[TO], 1, b);

@@ -12,18 +12,20 @@
 
 #include "variance.h"
 
-/* For each position at each end, its observed pairs and their outcomes' sum. */
+/* For each position at one end, the observed pairs that the node there is part
+ * of, and their outcomes' sum. */
 typedef struct {
-  double *pairs[2], *sum[2];
+  double *pairs, *sum;
 } NodeTotals;
 
-const NodeTotals *node_totals(Host *host, const Model *model);
+/* The totals of both ends. */
+const NodeTotals *node_totals(Host *host, const Network *network);
 
-/* Sets the prior and mean of cell `at`, for the nodes at positions `self`.
- * Returns the outcome of the mirror of their pair. */
-double leave_out_prior(const Model *model, const Plan *plan,
-                       const NodeTotals *totals, const int64_t self[2],
-                       const Cells *cells, int64_t at);
+/* Sets the prior and mean of cells that pair `rows` nodes with some others, all
+ * given by position, and their rows of M_ji for each Source. */
+void leave_out_priors_of(const Model *model, const Plan *plan,
+                         const NodeTotals *totals, const int32_t *const self[2],
+                         int64_t rows, const Cells *cells);
 
 /* (a'M)_i or (M b)_j for each query at one end: queries x terms, by rows. */
 const double *own_sums(Host *host, const Model *model, const Plan *plan,

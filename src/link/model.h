@@ -105,14 +105,25 @@ typedef struct {
 /* Only FIT is filled unless the plan asks for errors. */
 enum { FIT, PAIR_VARIANCE, TOTAL_VARIANCE, EFFECTIVE_PAIRS, OUTPUTS };
 
-/* All pairs of two sets of queries, as matrices. `same` says that the sets are
- * one. Returns the number of empty windows. */
-int64_t predict_grid(Host *host, const Model *model, const Plan *plan,
-                     const Queries queries[2], int same,
-                     double *const out[OUTPUTS]);
+static inline int plan_outputs(const Plan *plan) {
+  return plan->errors ? OUTPUTS : 1;
+}
 
-/* The pairs (queries[FROM][i], queries[TO][i]), as vectors. */
+/* Some pairs of two sets of queries, by their numbers, counted from 1. */
+typedef struct {
+  int64_t count;
+  const int32_t *query[2];
+} PairList;
+
+/* Both return the number of empty windows. The first finds all pairs of two
+ * sets of queries, as matrices, where `same` says that the sets are one; or if
+ * some are `listed`, only those, as vectors. The second takes them one at a
+ * time. */
+int64_t predict_grid(Host *host, const Model *model, const Plan *plan,
+                     const Queries queries[2], int same, const PairList *listed,
+                     double *const out[OUTPUTS]);
 int64_t predict_pairs(Host *host, const Model *model, const Plan *plan,
-                      const Queries queries[2], double *const out[OUTPUTS]);
+                      const Queries queries[2], const PairList *listed,
+                      double *const out[OUTPUTS]);
 
 #endif

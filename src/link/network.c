@@ -112,6 +112,27 @@ double network_outcome(const Network *network, int64_t i, int64_t j) {
   return network->absent_is_zero ? -network->centre : NAN;
 }
 
+void network_outcomes(const Network *network, End end, const int32_t *node,
+                      int64_t count, int64_t other, double *y) {
+  const Matrix *const matrix = &network->matrix;
+  if (matrix->real == NULL) {
+    for (int64_t at = 0; at < count; at++) {
+      y[at] = end == FROM ? network_outcome(network, node[at], other)
+                          : network_outcome(network, other, node[at]);
+    }
+    return;
+  }
+  const int32_t *const order = network->nodes[end].order;
+  const int64_t stride[2] = {1, matrix->rows}, step = stride[end];
+  const int64_t loop = network->bipartite ? -1 : other;
+  const double *const line =
+      matrix->real + network->nodes[!end].order[other] * stride[!end];
+  const double centre = network->centre;
+  for (int64_t at = 0; at < count; at++) {
+    y[at] = node[at] == loop ? NAN : line[order[node[at]] * step] - centre;
+  }
+}
+
 typedef struct {
   const Network *network;
   const Window *const *window;
@@ -201,30 +222,49 @@ static void walk_links(Walk *walk) {
   }
 }
 
-static void walk_column(Walk *walk, int64_t j) {
-  const Network *const network = walk->network;
-  Batch *const batch = &walk->batch;
-  for (int64_t at = 0; at < leaf_count(walk, FROM); at++) {
-    const int64_t first = leaf_at(walk, FROM, at) * LEAF;
-    const int64_t end = min_count(first + LEAF, network->nodes[FROM].tree.n);
-    for (int64_t i = first; i < end; i++) {
-      if (holds(walk->window[FROM], i)) {
-        batch->node[FROM][batch->count] = (int32_t)i;
-        batch->node[TO][batch->count] = (int32_t)j;
-        batch->y[batch->count++] = network_outcome(network, i, j);
-      }
-    }
-    if (batch->count > BATCH - LEAF) {
-      flush(walk);
+/* Lists about half a batch of a window's nodes, from its `*leaf`th leaf on. */
+static int64_t list_nodes(const Walk *walk, End end, int64_t *leaf,
+                          int32_t *node) {
+  int64_t count = 0;
+  for (; *leaf < leaf_count(walk, end) && count <= BATCH / 2 - LEAF; ++*leaf) {
+    const int64_t first = leaf_at(walk, end, *leaf) * LEAF;
+    const int64_t last =
+        min_count(first + LEAF, walk->network->nodes[end].tree.n);
+    for (int64_t i = first; i < last; i++) {
+      node[count] = (int32_t)i;
+      count += holds(walk->window[end], i);
     }
   }
+  return count;
 }
 
+/* Adds the pairs of `count` nodes at one `end` with the node at `other`. */
+static void walk_line(Walk *walk, End end, const int32_t *node, int64_t count,
+                      int32_t other) {
+  Batch *const batch = &walk->batch;
+  if (batch->count + count > BATCH) {
+    flush(walk);
+  }
+  for (int64_t at = 0; at < count; at++) {
+    batch->node[end][batch->count + at] = node[at];
+    batch->node[!end][batch->count + at] = other;
+  }
+  network_outcomes(walk->network, end, node, count, other,
+                   batch->y + batch->count);
+  batch->count += count;
+}
+
+/* Goes down the columns, unless there is just one row. */
 static void walk_every_pair(Walk *walk) {
-  for (int64_t at = 0; at < leaf_count(walk, TO) * LEAF; at++) {
-    const int64_t j = leaf_at(walk, TO, at / LEAF) * LEAF + at % LEAF;
-    if (j < walk->network->nodes[TO].tree.n && holds(walk->window[TO], j)) {
-      walk_column(walk, j);
+  int32_t node[2][BATCH / 2];
+  for (int64_t to = 0; to < leaf_count(walk, TO);) {
+    int64_t count[2] = {0, list_nodes(walk, TO, &to, node[TO])};
+    for (int64_t from = 0; from < leaf_count(walk, FROM);) {
+      count[FROM] = list_nodes(walk, FROM, &from, node[FROM]);
+      const End end = count[FROM] == 1 ? TO : FROM;
+      for (int64_t at = 0; at < count[!end]; at++) {
+        walk_line(walk, end, node[end], count[end], node[!end][at]);
+      }
     }
   }
 }

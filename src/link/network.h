@@ -104,6 +104,11 @@ void network_index_links(Host *host, Network *network, const LinkList *list);
 /* The centred outcome of the pair at positions (i, j), or NaN. */
 double network_outcome(const Network *network, int64_t i, int64_t j);
 
+/* The same for `count` positions at one `end`, each with the node at `other`.
+ */
+void network_outcomes(const Network *network, End end, const int32_t *node,
+                      int64_t count, int64_t other, double *y);
+
 /* Some nodes at one end: the leaves that hold them, in order, and a weight for
  * every position, zero for nodes that are not among them. */
 typedef struct {

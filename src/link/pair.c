@@ -191,7 +191,7 @@ int pair_predict(PairWork *work, const NodeTotals *totals,
   const Network *const network = &model->network;
   const Plan *const plan = work->plan;
   const Cells *const cell = &work->cell;
-  int64_t self[2] = {0, 0};
+  int32_t self[2] = {0, 0};
   for (End end = FROM; end <= TO; end++) {
     view_move(work->view + end, network->nodes + end, queries + end, row[end],
               work->packet);
@@ -201,7 +201,8 @@ int pair_predict(PairWork *work, const NodeTotals *totals,
   }
   cells_set_prior(model, plan, cell);
   if (totals != NULL) {
-    leave_out_prior(model, plan, totals, self, cell, 0);
+    const int32_t *const nodes[2] = {self + FROM, self + TO};
+    leave_out_priors_of(model, plan, totals, nodes, 1, cell);
     if (!network->bipartite) {
       work->view[FROM].window.weight[self[TO]] = 0;
       work->view[TO].window.weight[self[FROM]] = 0;
@@ -234,6 +235,7 @@ typedef struct {
   PairWork *work;
   const NodeTotals *totals;
   const Queries *queries;
+  const PairList *listed;
   const int32_t *order;
   double *const *out;
   char *empty;
@@ -242,43 +244,50 @@ typedef struct {
 static void predict_one(void *context, int64_t item, int thread) {
   const PairJob *const job = context;
   PairWork *const work = job->work + thread;
-  const int64_t row[2] = {job->order[item], job->order[item]};
+  const int64_t pair = job->order[item];
+  const int64_t row[2] = {job->listed->query[FROM][pair] - 1,
+                          job->listed->query[TO][pair] - 1};
   double out[OUTPUTS] = {0};
   job->empty[item] =
       (char)pair_predict(work, job->totals, job->queries, row, 0, out);
-  for (int o = 0; o < (work->plan->errors ? OUTPUTS : 1); o++) {
-    job->out[o][row[FROM]] = out[o];
+  for (int o = 0; o < plan_outputs(work->plan); o++) {
+    job->out[o][pair] = out[o];
   }
 }
 
 /* Pairs that are near at both ends read the same nodes and links. */
 static const int32_t *order_pairs(Host *host, const Network *network,
-                                  const Queries queries[2]) {
-  const int64_t n = queries[FROM].points.n;
-  const int from = network->nodes[FROM].tree.metric.d;
-  const int d = from + network->nodes[TO].tree.metric.d;
-  double *const x = ALLOCATE(host, n * d, double);
-  for (int k = 0; k < d; k++) {
-    memcpy(x + k * n,
-           queries[k >= from].points.x + (k >= from ? k - from : k) * n,
-           (size_t)n * sizeof(double));
+                                  const Queries queries[2],
+                                  const PairList *listed) {
+  const int d =
+      network->nodes[FROM].tree.metric.d + network->nodes[TO].tree.metric.d;
+  double *const x = ALLOCATE(host, listed->count * d, double), *next = x;
+  for (End end = FROM; end <= TO; end++) {
+    const Points *const points = &queries[end].points;
+    for (int64_t k = 0; k < network->nodes[end].tree.metric.d; k++) {
+      for (int64_t pair = 0; pair < listed->count; pair++) {
+        *next++ = points->x[k * points->n + listed->query[end][pair] - 1];
+      }
+    }
   }
-  const Points both = {n, x};
+  const Points both = {listed->count, x};
   return spatial_order(host, (Metric){d, d, NULL}, &both);
 }
 
 int64_t predict_pairs(Host *host, const Model *model, const Plan *plan,
-                      const Queries queries[2], double *const out[OUTPUTS]) {
-  const Tree *const tree = &model->network.nodes[FROM].tree;
-  const int64_t count = queries[FROM].points.n;
+                      const Queries queries[2], const PairList *listed,
+                      double *const out[OUTPUTS]) {
+  const Network *const network = &model->network;
+  const int64_t count = listed->count;
   PairJob job = {pair_work_make(host, model, plan),
-                 queries[FROM].self != NULL ? node_totals(host, model) : NULL,
+                 queries[FROM].self != NULL ? node_totals(host, network) : NULL,
                  queries,
-                 order_pairs(host, &model->network, queries),
+                 listed,
+                 order_pairs(host, network, queries, listed),
                  out,
                  ALLOCATE(host, count, char)};
-  parallel_for(host, count, 10.0 * (double)(count * tree->n), predict_one,
-               &job);
+  parallel_for(host, count, 10.0 * (double)(count * network->nodes->tree.n),
+               predict_one, &job);
   int64_t empty = 0;
   for (int64_t item = 0; item < count; item++) {
     empty += job.empty[item];

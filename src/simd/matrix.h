@@ -1,4 +1,7 @@
 /* Reading the user's matrix, in squares of WIDTH x WIDTH cells. */
+#ifndef LINKSMOOTH_MATRIX_H
+#define LINKSMOOTH_MATRIX_H
+
 #include "vector.h"
 
 /* WIDTH cells down a column, with NaN for those outside the matrix. */
@@ -169,3 +172,5 @@ LOOP void survey_tile(const Matrix *shared, int bipartite, int64_t top,
   result[OUTCOME_HIGH] =
       greater(result[OUTCOME_HIGH], highest(field[OUTCOME_HIGH]));
 }
+
+#endif

@@ -7,6 +7,7 @@
 #define LINKSMOOTH_SIMD_H
 
 #include "../core/order.h"
+#include "../link/leave-out.h"
 #include "../link/panel.h"
 #include "../link/survey.h"
 #include "../link/variance.h"
@@ -77,6 +78,21 @@ typedef struct {
                        int64_t first, int64_t width, double *strip);
   void (*survey_tile)(const Matrix *matrix, int bipartite, int64_t top,
                       int64_t left, double *result);
+
+  /* leave-out.h. The first finds a column's totals and adds its cells to those
+   * of the `rows`, which have room for whole leaves. The second is given each
+   * cell's own outcome and its mirror's, and in the rows `prior` and `mean` its
+   * two nodes' totals. It sets those rows, and the ones from `left_out`. */
+  void (*add_column_totals)(const Network *network, int64_t column,
+                            NodeTotals *rows, double *pairs, double *sum);
+  void (*leave_out_priors)(const Model *model, const Plan *plan,
+                           const Cells *cells, const double *outcomes,
+                           const double *mirrors);
+
+  /* loss.h. Adds to `sums` the log loss or squared error of each observed
+   * outcome, and returns the total. */
+  double (*add_losses)(const double *outcomes, const double *fit, int64_t n,
+                       int binary, double *sums);
 
   /* windows.h. A factor summed over a window, times `other` weights if given.
    */

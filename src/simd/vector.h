@@ -134,4 +134,21 @@ INLINE Vector exponential(Vector x) {
   return (Vector)((Bits)series + ((Bits)shifted << 52));
 }
 
+/* log(x) for a positive normal x, and NaN for NaN. With x = 2^e m and m near 1,
+ * log(m) is the series of 2 atanh((m - 1) / (m + 1)). */
+INLINE Vector logarithm(Vector x) {
+  const Bits one = (Bits)spread(1), rounder = (Bits)spread(0x1p52);
+  const Bits biased =
+      ((Bits)x + (one - (Bits)spread(0x1.6a09e667f3bcdp-1))) >> 52;
+  const Vector e = (Vector)(biased | rounder) - (0x1p52 + 1023);
+  const Vector m = (Vector)((Bits)x - (biased << 52) + one);
+  const Vector s = (m - 1) / (m + 1);
+  Vector series = 0 * x;
+  UNROLLED
+  for (int power = 21; power > 0; power -= 2) {
+    series = series * (s * s) + 2.0 / power;
+  }
+  return e * 0x1.62e42fefa39efp-1 + s * series;
+}
+
 #endif

@@ -39,12 +39,18 @@ test_that("grids and single pairs agree, with errors, at both degrees", {
       engine <- link_engine(fit$network, fit$sides, fit$tuning)
       new <- list(x = place_in(engine$from_nodes, as.matrix(from)))
       for (queries in list(new, take_queries(own_queries(engine)[[1]], 1:29))) {
-        ends <- lapply(all_pairs(29), take_queries, queries = queries)
-        expect_close(
-          lapply(run_engine(engine, queries, queries, TRUE, TRUE), c),
-          lapply(run_engine(engine, ends$from, ends$to, TRUE, FALSE), c),
-          1e-8
-        )
+        whole <- lapply(run_engine(engine, queries, queries, TRUE), c)
+        for (grid in c(TRUE, FALSE)) {
+          listed <- run_engine(
+            engine,
+            queries,
+            queries,
+            TRUE,
+            all_pairs(29),
+            grid
+          )
+          expect_close(listed, whole, 1e-8)
+        }
       }
     }
   }
