@@ -24,7 +24,7 @@ level_codes <- function(x, levels, name) {
       ". The fit knows ", describe(levels, 8), "."
     )
   }
-  codes
+  as.double(codes)
 }
 
 # read.csv() leaves an empty text cell as "".

@@ -85,60 +85,8 @@ proportion_result <- function(p, n_eff, options) {
   result
 }
 
-# measure_whole(), for "cdf" and "quantile". A left-out row with many twins has
-# just them as its neighbours, and searching for each would be quadratic. So the
-# twins are sorted once, and each row is taken out of that list.
-measure_distribution <- function(fit, queries, statistic, at, ...) {
-  run <- if (statistic == "cdf") measure else measure_whole
-  twins_only <- !is.null(queries$omitted) &&
-    identical(fit$ties, "share") &&
-    fit$degree == 0
-  size <- if (twins_only) diff(fit$index$start)
-  large <- which(size > max(fit[["k"]], 256))
-  if (length(large) == 0) {
-    return(run(fit, queries, statistic, at = at, ...))
-  }
-  groups <- lapply(large, function(point) {
-    fit$index$row[fit$index$start[point] + seq_len(size[point])]
-  })
-  rest <- setdiff(seq_len(nrow(fit$y)), unlist(groups))
-  local <- run(fit, take_rows(queries, rest), statistic, at = at, ...)
-  value <- do.call(
-    rbind,
-    c(
-      list(local$value),
-      lapply(groups, function(rows) {
-        among_twins(fit$y[rows], statistic, at)
-      })
-    )
-  )
-  place <- order(c(rest, unlist(groups)))[queries$place]
-  list(
-    value = value[place, , drop = FALSE],
-    n_eff = c(local$n_eff, rep(size[large] - 1, size[large]))[place]
-  )
-}
-
-among_twins <- function(y, statistic, at) {
-  sorted <- sort(y)
-  others <- length(y) - 1
-  if (statistic == "cdf") {
-    return(
-      (rep(findInterval(at, sorted), each = length(y)) - outer(y, at, "<=")) /
-        others
-    )
-  }
-  vapply(
-    pmax(ceiling(at * others * (1 - 1e-11)), 1),
-    function(rank) {
-      sorted[rank + (y <= sorted[rank])]
-    },
-    y
-  )
-}
-
 local_cdf <- function(fit, queries, options, at) {
-  local <- measure_distribution(
+  local <- measure(
     fit,
     queries,
     "cdf",
@@ -166,7 +114,7 @@ predict_prob <- function(fit, queries, options) {
 }
 
 predict_quantile <- function(fit, queries, options, probs) {
-  local <- measure_distribution(
+  local <- measure_whole(
     fit,
     queries,
     "quantile",

@@ -63,9 +63,9 @@ any_response <- function(y, name, rows) {
   if (!is.character(y) && !is.factor(y)) {
     return(numeric_response(y, name, rows))
   }
-  levels <- if (is.factor(y)) levels(y) else sort(unique(y), method = "radix")
-  check_category(y, sort(unique(as.character(y))), name)
-  list(y = cbind(as.double(level_codes(y, levels, name))), levels = levels)
+  present <- read_levels(y, name)
+  levels <- if (is.factor(y)) levels(y) else present
+  list(y = cbind(level_codes(y, levels, name)), levels = levels)
 }
 
 # The settings of a nearest-neighbour fit, as far as the arguments fix them.

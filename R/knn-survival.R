@@ -70,11 +70,12 @@ survival_response <- function(y, name, rows) {
       "."
     )
   }
-  check_finite(y[, 1], name, rows)
-  if (any(y[, 1] < 0)) {
-    abort("`", name, "` has a negative time in row ", rows[y[, 1] < 0][1], ".")
+  time <- unclass(y)[, 1]
+  check_finite(time, name, rows)
+  if (min(time) < 0) {
+    abort("`", name, "` has a negative time in row ", rows[time < 0][1], ".")
   }
-  list(y = matrix(as.double(survival::aeqSurv(y)), ncol = 2))
+  list(y = as_columns(list(survival::aeqSurv(y)), length(rows)))
 }
 
 #' @rdname knn_survival

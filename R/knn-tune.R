@@ -197,9 +197,9 @@ choose_degree <- function(best, degrees, search, estimator) {
   }
   ridges <- if (best$degree == 1) best$ridge * c(1 / 6, 6) else 0.3
   search$best(c(
+    if (0 %in% degrees && best$degree == 1) list(other(0, 0)),
     list(best),
-    if (1 %in% degrees) lapply(ridges, other, degree = 1),
-    if (0 %in% degrees && best$degree == 1) list(other(0, 0))
+    if (1 %in% degrees) lapply(ridges, other, degree = 1)
   ))
 }
 

@@ -36,12 +36,14 @@ void expect_full_use(void *memory, size_t bytes) {
 #endif
 }
 
-void *host_alloc(Host *host, int64_t count, size_t size) {
+void *host_alloc(Host *host, int64_t count, size_t size, int zeroed) {
   const size_t bytes = (size_t)count * size;
   const int possible =
       count >= 0 && (double)count * (double)size < LARGEST_BLOCK;
-  Block *const block =
-      possible ? calloc(bytes + sizeof(Block) + CACHE_LINE, 1) : NULL;
+  const size_t padded = bytes + sizeof(Block) + CACHE_LINE;
+  Block *const block = !possible ? NULL
+                       : zeroed  ? calloc(padded, 1)
+                                 : malloc(padded);
   if (block == NULL && host->escape != NULL) {
     longjmp(*host->escape, 1);
   }
@@ -102,9 +104,13 @@ static void run_items(int threads, int64_t first, int64_t end, Task task,
   }
 }
 
+int threads_for(const Host *host, double work) {
+  return work < SMALL_JOB ? 1 : host->threads;
+}
+
 void parallel_for(const Host *host, int64_t count, double work, Task task,
                   void *context) {
-  const int threads = work < SMALL_JOB ? 1 : host->threads;
+  const int threads = threads_for(host, work);
   int64_t round = work < SMALL_JOB ? min_count(count, SMALL_ROUND) : threads;
   for (int64_t first = 0; first < count;) {
     const int64_t end = min_count(count, first + round);

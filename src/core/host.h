@@ -20,10 +20,12 @@ typedef struct {
   jmp_buf *escape; /* taken in place of `fail`, if there is one */
 } Host;
 
-/* Zeroed memory for `count` items, aligned to a cache line. */
-void *host_alloc(Host *host, int64_t count, size_t size);
+/* Memory for `count` items, aligned to a cache line. ALLOCATE zeroes it. */
+void *host_alloc(Host *host, int64_t count, size_t size, int zeroed);
 #define ALLOCATE(host, count, type)                                            \
-  ((type *)host_alloc(host, count, sizeof(type)))
+  ((type *)host_alloc(host, count, sizeof(type), 1))
+#define RESERVE(host, count, type)                                             \
+  ((type *)host_alloc(host, count, sizeof(type), 0))
 
 /* Frees all that was allocated since `host->blocks` was `mark`. */
 void host_release(Host *host, const Block *mark);
@@ -35,9 +37,11 @@ int run_alone(void (*job)(Host *host, void *context), void *context);
 /* Asks the system for large pages under memory that is about to be filled. */
 void expect_full_use(void *memory, size_t bytes);
 
-/* Runs task(context, item, thread) for each item below `count`, polling about
- * twenty times a second. `work` is a rough count of operations over all items:
- * small jobs stay on one thread. */
+/* The threads for a job of roughly `work` operations: one if it is small. */
+int threads_for(const Host *host, double work);
+
+/* Runs task(context, item, thread) for each item below `count`, on that many
+ * threads, polling about twenty times a second. */
 typedef void (*Task)(void *context, int64_t item, int thread);
 void parallel_for(const Host *host, int64_t count, double work, Task task,
                   void *context);

@@ -2,10 +2,12 @@
 #include "../simd/simd.h"
 #include "plane.h"
 
-/* Sums of weights carry rounding errors: 7 x 0.01 must reach 0.07. */
-static const double ROUNDING = 1e-11;
-
 enum { FEW_VALUES = 48 };
+
+/* Which of `count` equally weighted values is their p-quantile, from 1. */
+static double quantile_rank(double p, int64_t count) {
+  return clamp(ceil(p * (1 - ROUNDING) * (double)count), 1, (double)count);
+}
 
 /* `at` is in increasing order. */
 void local_cdf(const Request *request, Neighbourhood *rows, double *out) {
@@ -38,10 +40,10 @@ void local_quantile(const Request *request, Neighbourhood *rows, double *out) {
   rows->n_eff = local_responses(request, rows, &y, 1);
   if (request->values <= FEW_VALUES / 4) {
     for (int64_t v = 0; v < request->values; v++) {
-      const double p = at[v] * (1 - ROUNDING);
       out[v] = equal ? select_value(y, NULL, rows->count,
-                                    greater(ceil(p * (double)rows->count), 1))
-                     : select_value(y, rows->weight, rows->count, p);
+                                    quantile_rank(at[v], rows->count))
+                     : select_value(y, rows->weight, rows->count,
+                                    at[v] * (1 - ROUNDING));
     }
     return;
   }
@@ -57,4 +59,71 @@ void local_quantile(const Request *request, Neighbourhood *rows, double *out) {
     }
     out[v] = sorted[i].key;
   }
+}
+
+/* Twins' responses in order, of which one is left out. At degree 1 their plane
+ * is flat, so the rest are only stretched about their mean. */
+typedef struct {
+  const Request *request;
+  const Item *sorted;
+  int64_t others, omitted;
+  double mean;
+} Rest;
+
+static Rest rest_make(const Request *request, const Neighbourhood *twins) {
+  double *const y = scratch_array(twins, 0);
+  gather_response(twins, 0, y);
+  const Item *const sorted = sort_rows(twins, y, 0);
+  const double first = y[0];
+  simd->rescale(y, first, 1, twins->count);
+  return (Rest){request, sorted, twins->count - 1, 0,
+                first + simd->dot(twins->weight, y, twins->count)};
+}
+
+static double rest_value(const Rest *rest, int64_t rank) {
+  const double y = rest->sorted[rank + (rank >= rest->omitted)].key;
+  if (rest->request->degree == 0) {
+    return y;
+  }
+  const double others = (double)rest->others;
+  const double level =
+      rest->mean + (rest->mean - rest->sorted[rest->omitted].key) / others;
+  return clamp(level + (y - level) / (1 - 1 / others), rest->request->low[0],
+               rest->request->high[0]);
+}
+
+static double rest_cdf(const Rest *rest, double at) {
+  int64_t first = 0;
+  for (int64_t n = rest->others; n > 1; n -= n / 2) {
+    first += (rest_value(rest, first + n / 2 - 1) <= at) * (n / 2);
+  }
+  first += rest_value(rest, first) <= at;
+  return (double)first / (double)rest->others;
+}
+
+static double rest_quantile(const Rest *rest, double p) {
+  return rest_value(rest, (int64_t)quantile_rank(p, rest->others) - 1);
+}
+
+static void each_rest(const Request *request, const Neighbourhood *twins,
+                      double *const *result,
+                      double (*read)(const Rest *rest, double at)) {
+  Rest rest = rest_make(request, twins);
+  const double *const at = request_at(request, twins);
+  for (; rest.omitted < twins->count; rest.omitted++) {
+    double *const out = result[rest.sorted[rest.omitted].id];
+    for (int64_t v = 0; out != NULL && v < request->values; v++) {
+      out[v] = read(&rest, at[v]);
+    }
+  }
+}
+
+void cdf_without(const Request *request, Neighbourhood *twins,
+                 double *const *result) {
+  each_rest(request, twins, result, rest_cdf);
+}
+
+void quantile_without(const Request *request, Neighbourhood *twins,
+                      double *const *result) {
+  each_rest(request, twins, result, rest_quantile);
 }

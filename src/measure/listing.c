@@ -45,3 +45,14 @@ void list_entries(const Request *request, Neighbourhood *rows, double *out) {
   }
   out[0] = (double)rows->count;
 }
+
+void count_without(const Request *request, Neighbourhood *twins,
+                   double *const *result) {
+  (void)request;
+  for (int64_t row = 0; row < twins->count; row++) {
+    double *const out = result[row];
+    if (out != NULL) {
+      out[0] = (double)(twins->count - 1);
+    }
+  }
+}

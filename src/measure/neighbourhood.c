@@ -133,6 +133,14 @@ int nearest_rows(Neighbourhood *rows, const Candidates *found, int64_t k) {
   return 1;
 }
 
+void point_alone(Neighbourhood *rows, int64_t point) {
+  const int64_t size = point_rows(&rows->sample->index, point);
+  rows->count = 0;
+  rows->omitted = -1;
+  add_point(rows, point, 1 / (double)size, 0, size);
+  rows->n_eff = (double)size;
+}
+
 void taper_rows(Neighbourhood *rows, double taper, double kth) {
   double *const factor = scratch_array(rows, 0);
   simd->fill(factor, 1, rows->count);

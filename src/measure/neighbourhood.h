@@ -55,6 +55,9 @@ int nearest_rows(Neighbourhood *rows, const Candidates *found, int64_t k);
 int kernel_rows(Neighbourhood *rows, const Kernel *kernel, double *packet,
                 int32_t *leaves);
 
+/* All the rows at one point, equally weighted. They must fit. */
+void point_alone(Neighbourhood *rows, int64_t point);
+
 /* Multiplies the weights by (1 - taper * distance / kth)^2, and rescales. */
 void taper_rows(Neighbourhood *rows, double taper, double kth);
 

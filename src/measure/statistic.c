@@ -49,23 +49,28 @@ static int64_t rows_and_distances(const Request *request) {
 }
 
 static const Statistic STATISTICS[] = {
-    {"mean", local_mean, each_response_with_error, COMPACT},
-    {"moments", local_moments, means_and_covariance, 0},
-    {"cdf", local_cdf, each_value, 0},
-    {"quantile", local_quantile, each_value, 0},
-    {"linear", local_linear, plane_and_covariance, COMPACT | USES_QUERY},
-    {"slopes", local_slopes, slopes_and_noise, COMPACT | USES_QUERY},
-    {"survival", local_survival, each_value_with_error, TWO_COLUMNS},
-    {"cumhaz", local_cumhaz, each_value_with_error, TWO_COLUMNS},
-    {"rmst", local_rmst, each_value_with_error, TWO_COLUMNS},
-    {"survival_quantile", local_survival_quantile, each_value_with_bounds,
+    {"mean", local_mean, NULL, each_response_with_error, COMPACT},
+    {"moments", local_moments, NULL, means_and_covariance, 0},
+    {"cdf", local_cdf, cdf_without, each_value, 0},
+    {"quantile", local_quantile, quantile_without, each_value, 0},
+    {"linear", local_linear, NULL, plane_and_covariance, COMPACT | USES_QUERY},
+    {"slopes", local_slopes, NULL, slopes_and_noise, COMPACT | USES_QUERY},
+    {"survival", local_survival, survival_without, each_value_with_error,
      TWO_COLUMNS},
-    {"tau", local_tau, one_with_error, TWO_COLUMNS},
-    {"rho", local_rho, one_with_error, TWO_COLUMNS},
-    {"copula", local_copula, each_point_with_error, TWO_COLUMNS},
-    {"neighbours", list_neighbours, rows_and_distances, USES_QUERY},
-    {"count", count_entries, one, 0},
-    {"entries", list_entries, one, USES_QUERY}};
+    {"cumhaz", local_cumhaz, cumhaz_without, each_value_with_error,
+     TWO_COLUMNS},
+    {"rmst", local_rmst, rmst_without, each_value_with_error, TWO_COLUMNS},
+    {"survival_quantile", local_survival_quantile, survival_quantile_without,
+     each_value_with_bounds, TWO_COLUMNS},
+    {"tau", local_tau, tau_without, one_with_error,
+     TWO_COLUMNS | PLAIN_WITHOUT},
+    {"rho", local_rho, rho_without, one_with_error,
+     TWO_COLUMNS | PLAIN_WITHOUT},
+    {"copula", local_copula, copula_without, each_point_with_error,
+     TWO_COLUMNS | PLAIN_WITHOUT},
+    {"neighbours", list_neighbours, NULL, rows_and_distances, USES_QUERY},
+    {"count", count_entries, count_without, one, 0},
+    {"entries", list_entries, NULL, one, USES_QUERY}};
 
 const Statistic *find_statistic(const char *name) {
   for (size_t i = 0; i < sizeof STATISTICS / sizeof *STATISTICS; i++) {

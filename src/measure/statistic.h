@@ -24,7 +24,8 @@ typedef struct {
   const double *low, *high; /* each response's range */
   int64_t k;
 
-  /* Where to evaluate: the same for all queries, or `values` for each. */
+  /* Where to evaluate: the same for all queries, or `values` for each, which
+   * must agree for queries whose neighbourhoods have the same n_eff. */
   const double *at;
   int64_t values, at_stride;
   double critical; /* standard errors to either side of a survival curve */
@@ -43,15 +44,23 @@ static inline const double *request_at(const Request *request,
 /* A statistic may lower `rows->n_eff` to allow for estimated slopes. */
 typedef void Compute(const Request *request, Neighbourhood *rows, double *out);
 
+/* Optional: given all the rows at one point, equally weighted, leaves each out
+ * in turn for less than it would cost to start again. The statistic of the
+ * others goes to the row's `result`, unless that is NULL. */
+typedef void Without(const Request *request, Neighbourhood *twins,
+                     double *const *result);
+
 enum {
-  COMPACT = 1,     /* takes compact neighbourhoods */
-  USES_QUERY = 2,  /* depends on more than the rows and weights */
-  TWO_COLUMNS = 4, /* needs two responses */
+  COMPACT = 1,       /* takes compact neighbourhoods */
+  USES_QUERY = 2,    /* depends on more than the rows and weights */
+  TWO_COLUMNS = 4,   /* needs two responses */
+  PLAIN_WITHOUT = 8, /* its `without` knows neither errors nor degree 1 */
 };
 
 typedef struct {
   const char *name;
   Compute *compute;
+  Without *without;
   int64_t (*width)(const Request *request);
   int traits;
 } Statistic;
@@ -60,11 +69,17 @@ typedef struct {
 const Statistic *find_statistic(const char *name);
 
 /* Scratch arrays that a statistic may use; the plane's come after them. */
-enum { SCRATCH_ARRAYS = 10 };
+enum { SCRATCH_ARRAYS = 19 };
+
+/* Sums of weights carry rounding errors: 7 x 0.01 must reach 0.07. */
+#define ROUNDING 1e-11
 
 Compute local_mean, local_moments, local_cdf, local_quantile, local_linear,
     local_slopes, local_survival, local_cumhaz, local_rmst,
     local_survival_quantile, local_tau, local_rho, local_copula,
     list_neighbours, count_entries, list_entries;
+Without cdf_without, quantile_without, survival_without, cumhaz_without,
+    rmst_without, survival_quantile_without, tau_without, rho_without,
+    copula_without, count_without;
 
 #endif

@@ -1,108 +1,42 @@
-/* Kaplan-Meier and Nelson-Aalen estimates on a neighbourhood. The responses
- * are time and status, and a row counts as weight * n_eff subjects. Results are
- * the values at `at`, which is in increasing order, and then their errors. */
+/* What is read off a survival curve. Results are the values at `at`, and then
+ * their errors. */
 #include <math.h>
 
-#include "statistic.h"
+#include "curve.h"
 
 /* How near the curve must come to a level for a quantile to count as flat. */
 static const double FLAT = 1.4901161193847656e-8;
 
-/* One step for each time with an event. */
-typedef struct {
-  int64_t steps;
-  double last_time;
-  double *time, *survival, *greenwood, *hazard, *hazard_variance;
-} Curve;
-
-static Curve fit_curve(const Neighbourhood *rows) {
-  double *const time = scratch_array(rows, 0);
-  double *const status = scratch_array(rows, 1);
-  double *const at_risk = scratch_array(rows, 2);
-  gather_response(rows, 0, time);
-  gather_response(rows, 1, status);
-  const Item *const sorted = sort_rows(rows, time, 0);
-  Curve curve = {0,
-                 sorted[rows->count - 1].key,
-                 scratch_array(rows, 3),
-                 scratch_array(rows, 4),
-                 scratch_array(rows, 5),
-                 scratch_array(rows, 6),
-                 scratch_array(rows, 7)};
-  double later = 0;
-  for (int64_t i = rows->count - 1; i >= 0; i--) {
-    at_risk[i] = later += rows->weight[sorted[i].id];
-  }
-  double survival = 1, greenwood = 0, hazard = 0, variance = 0;
-  for (int64_t first = 0, end = 0; first < rows->count; first = end) {
-    double events = 0, spared = 0;
-    do {
-      const int64_t i = sorted[end].id;
-      events += rows->weight[i] * status[i];
-      spared += rows->weight[i] * (1 - status[i]);
-    } while (++end < rows->count && sorted[end].key == sorted[first].key);
-    spared += end < rows->count ? at_risk[end] : 0;
-    const double per_risk = 1 / (spared + events), rate = events * per_risk;
-    const int64_t step = curve.steps;
-    curve.time[step] = sorted[first].key;
-    curve.survival[step] = survival *= events > 0 ? spared * per_risk : 1;
-    curve.greenwood[step] = greenwood += rate / (spared * rows->n_eff);
-    curve.hazard[step] = hazard += rate;
-    curve.hazard_variance[step] = variance += rate * per_risk / rows->n_eff;
-    curve.steps += events > 0;
-  }
-  return curve;
-}
-
-static int64_t steps_until(const Curve *curve, int64_t steps, double time) {
-  while (steps < curve->steps && curve->time[steps] <= time) {
-    steps++;
-  }
-  return steps;
-}
-
-void local_survival(const Request *request, Neighbourhood *rows, double *out) {
-  const Curve curve = fit_curve(rows);
-  for (int64_t v = 0, steps = 0; v < request->values; v++) {
-    steps = steps_until(&curve, steps, request->at[v]);
-    out[v] = steps > 0 ? curve.survival[steps - 1] : 1;
+static void read_survival(const Request *request, const Curve *curve,
+                          double *out) {
+  for (int64_t v = 0; v < request->values; v++) {
+    const Step step = step_until(curve, request->at[v]);
+    out[v] = step.survival;
     if (request->errors) {
       out[request->values + v] =
-          steps > 0 ? out[v] * sqrt(curve.greenwood[steps - 1]) : 0;
+          out[v] > 0 ? out[v] * sqrt(step.greenwood[0]) : NOT_AVAILABLE;
     }
   }
 }
 
-void local_cumhaz(const Request *request, Neighbourhood *rows, double *out) {
-  const Curve curve = fit_curve(rows);
-  for (int64_t v = 0, steps = 0; v < request->values; v++) {
-    steps = steps_until(&curve, steps, request->at[v]);
-    out[v] = steps > 0 ? curve.hazard[steps - 1] : 0;
+static void read_cumhaz(const Request *request, const Curve *curve,
+                        double *out) {
+  for (int64_t v = 0; v < request->values; v++) {
+    const Step step = step_until(curve, request->at[v]);
+    out[v] = step.hazard;
     if (request->errors) {
-      out[request->values + v] =
-          steps > 0 ? sqrt(curve.hazard_variance[steps - 1]) : 0;
+      out[request->values + v] = sqrt(step.hazard_variance);
     }
   }
 }
 
 /* The area A under the curve from 0. Its variance is the sum over steps of
- * (A - area before the step)^2 times Greenwood's increment, kept as three
- * running sums so that many horizons cost one pass. */
-void local_rmst(const Request *request, Neighbourhood *rows, double *out) {
-  const Curve curve = fit_curve(rows);
-  double time = 0, level = 1, area = 0, sums[3] = {0, 0, 0};
-  for (int64_t v = 0, step = 0; v < request->values; v++) {
-    for (const int64_t end = steps_until(&curve, step, request->at[v]);
-         step < end; step++) {
-      area += level * (curve.time[step] - time);
-      time = curve.time[step];
-      level = curve.survival[step];
-      const double increment = level > 0 ? curve.greenwood[step] - sums[0] : 0;
-      sums[0] += increment;
-      sums[1] += increment * area;
-      sums[2] += increment * area * area;
-    }
-    out[v] = area + (level > 0 ? level * (request->at[v] - time) : 0);
+ * (A - area before the step)^2 times Greenwood's increment. */
+static void read_rmst(const Request *request, const Curve *curve, double *out) {
+  for (int64_t v = 0; v < request->values; v++) {
+    const Step step = step_until(curve, request->at[v]);
+    const double *const sums = step.greenwood;
+    out[v] = area_until(&step, request->at[v]);
     if (request->errors) {
       out[request->values + v] =
           sqrt(greater((out[v] * sums[0] - 2 * sums[1]) * out[v] + sums[2], 0));
@@ -110,37 +44,71 @@ void local_rmst(const Request *request, Neighbourhood *rows, double *out) {
   }
 }
 
-/* When the curve, moved `shift` standard errors on the log scale, first falls
- * to 1 - p. Where it rests exactly there, the middle of that stretch. */
-static double crossing(const Curve *curve, double p, double shift) {
-  double reached = NOT_AVAILABLE;
-  for (int64_t step = 0; step < curve->steps; step++) {
-    const double fallen =
-        1 - curve->survival[step] *
-                (shift != 0 ? exp(shift * sqrt(curve->greenwood[step])) : 1);
-    if (shift != 0 && curve->survival[step] == 0) {
-      break;
-    }
-    if (isnan(reached) && fallen >= p - FLAT) {
-      reached = curve->time[step];
-    }
-    if (fallen >= p + FLAT) {
-      return (reached + curve->time[step]) / 2;
+/* The first step before `end` at which the curve, moved `shift` standard errors
+ * on the log scale, has fallen by `p`. An upper limit can rise again, so it is
+ * searched with the least error that is still to come, until that settles. */
+static int64_t first_fallen(const Curve *curve, int64_t end, double p,
+                            double shift) {
+  int64_t low = 0;
+  for (int64_t from = -1; from < low && low < end && (from < 0 || shift > 0);) {
+    from = low;
+    const double least = step_at(curve, from).greenwood[0];
+    for (int64_t high = end; low < high;) {
+      const int64_t middle = (low + high) / 2;
+      const Step step = step_at(curve, middle);
+      const double error = sqrt(shift > 0 ? least : step.greenwood[0]);
+      if (1 - step.survival * (shift != 0 ? exp(shift * error) : 1) >= p) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
     }
   }
-  return (reached + curve->last_time) / 2;
+  return low;
+}
+
+/* When that curve first falls by `p`. Where it rests exactly there, the middle
+ * of that stretch. A curve has no limits once it is zero. */
+static double crossing(const Curve *curve, double p, double shift) {
+  const int64_t end =
+      curve->steps -
+      (shift != 0 && step_at(curve, curve->steps - 1).survival == 0);
+  const int64_t reached = first_fallen(curve, end, p - FLAT, shift);
+  const int64_t passed = first_fallen(curve, end, p + FLAT, shift);
+  if (reached == end) {
+    return NOT_AVAILABLE;
+  }
+  return (step_at(curve, reached).time +
+          (passed < end ? step_at(curve, passed).time : curve->last_time)) /
+         2;
 }
 
 /* The quantiles, then for errors their lower and upper limits. */
-void local_survival_quantile(const Request *request, Neighbourhood *rows,
-                             double *out) {
-  const Curve curve = fit_curve(rows);
+static void read_quantile(const Request *request, const Curve *curve,
+                          double *out) {
   const double shift[3] = {0, -request->critical, request->critical};
   for (int part = 0; part <= 2 * request->errors; part++) {
     for (int64_t v = 0; v < request->values; v++) {
       out[part * request->values + v] =
-          request->at[v] > 0 ? crossing(&curve, request->at[v], shift[part])
-                             : 0;
+          request->at[v] > 0 ? crossing(curve, request->at[v], shift[part]) : 0;
     }
   }
 }
+
+/* Defines local_NAME() and NAME_without() from a function that reads a curve.
+ */
+#define CURVE_STATISTIC(name, read)                                            \
+  void local_##name(const Request *request, Neighbourhood *rows,               \
+                    double *out) {                                             \
+    const Curve curve = curve_make(rows);                                      \
+    read(request, &curve, out);                                                \
+  }                                                                            \
+  void name##_without(const Request *request, Neighbourhood *twins,            \
+                      double *const *result) {                                 \
+    read_without(request, twins, result, read);                                \
+  }
+
+CURVE_STATISTIC(survival, read_survival)
+CURVE_STATISTIC(cumhaz, read_cumhaz)
+CURVE_STATISTIC(rmst, read_rmst)
+CURVE_STATISTIC(survival_quantile, read_quantile)

@@ -170,8 +170,8 @@ void tree_fill(Host *host, Tree *tree, const Points *points, int32_t *order,
   tree->box = box;
 }
 
-static int32_t *all_rows(Host *host, int64_t n) {
-  int32_t *const rows = ALLOCATE(host, n, int32_t);
+int32_t *all_rows(Host *host, int64_t n) {
+  int32_t *const rows = RESERVE(host, n, int32_t);
   for (int64_t i = 0; i < n; i++) {
     rows[i] = (int32_t)i;
   }

@@ -35,6 +35,9 @@ int64_t tree_box_length(const Tree *tree);
 void tree_fill(Host *host, Tree *tree, const Points *points, int32_t *order,
                double *x, double *box);
 
+/* The numbers from 0 to n - 1. */
+int32_t *all_rows(Host *host, int64_t n);
+
 /* A tree of all the points in the host's memory. `*order` as above. */
 Tree tree_build(Host *host, Metric metric, const Points *points,
                 int32_t **order);

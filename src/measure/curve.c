@@ -1,0 +1,158 @@
+#include "curve.h"
+#include "../simd/simd.h"
+
+/* The rows in order of time, and from each the weight that is at risk. */
+typedef struct {
+  const Neighbourhood *rows;
+  const Item *sorted;
+  const double *status, *at_risk;
+} Risk;
+
+/* The rows with one time: the weight that has the event, and that outlives it.
+ */
+typedef struct {
+  int64_t end;
+  double time, events, spared;
+} Instant;
+
+static Risk risk_make(const Neighbourhood *rows) {
+  double *const time = scratch_array(rows, 0);
+  double *const status = scratch_array(rows, 1);
+  double *const at_risk = scratch_array(rows, 2);
+  gather_response(rows, 0, time);
+  gather_response(rows, 1, status);
+  const Item *const sorted = sort_rows(rows, time, 0);
+  double later = 0;
+  for (int64_t i = rows->count - 1; i >= 0; i--) {
+    at_risk[i] = later += rows->weight[sorted[i].id];
+  }
+  return (Risk){rows, sorted, status, at_risk};
+}
+
+static inline Instant instant_from(const Risk *risk, int64_t first) {
+  const Neighbourhood *const rows = risk->rows;
+  Instant now = {first, risk->sorted[first].key, 0, 0};
+  do {
+    const int64_t i = risk->sorted[now.end].id;
+    now.events += rows->weight[i] * risk->status[i];
+    now.spared += rows->weight[i] * (1 - risk->status[i]);
+  } while (++now.end < rows->count && risk->sorted[now.end].key == now.time);
+  now.spared += now.end < rows->count ? risk->at_risk[now.end] : 0;
+  return now;
+}
+
+/* With no events, only the time and the area move. */
+static inline Step step_after(const Step *last, Instant now, double n_eff) {
+  const double per_risk = 1 / greater(now.spared + now.events, 1e-300);
+  const double rate = now.events * per_risk;
+  const double increment = now.spared > 0 ? rate / (now.spared * n_eff) : 0;
+  const double area = area_until(last, now.time);
+  return (Step){now.time,
+                last->survival * (now.events > 0 ? now.spared * per_risk : 1),
+                area,
+                {last->greenwood[0] + increment,
+                 last->greenwood[1] + increment * area,
+                 last->greenwood[2] + increment * area * area},
+                last->hazard + rate,
+                last->hazard_variance + rate * per_risk / n_eff};
+}
+
+/* Fills table `which`, with `absent` less weight in every risk set. */
+static Curve fill_table(const Risk *risk, int64_t which, double absent) {
+  const Neighbourhood *const rows = risk->rows;
+  Step *const table = (Step *)scratch_array(rows, 3 + which * STEP_ARRAYS) + 1;
+  Step step = table[-1] = (Step){.survival = 1};
+  int64_t steps = 0;
+  for (int64_t first = 0; first < rows->count;) {
+    Instant now = instant_from(risk, first);
+    now.spared -= absent;
+    table[steps] = step = step_after(&step, now, rows->n_eff);
+    steps += now.events > 0;
+    first = now.end;
+  }
+  return (Curve){
+      .steps = steps, .heads = steps, .head = table, .last_time = step.time};
+}
+
+Curve curve_make(const Neighbourhood *rows) {
+  const Risk risk = risk_make(rows);
+  return fill_table(&risk, 0, 0);
+}
+
+/* Carries `joint` on, as a table goes from `from` to `to`. */
+static Step splice(const Step *joint, const Step *from, const Step *to) {
+  const double scale = joint->survival / from->survival;
+  const double shift = joint->area - scale * area_until(from, joint->time);
+  double sums[3];
+  for (int j = 0; j < 3; j++) {
+    sums[j] = to->greenwood[j] - from->greenwood[j];
+  }
+  return (Step){
+      to->time,
+      scale * to->survival,
+      shift + scale * to->area,
+      {joint->greenwood[0] + sums[0],
+       joint->greenwood[1] + shift * sums[0] + scale * sums[1],
+       joint->greenwood[2] + shift * (shift * sums[0] + 2 * scale * sums[1]) +
+           scale * scale * sums[2]},
+      joint->hazard + (to->hazard - from->hazard),
+      joint->hazard_variance + (to->hazard_variance - from->hazard_variance)};
+}
+
+Step step_at(const Curve *curve, int64_t number) {
+  const int64_t later = number - curve->heads - curve->falls;
+  return number < curve->heads ? curve->head[number]
+         : later < 0
+             ? curve->joint
+             : splice(&curve->joint, curve->tail - 1, curve->tail + later);
+}
+
+static int64_t steps_until(const Step *table, int64_t steps, double time) {
+  int64_t first = 0;
+  for (; steps > 1; steps -= steps / 2) {
+    first += (table[first + steps / 2 - 1].time <= time) * (steps / 2);
+  }
+  return first + (steps == 1 && table[first].time <= time);
+}
+
+Step step_until(const Curve *curve, double time) {
+  const int64_t joined = curve->heads + curve->falls;
+  const int64_t steps =
+      curve->tail == NULL || time < curve->joint.time
+          ? steps_until(curve->head, curve->heads, time)
+          : joined + steps_until(curve->tail, curve->steps - joined, time);
+  return step_at(curve, steps - 1);
+}
+
+void read_without(const Request *request, Neighbourhood *twins,
+                  double *const *result, CurveReader *read) {
+  /* Whole subjects, so that a risk set can be emptied exactly. */
+  simd->fill(twins->weight, 1, twins->count);
+  twins->n_eff = 1;
+  const Risk risk = risk_make(twins);
+  const Curve all = fill_table(&risk, 0, 0), fewer = fill_table(&risk, 1, 1);
+  const int64_t last = twins->count - 1;
+  for (int64_t first = 0, before = 0; first <= last;) {
+    const Instant now = instant_from(&risk, first);
+    const int64_t after = before + (now.events > 0);
+    for (; first < now.end; first++) {
+      const int64_t row = risk.sorted[first].id;
+      double *const out = result[row];
+      if (out == NULL) {
+        continue;
+      }
+      Instant own = now;
+      own.events -= risk.status[row];
+      own.spared -= 1 - risk.status[row];
+      const Curve curve = {before + (own.events > 0) + all.steps - after,
+                           before,
+                           own.events > 0,
+                           fewer.head,
+                           all.head + after,
+                           step_after(fewer.head + before - 1, own, 1),
+                           risk.sorted[last - (first == last)].key};
+      read(request, &curve, out);
+    }
+    before = after;
+  }
+}
