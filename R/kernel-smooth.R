@@ -42,64 +42,6 @@ kernel_smooth <- function(
   finish_row_fit(model, search$tuning, search)
 }
 
-# The weight that lambda spreads over all the rows.
-kernel_prior <- function(fit, queries) {
-  rows <- nrow(fit$y) - !is.null(queries$omitted)
-  relative_lambda(fit$tuning, fit$space$height) * rows + fit$tuning$pseudo_count
-}
-
-# The share of each query's weight that is its kernel's and not lambda's.
-kernel_share <- function(fit, queries, mass, warn = TRUE) {
-  prior <- kernel_prior(fit, queries)
-  if (warn) {
-    warn_empty(sum(mass == 0, na.rm = TRUE), length(mass), prior > 0)
-  }
-  ifelse(mass + prior > 0, mass / (mass + prior), NA)
-}
-
-# Mixes the local means of the columns of `values` with their overall means, as
-# lambda does. Further columns of the result are errors. Nearest-neighbour fits
-# pass unchanged.
-blend_overall <- function(fit, queries, local, values, warn = TRUE) {
-  if (is.null(local$mass)) {
-    return(local)
-  }
-  share <- kernel_share(fit, queries, local$mass, warn)
-  n <- nrow(values) - !is.null(queries$omitted)
-  means <- seq_len(ncol(values))
-  sums <- rep(colSums(values), each = length(share))
-  if (!is.null(queries$omitted)) {
-    sums <- sums - values[fit$index$row[queries$omitted][queries$place], ]
-  }
-  local$value[which(local$mass == 0), means] <- 0
-  local$value <- share * local$value
-  local$value[which(share < 0.5), -means] <- NA
-  local$value[, means] <- pmin(
-    pmax(local$value[, means] + (1 - share) * sums / n, min(values)),
-    max(values)
-  )
-  own <- ifelse(share > 0, share^2 / local$n_eff, 0)
-  local$n_eff <- 1 / (own + (1 - share^2) / n)
-  local
-}
-
-# measure(), for a statistic that is not a mean and so cannot be blended
-# afterwards. With lambda, every row is then in every neighbourhood.
-measure_whole <- function(fit, queries, statistic, ..., warn = TRUE) {
-  if (is.null(fit$bandwidth)) {
-    return(measure(fit, queries, statistic, ...))
-  }
-  local <- measure(
-    fit,
-    queries,
-    statistic,
-    ...,
-    prior = kernel_prior(fit, queries)
-  )
-  kernel_share(fit, queries, local$mass, warn)
-  local
-}
-
 tune_kernel <- function(model, settings) {
   coding <- model$coding
   numeric <- stats::setNames(seq_along(coding$names) <= coding$d, coding$names)
@@ -115,7 +57,7 @@ tune_kernel <- function(model, settings) {
   score <- function(settings) {
     fit <- trial$fit(settings, targets)
     local <- measure(fit, fit$queries, "mean")
-    local <- blend_overall(fit, fit$queries, local, targets, warn = FALSE)
+    local <- blend_means(fit, fit$queries, local, targets, warn = FALSE)
     rowSums((local$value - held)^2) / nrow(held)
   }
   noise <- function(gain) stats::sd(gain) * sqrt(length(gain))

@@ -74,7 +74,7 @@ apply_chunk <- function(queries, fit, statistic, replicates) {
     lapply(seq_along(entries$n_eff), function(i) {
       at <- entries$offset[i] +
         seq_len(entries$offset[i + 1] - entries$offset[i])
-      rows <- entries$row[at] + 1L
+      rows <- entries$row[at]
       weight <- entries$weight[at]
       result <- list(n_eff = entries$n_eff[i])
       result$fit <- if (length(at) > 0) call_on(rows, weight)

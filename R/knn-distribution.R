@@ -2,7 +2,7 @@
 
 predict_mean <- function(fit, queries, options) {
   local <- measure(fit, queries, "mean", errors = options$errors)
-  local <- blend_overall(fit, queries, local, fit$y)
+  local <- blend_means(fit, queries, local, fit$y)
   if (!options$errors) {
     return(local$value[, 1])
   }
@@ -52,11 +52,10 @@ with_prediction <- function(fit, queries, result, level) {
 # Adds the quantiles at `low` and `high`, which differ by row, as limits.
 with_order_statistics <- function(fit, queries, result, low, high) {
   at <- cbind(low, high)[!is.na(queries$place), , drop = FALSE]
-  queries$at <- pmin(pmax(replace(at, is.na(at), 0), 0), 1)
-  limits <- measure_whole(
+  queries$at <- clamp(replace(at, is.na(at), 0), 0, 1)
+  limits <- measure_quantiles(
     fit,
     queries,
-    "quantile",
     width = ncol(at),
     warn = FALSE
   )$value
@@ -78,7 +77,7 @@ proportion_result <- function(p, n_eff, options) {
     # Dvoretzky, Kiefer and Wolfowitz's bound on the bridge holds at every k.
     half <- (sqrt(log(2 / (1 - options$level)) / 2) + options$bias / 4) /
       sqrt(n_eff)
-    result[c("lwr", "upr")] <- list(pmax(p - half, 0), pmin(p + half, 1))
+    result[c("lwr", "upr")] <- list(clamp(p - half, 0), clamp(p + half, 0, 1))
   } else if (options$interval == "confidence") {
     result <- with_wilson(result, options$critical)
   }
@@ -94,12 +93,12 @@ local_cdf <- function(fit, queries, options, at) {
     errors = options$errors,
     width = length(at)
   )
-  blend_overall(fit, queries, local, outer(fit$y[, 1], at, "<="))
+  blend_means(fit, queries, local, outer(fit$y[, 1], at, "<="))
 }
 
 predict_cdf <- function(fit, queries, options, at) {
   at <- check_numbers(at, "at", finite = FALSE)
-  sorted <- sort(unique(at))
+  sorted <- sort.int(unique(at), method = "quick")
   local <- local_cdf(fit, queries, options, sorted)
   p <- value_block(local$value, 1, number_names(at), match(at, sorted))
   proportion_result(p, local$n_eff, options)
@@ -109,15 +108,14 @@ predict_prob <- function(fit, queries, options) {
   levels <- fit$response$levels
   local <- local_cdf(fit, queries, options, as.double(seq_along(levels)))
   p <- value_block(local$value, 1, levels)
-  p[, -1] <- pmax(p[, -1] - p[, -length(levels)], 0)
+  p[, -1] <- clamp(p[, -1] - p[, -length(levels)], 0)
   proportion_result(p, local$n_eff, options)
 }
 
 predict_quantile <- function(fit, queries, options, probs) {
-  local <- measure_whole(
+  local <- measure_quantiles(
     fit,
     queries,
-    "quantile",
     at = probs,
     errors = options$errors,
     width = length(probs)
@@ -128,7 +126,7 @@ predict_quantile <- function(fit, queries, options, probs) {
   }
   # The count of neighbours below a quantile is binomial.
   limits <- function(result, critical) {
-    size <- pmax(round(result$n_eff), 1)
+    size <- clamp(round(result$n_eff), 1)
     p <- probs[col(size)]
     tail <- stats::pnorm(-critical)
     with_order_statistics(

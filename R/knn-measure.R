@@ -60,8 +60,7 @@ new_request <- function(fit, statistic, ...) {
     errors = FALSE,
     at = double(),
     at_by_query = FALSE,
-    critical = 0,
-    prior = 0
+    critical = 0
   )
 }
 

@@ -112,7 +112,7 @@ predict.knn_survival <- function(
 
 predict_curve <- function(fit, queries, options, type, times) {
   times <- check_numbers(times, "times", 0, finite = type == "rmst")
-  sorted <- sort(unique(times))
+  sorted <- sort.int(unique(times), method = "quick")
   local <- measure(
     fit,
     queries,
@@ -183,8 +183,8 @@ survfit.knn_survival <- function(formula, newdata, conf.int = 0.95, ...) {
   rows <- neighbour_entries(fit, queries)
   curve <- rep.int(seq_along(rows$n_eff), diff(rows$offset))
   neighbours <- data.frame(
-    time = fit$y[rows$row + 1, 1],
-    status = fit$y[rows$row + 1, 2],
+    time = fit$y[rows$row, 1],
+    status = fit$y[rows$row, 2],
     row = curve
   )
   neighbours$subjects <- signif(rows$weight * rows$n_eff[curve], 14)

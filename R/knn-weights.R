@@ -36,32 +36,37 @@ knn_weights <- function(fit, newdata = NULL) {
   missing <- which(is.na(queries$place))
   Matrix::sparseMatrix(
     i = c(rep.int(which(!is.na(queries$place)), diff(rows$offset)), missing),
-    j = c(rows$row + 1L, rep(1L, length(missing))),
+    j = c(rows$row, rep(1L, length(missing))),
     x = c(rows$weight, rep(NA, length(missing))),
     dims = c(length(queries$place), nrow(fit$x))
   )
 }
 
-# Every query's rows, counted from 0, and weights, end to end.
+# Every query's rows and weights, end to end.
 neighbour_entries <- function(fit, queries) {
-  remedy <- "Ask for fewer rows at a time."
   count <- nrow(queries$points)
-  check_size(2 * count * max(fit[["k"]], 1), "The weights", remedy)
-  queries$place <- seq_len(count)
-  sizes <- measure_whole(fit, queries, "count")
-  offset <- c(0, cumsum(replace(sizes$value, is.na(sizes$value), 0)))
-  check_size(2 * offset[count + 1], "The weights", remedy)
-  prior <- if (is.null(fit$bandwidth)) 0 else kernel_prior(fit, queries)
-  entries <- run_request(
-    queries,
-    new_request(fit, "entries", offset = offset, prior = prior)
+  check_entries <- function(entries) {
+    check_size(2 * entries, "The weights", "Ask for fewer rows at a time.")
+  }
+  blended <- kernel_prior(fit, queries) > 0
+  check_entries(
+    count * as.double(if (blended) nrow(fit$y) else max(fit[["k"]], 1))
   )
-  list(
-    row = c(entries$row),
-    weight = c(entries$weight),
+  queries$place <- seq_len(count)
+  sizes <- measure(fit, queries, "count")
+  if (!is.null(sizes$mass)) {
+    sizes <- with_share(fit, queries, sizes)
+  }
+  offset <- c(0, cumsum(replace(sizes$value, is.na(sizes$value), 0)))
+  check_entries(offset[count + 1])
+  found <- run_request(queries, new_request(fit, "entries", offset = offset))
+  entries <- list(
+    row = c(found$row),
+    weight = c(found$weight),
     offset = offset,
     n_eff = sizes$n_eff
   )
+  if (blended) blend_entries(entries, sizes$share, nrow(fit$y)) else entries
 }
 
 # The response as the user gave it.
@@ -101,14 +106,10 @@ knn_expect <- function(fit, newdata = NULL, g = identity) {
   check_finite(values, "g(y)")
   names <- colnames(values)
   p <- NCOL(values)
-  fit$index <- with_responses(fit$index, matrix(as.double(values), ncol = p))
-  local <- measure_whole(
-    fit,
-    queries,
-    "moments",
-    degree = 0,
-    width = p * (p + 1)
-  )$value
+  values <- as_columns(list(values), nrow(fit$y))
+  fit$index <- with_responses(fit$index, values)
+  local <- measure(fit, queries, "moments", degree = 0, width = p * (p + 1))
+  local <- blend_moments(fit, queries, local, values)$value
   means <- local[, seq_len(p), drop = FALSE]
   colnames(means) <- names
   list(

@@ -66,8 +66,12 @@ static Request read_request(SEXP arguments, const Job *job) {
       .at = reals_field(arguments, "at", length),
       .values = by_query ? length / max_count(job->queries.n, 1) : length,
       .critical = number_field(arguments, "critical", 0, DBL_MAX)};
-
   request.at_stride = by_query * request.values;
+  if (job->statistic->compute == blended_quantile) {
+    request.prior = number_field(arguments, "prior", 0, DBL_MAX);
+    request.overall = reals_field(arguments, "overall", job->sample.index.rows);
+    require(job->sample.index.rows > (job->omitted != NULL), "row");
+  }
   return request;
 }
 
@@ -115,7 +119,6 @@ SEXP knn_measure(Host *host, SEXP arguments) {
   } else {
     kernel = kernel_fields(index, metric);
     job.kernel = &kernel;
-    job.prior = number_field(arguments, "prior", 0, DBL_MAX);
   }
   job.request = read_request(arguments, &job);
 

@@ -117,11 +117,3 @@ void sort_items(Item *item, int64_t n, Item *spare, int32_t *tally) {
   }
   insertion_sort(item, n);
 }
-
-int64_t items_below(const Item *item, int64_t n, double key) {
-  int64_t first = 0;
-  for (; n > 1; n -= n / 2) {
-    first += (item[first + n / 2 - 1].key < key) * (n / 2);
-  }
-  return first + (n == 1 && item[first].key < key);
-}

@@ -241,10 +241,11 @@ void grid_block(const Grid *grid, int64_t from, int64_t to, int thread) {
   const Item *listed[2] = {NULL, NULL};
   if (grid->listed != NULL) {
     const double key = (double)cell_key(grid, here.first[FROM], here.first[TO]);
-    listed[0] =
-        grid->listed + items_below(grid->listed, grid->listed_count, key);
-    listed[1] = grid->listed + items_below(grid->listed, grid->listed_count,
-                                           key + BLOCK_CELLS);
+    for (int end = 0; end < 2; end++) {
+      listed[end] = grid->listed + count_through(grid->listed, sizeof(Item),
+                                                 grid->listed_count,
+                                                 key + end * BLOCK_CELLS - 1);
+    }
     if (listed[0] == listed[1]) {
       return;
     }

@@ -30,7 +30,7 @@ typedef struct {
   Worker *worker;
   const int32_t *order; /* of the buffer's rows */
   int64_t task_size;
-  int by_points; /* is the answer the same wherever the neighbours are? */
+  int64_t shared_points; /* up to which the answer ignores where the query is */
 } Pass;
 
 static Worker make_worker(Host *host, const Job *job, int64_t capacity) {
@@ -47,8 +47,8 @@ static Worker make_worker(Host *host, const Job *job, int64_t capacity) {
 
 /* Under heavy ties a neighbourhood is huge, but the same for many queries. Are
  * these the points of the last one, tied in the same way? */
-static int same_points(Worker *worker, const Candidates *found) {
-  Signature now = {found->count <= FEW_POINTS ? found->count : 0, {0}, {0}};
+static int same_points(Worker *worker, const Candidates *found, int64_t most) {
+  Signature now = {found->count <= most ? found->count : 0, {0}, {0}};
   for (int64_t i = 0; i < now.count; i++) {
     now.point[i] = found->point[i];
     now.tied[i] = found->distance[i] >= found->kth * (1 - TIE_TOLERANCE);
@@ -78,7 +78,7 @@ static int answer(const Round *round, Worker *worker, Candidates *found,
     if (job->taper > 0 && found->kth > 1e-300) {
       taper_rows(rows, job->taper, found->kth);
     }
-    if (rows->count > 0) {
+    if (rows->count > 0 || (job->statistic->traits & TAKES_EMPTY)) {
       job->statistic->compute(&job->request, rows, out);
     } else {
       simd->fill(out, NOT_AVAILABLE, round->width);
@@ -109,7 +109,8 @@ static int answer_packet(const Pass *pass, Worker *worker, const int32_t *order,
     worker->rows.query = worker->queries + lane * p;
     worker->rows.query_row = query;
     worker->rows.omitted = job->omitted != NULL ? job->omitted[query] - 1 : -1;
-    if (pass->by_points && same_points(worker, found)) {
+    if (pass->shared_points > 0 &&
+        same_points(worker, found, pass->shared_points)) {
       memcpy(out, worker->last_row, (size_t)round->row_width * sizeof(double));
     } else if (!answer(round, worker, found, out)) {
       return 0;
@@ -173,10 +174,13 @@ static int try_pass(Host *host, Pass *pass, int64_t capacity) {
 void answer_round(Host *host, const Round *round, int64_t *capacity) {
   const Job *const job = round->job;
   Pass pass = {.round = round, .order = order_round(host, round)};
-  pass.by_points = job->sample.index.start != NULL && job->omitted == NULL &&
-                   job->kernel == NULL && job->sizes == 1 && job->taper == 0 &&
-                   job->request.degree == 0 &&
-                   !(job->statistic->traits & USES_QUERY);
+  if (job->sample.index.start != NULL && job->omitted == NULL &&
+      job->kernel == NULL && job->sizes == 1 &&
+      !(job->statistic->traits & USES_QUERY)) {
+    /* A taper or a plane has no effect on a single point. */
+    pass.shared_points =
+        job->taper > 0 || job->request.degree == 1 ? 1 : FEW_POINTS;
+  }
   while (!try_pass(host, &pass, *capacity)) {
     *capacity = 4 * *capacity + PACKET;
   }

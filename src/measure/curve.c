@@ -107,20 +107,13 @@ Step step_at(const Curve *curve, int64_t number) {
              : splice(&curve->joint, curve->tail - 1, curve->tail + later);
 }
 
-static int64_t steps_until(const Step *table, int64_t steps, double time) {
-  int64_t first = 0;
-  for (; steps > 1; steps -= steps / 2) {
-    first += (table[first + steps / 2 - 1].time <= time) * (steps / 2);
-  }
-  return first + (steps == 1 && table[first].time <= time);
-}
-
 Step step_until(const Curve *curve, double time) {
   const int64_t joined = curve->heads + curve->falls;
   const int64_t steps =
       curve->tail == NULL || time < curve->joint.time
-          ? steps_until(curve->head, curve->heads, time)
-          : joined + steps_until(curve->tail, curve->steps - joined, time);
+          ? count_through(curve->head, sizeof(Step), curve->heads, time)
+          : joined + count_through(curve->tail, sizeof(Step),
+                                   curve->steps - joined, time);
   return step_at(curve, steps - 1);
 }
 

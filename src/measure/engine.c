@@ -15,7 +15,6 @@ Neighbourhood neighbourhood_make(Host *host, const Job *job, int64_t capacity) {
       .sample = &job->sample,
       .compact = job->statistic->traits & COMPACT,
       .first_ties = job->first_ties,
-      .prior = job->prior,
       .capacity = capacity,
       .point = ALLOCATE(host, capacity + LEAF, int32_t),
       .place = ALLOCATE(host, capacity, int32_t),

@@ -8,7 +8,6 @@
 typedef struct {
   Sample sample;
   const Kernel *kernel; /* for a kernel smoother; otherwise NULL */
-  double prior;         /* as in a Neighbourhood */
   int sizes;
   const int32_t *k; /* decreasing: one search serves them all */
   int first_ties;

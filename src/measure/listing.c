@@ -29,14 +29,14 @@ void count_entries(const Request *request, Neighbourhood *rows, double *out) {
   out[0] = (double)rows->count;
 }
 
-/* Writes the rows, in order and counted from 0, and their weights, to where
+/* Writes the rows, in order, and their weights, to where
  * count_entries() made room for them. */
 void list_entries(const Request *request, Neighbourhood *rows, double *out) {
   const int64_t first = (int64_t)request->offset[rows->query_row];
   const int64_t room = (int64_t)request->offset[rows->query_row + 1] - first;
   double *const row = scratch_array(rows, 0);
   for (int64_t i = 0; i < rows->count; i++) {
-    row[i] = rows->sample->index.row[rows->place[i]] - 1.0;
+    row[i] = rows->sample->index.row[rows->place[i]];
   }
   const Item *const sorted = sort_rows(rows, row, 0);
   for (int64_t i = 0; i < min_count(room, rows->count); i++) {

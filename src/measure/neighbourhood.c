@@ -153,54 +153,37 @@ void taper_rows(Neighbourhood *rows, double taper, double kth) {
   finish(rows);
 }
 
-/* Adds a leaf's rows that have weight, given `each` on top of the kernel's.
- * Returns the kernel's part. */
-static double add_kernel_leaf(Neighbourhood *rows, const Kernel *kernel,
-                              int32_t leaf, double each) {
+/* Adds a leaf's rows that have weight. */
+static void add_kernel_leaf(Neighbourhood *rows, const Kernel *kernel,
+                            int32_t leaf) {
   const Index *const index = &rows->sample->index;
   const int32_t first = leaf * LEAF;
-  const int64_t size = tree_leaf_size(&index->tree, leaf);
-  double weight[LEAF], mass = 0, low = 0, high = 0;
+  double weight[LEAF];
   simd->leaf_weights(&index->tree, kernel, leaf, rows->query, weight);
   if (index->start != NULL) {
-    for (int64_t i = 0; i < size; i++) {
-      if (weight[i] + each > 0) {
-        mass += weight[i] * (double)(point_rows(index, first + i) -
-                                     holds_omitted(rows, first + i));
-        add_point(rows, first + i, weight[i] + each, 0, INT64_MAX);
+    for (int64_t i = 0; i < LEAF; i++) {
+      if (weight[i] > 0) {
+        add_point(rows, first + i, weight[i], 0, INT64_MAX);
       }
     }
-    return mass;
+    return;
   }
-  const int omits = rows->omitted >= first && rows->omitted < first + size;
-  if (omits) {
+  if (rows->omitted >= first && rows->omitted < first + LEAF) {
     weight[rows->omitted - first] = 0;
-  }
-  if (each > 0) {
-    mass = simd->extent(weight, weight, size, &low, &high);
-    simd->rescale(weight, -each, 1, size);
-    if (omits) {
-      weight[rows->omitted - first] = 0;
-    }
   }
   rows->count += simd->keep_positive(weight, first, rows->weight + rows->count,
                                      rows->point + rows->count);
-  return mass;
 }
 
 int kernel_rows(Neighbourhood *rows, const Kernel *kernel, double *packet,
                 int32_t *leaves) {
   const Index *const index = &rows->sample->index;
-  const double each =
-      rows->prior / (double)max_count(index->rows - (rows->omitted >= 0), 1);
   fill_packet(rows->query, 1, index->tree.metric.p, packet);
   const int64_t count =
-      tree_leaves_near(&index->tree, packet, 1,
-                       each > 0 ? INFINITY : kernel_reach(kernel), leaves);
-  double mass = 0, low = 0, high = 0;
+      tree_leaves_near(&index->tree, packet, 1, kernel_reach(kernel), leaves);
   rows->count = 0;
   for (int64_t at = 0; at < count && rows->count <= rows->capacity; at++) {
-    mass += add_kernel_leaf(rows, kernel, leaves[at], each);
+    add_kernel_leaf(rows, kernel, leaves[at]);
   }
   if (rows->count > rows->capacity) {
     return 0;
@@ -209,11 +192,11 @@ int kernel_rows(Neighbourhood *rows, const Kernel *kernel, double *packet,
     memcpy(rows->place, rows->point, (size_t)rows->count * sizeof(int32_t));
     memcpy(rows->unit, rows->weight, (size_t)rows->count * sizeof(double));
   }
-  const double all =
+  double low = 0, high = 0;
+  rows->kernel_mass =
       simd->extent(rows->weight, rows->weight, rows->count, &low, &high);
-  rows->kernel_mass = each > 0 ? mass : all;
-  simd->rescale(rows->weight, 0, 1 / all, rows->count);
-  simd->rescale(rows->unit, 0, 1 / all, rows->count);
+  simd->rescale(rows->weight, 0, 1 / rows->kernel_mass, rows->count);
+  simd->rescale(rows->unit, 0, 1 / rows->kernel_mass, rows->count);
   return finish(rows);
 }
 

@@ -31,7 +31,6 @@ typedef struct {
 typedef struct {
   const Sample *sample;
   int compact, first_ties;
-  double prior; /* kernel weight that is spread over all the rows */
   int64_t capacity;
   const double *query;
   int64_t query_row;

@@ -53,6 +53,7 @@ static const Statistic STATISTICS[] = {
     {"moments", local_moments, NULL, means_and_covariance, 0},
     {"cdf", local_cdf, cdf_without, each_value, 0},
     {"quantile", local_quantile, quantile_without, each_value, 0},
+    {"blended_quantile", blended_quantile, NULL, each_value, TAKES_EMPTY},
     {"linear", local_linear, NULL, plane_and_covariance, COMPACT | USES_QUERY},
     {"slopes", local_slopes, NULL, slopes_and_noise, COMPACT | USES_QUERY},
     {"survival", local_survival, survival_without, each_value_with_error,

@@ -1,8 +1,8 @@
 /* A statistic takes a neighbourhood and writes one row of results.
  *
  * It runs on any thread, so it may write only to `out` and to the
- * neighbourhood's scratch, and it is never given an empty neighbourhood. To add
- * one, write it in a file of its own and list it in statistic.c. */
+ * neighbourhood's scratch. To add one, write it in a file of its own and list
+ * it in statistic.c. */
 #ifndef LINKSMOOTH_STATISTIC_H
 #define LINKSMOOTH_STATISTIC_H
 
@@ -30,6 +30,11 @@ typedef struct {
   int64_t values, at_stride;
   double critical; /* standard errors to either side of a survival curve */
 
+  /* For "blended_quantile": the kernel weight that is spread over all the rows,
+   * and their responses in order. */
+  double prior;
+  const double *overall;
+
   /* Where "entries" writes each query's rows and weights. */
   const double *offset;
   int32_t *entry_row;
@@ -55,6 +60,7 @@ enum {
   USES_QUERY = 2,    /* depends on more than the rows and weights */
   TWO_COLUMNS = 4,   /* needs two responses */
   PLAIN_WITHOUT = 8, /* its `without` knows neither errors nor degree 1 */
+  TAKES_EMPTY = 16,  /* has an answer where there are no rows */
 };
 
 typedef struct {
@@ -74,8 +80,8 @@ enum { SCRATCH_ARRAYS = 19 };
 /* Sums of weights carry rounding errors: 7 x 0.01 must reach 0.07. */
 #define ROUNDING 1e-11
 
-Compute local_mean, local_moments, local_cdf, local_quantile, local_linear,
-    local_slopes, local_survival, local_cumhaz, local_rmst,
+Compute local_mean, local_moments, local_cdf, local_quantile, blended_quantile,
+    local_linear, local_slopes, local_survival, local_cumhaz, local_rmst,
     local_survival_quantile, local_tau, local_rho, local_copula,
     list_neighbours, count_entries, list_entries;
 Without cdf_without, quantile_without, survival_without, cumhaz_without,

@@ -96,7 +96,8 @@ void answer_twins(Host *host, const Round *round) {
        point--) {
     const int64_t start = first_place(index, point),
                   size = point_rows(index, point);
-    while (size > MANY_TWINS && row < round->count && omitted_place(round, row) >= start &&
+    while (size > MANY_TWINS && row < round->count &&
+           omitted_place(round, row) >= start &&
            omitted_place(round, row) < start + size) {
       row++;
     }

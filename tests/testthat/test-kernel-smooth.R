@@ -46,3 +46,52 @@ test_that("degree 1 is weighted least squares", {
     coef(lm(dist ~ I(speed - 12), cars, weights = w))[1]
   )
 })
+
+test_that("quantiles, moments and weights all describe one measure", {
+  set.seed(5)
+  probs <- c(0, 0.01, 0.3, 0.5, 0.98)
+  for (round in 1:24) {
+    data <- data.frame(x = round(rexp(40), sample(c(0, 1, 5), 1)))
+    data$y <- round(data$x + rnorm(40), sample(c(0, 5), 1))
+    lambda <- sample(c(1e-9, 0.01, 3), 1)
+    fit <- kernel_smooth(y ~ x, data, 0.4, lambda = lambda)
+    weights <- function(at, without = NULL) {
+      w <- reference_kernel(data$x, at, 0.4, "epanechnikov") + lambda
+      proportions(replace(w, without, 0))
+    }
+    quantiles <- function(w) {
+      vapply(
+        probs,
+        function(p) reference_quantile(data$y, w, p * (1 - 9e-12)),
+        0
+      )
+    }
+    new <- data.frame(x = c(0.1, 1, 50))
+    w <- t(vapply(new$x, weights, data$y))
+    suppressWarnings({
+      expect_close(as.matrix(knn_weights(fit, new)), w)
+      expect_close(quantile(fit, probs, new), t(apply(w, 1, quantiles)))
+      expect_close(
+        quantile(fit, probs, loo = TRUE),
+        t(sapply(1:40, function(i) quantiles(weights(data$x[i], i))))
+      )
+      moments <- knn_expect(fit, new, function(y) cbind(y, y^2))
+    })
+    for (i in 1:3) {
+      expected <- cov.wt(cbind(data$y, data$y^2), w[i, ])
+      expect_close(moments$fit[i, ], expected$center)
+      expect_close(moments$vcov[,, i], expected$cov * sum(w[i, ]^2), 1e-6)
+    }
+  }
+})
+
+test_that("a quantile at degree 1 inverts the distribution function", {
+  set.seed(6)
+  data <- data.frame(x = runif(80))
+  data$y <- 3 * data$x + rnorm(80)
+  fit <- kernel_smooth(y ~ x, data, 0.2, degree = 1, lambda = 0.1)
+  new <- data.frame(x = 0.3)
+  at <- c(quantile(fit, 1:9 / 10, new))
+  expect_gte(min(predict(fit, new, "cdf", at) - 1:9 / 10), 0)
+  expect_lt(max(predict(fit, new, "cdf", at - 1e-9) - 1:9 / 10), 0)
+})
