@@ -2,9 +2,8 @@
 # the size of the job, so a result is the same under every `future` plan.
 
 chunk_ranges <- function(count, size) {
-  first <- seq.int(1, by = size, length.out = max(1, ceiling(count / size)))
-  lapply(first, function(at) {
-    seq.int(at, length.out = min(size, count - at + 1))
+  lapply(size * (seq_len(max(1, ceiling(count / size))) - 1), function(done) {
+    seq.int(done + 1, length.out = min(size, count - done))
   })
 }
 

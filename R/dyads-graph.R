@@ -4,7 +4,7 @@ read_graph <- function(x, rules) {
   package <- intersect(class(x), c("igraph", "network"))[1]
   graph <- evaluating(
     paste("the", package, "object"),
-    if (package == "igraph") igraph_parts(x) else network_parts(x)
+    if (package == "igraph") igraph_parts(x) else network_parts(x, rules)
   )
   if (is.null(rules$value) && package == "igraph") {
     rules$value <- if ("weight" %in% names(graph$edges)) quote(weight)
@@ -67,13 +67,13 @@ igraph_parts <- function(x) {
   )
 }
 
-network_parts <- function(x) {
+network_parts <- function(x, rules) {
   n <- network::network.size(x)
   each <- function(names, get, ...) {
     lapply(stats::setNames(nm = names), function(name) get(x, name, ...))
   }
   edges <- each(
-    network::list.edge.attributes(x),
+    if (is.null(rules$value)) "na" else network::list.edge.attributes(x),
     network::get.edge.attribute,
     null.na = TRUE,
     deleted.edges.omit = TRUE
@@ -85,7 +85,7 @@ network_parts <- function(x) {
     edges = edges,
     ends = network::as.matrix.network.edgelist(x, na.rm = FALSE),
     unobserved = edges[["na"]],
-    ids = if (!identical(as.character(ids), as.character(seq_len(n)))) ids,
+    ids = if (!isTRUE(all(ids == seq_len(n)))) ids,
     bipartite = network::is.bipartite(x),
     second = if (network::is.bipartite(x)) {
       seq_len(n) > network::get.network.attribute(x, "bipartite")

@@ -4,6 +4,11 @@ pair_key <- function(from, to, rows) from + as.double(rows) * (to - 1)
 
 nearly_equal <- function(a, b) abs(a - b) <= 1e-13 * abs(a)
 
+# Where each link's mirror stands in the list.
+find_mirrors <- function(links, n) {
+  match(pair_key(links$to, links$from, n), pair_key(links$from, links$to, n))
+}
+
 take_links <- function(links, which) lapply(links, `[`, which)
 
 without_loops <- function(links, bipartite) {
@@ -36,10 +41,7 @@ reduce_links <- function(network, links, rules) {
 
 infer_direction <- function(network, links, rules) {
   links <- combine_repeats(network, links, rules$duplicates)
-  mirror <- match(
-    pair_key(links$to, links$from, network$size[1]),
-    pair_key(links$from, links$to, network$size[1])
-  )
+  mirror <- find_mirrors(links, network$size[1])
   value <- if (is.null(links$value)) rep(1, length(mirror)) else links$value
   equal <- nearly_equal(value, value[mirror])
   if (!all(equal, na.rm = TRUE)) {
@@ -58,12 +60,7 @@ combine_repeats <- function(network, links, rule) {
   if (is.null(links$value) && rule == "sum") {
     links$value <- rep(1, length(links$from))
   }
-  # Within a pair, the largest value comes first and NA last.
-  keys <- c(
-    links[c("to", "from")],
-    if (!is.null(links$value)) list(-links$value)
-  )
-  sorted <- do.call(grouping, unname(keys[1:2]))
+  sorted <- grouping(links$to, links$from)
   if (!isTRUE(attr(sorted, "maxgrpn") > 1)) {
     return(links)
   }
@@ -72,7 +69,11 @@ combine_repeats <- function(network, links, rule) {
   if (is.null(links$value)) {
     return(take_links(links, sorted[first]))
   }
-  links <- take_links(links, do.call(order, c(unname(keys), method = "radix")))
+  # Within a pair, the largest value comes first and NA last.
+  links <- take_links(
+    links,
+    order(links$to, links$from, -links$value, method = "radix")
+  )
   pair <- rep.int(seq_along(first), ends - first + 1L)
   observed <- tabulate(pair[!is.na(links$value)], length(first))
   clash <- switch(

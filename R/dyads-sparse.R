@@ -5,62 +5,68 @@ read_sparse <- function(x, rules) {
   network <- aligned$network
   x <- methods::as(methods::as(aligned$x, "dMatrix"), "CsparseMatrix")
   rules$absent <- if (is.null(rules$absent)) "zero" else rules$absent
-  symmetric <- inherits(x, "symmetricMatrix") &&
-    !rules$bipartite &&
-    !isTRUE(rules$directed) &&
-    rules$duplicates != "sum"
-  if (!symmetric) {
-    x <- methods::as(x, "generalMatrix")
+  if (rules$absent == "zero" && any(x@x == 0, na.rm = TRUE)) {
+    x <- Matrix::drop0(x)
   }
   check_finite(x@x, "The network", x@i + 1)
-  if (!symmetric && !rules$bipartite) {
-    symmetric <- sparse_is_symmetric(x, rules)
-    if (symmetric) {
-      x <- Matrix::triu(x, 1)
-    } else {
-      return(read_asymmetric(x, network, rules))
-    }
+  may_fold <- !rules$bipartite &&
+    !isTRUE(rules$directed) &&
+    rules$duplicates != "sum"
+  folded <- may_fold && inherits(x, "symmetricMatrix")
+  if (!folded) {
+    x <- methods::as(x, "generalMatrix")
+  }
+  symmetric <- folded || (!rules$bipartite && sparse_is_symmetric(x))
+  if (symmetric && may_fold && !folded) {
+    x <- Matrix::triu(x, 1)
   }
   links <- without_loops(sparse_links(x), rules$bipartite)
-  c(network, links, list(directed = !symmetric, absent = rules$absent))
+  directed <- rules$bipartite ||
+    sparse_direction(links, nrow(x), symmetric, rules)
+  if (directed || (symmetric && may_fold)) {
+    return(c(network, links, list(directed = directed, absent = rules$absent)))
+  }
+  rules$directed <- FALSE
+  reduce_links(network, with_mirrored_zeros(links, nrow(x), rules), rules)
 }
 
 sparse_links <- function(x) {
   list(from = x@i + 1L, to = rep.int(seq_len(ncol(x)), diff(x@p)), value = x@x)
 }
 
-sparse_is_symmetric <- function(x, rules) {
-  if (isTRUE(rules$directed) || rules$duplicates == "sum") {
-    return(FALSE)
-  }
-  mirror <- Matrix::t(x)
-  identical(x@p, mirror@p) &&
-    identical(x@i, mirror@i) &&
-    (identical(x@x, mirror@x) || isTRUE(all(nearly_equal(x@x, mirror@x))))
+sparse_is_symmetric <- function(x) {
+  identical(tabulate(x@i + 1L, nrow(x)), diff(x@p)) &&
+    {
+      mirror <- Matrix::t(x)
+      identical(x@i, mirror@i) &&
+        (identical(x@x, mirror@x) || isTRUE(all(nearly_equal(x@x, mirror@x))))
+    }
 }
 
-read_asymmetric <- function(x, network, rules) {
+# How many of the links that are `chosen` lie in each triangle.
+by_triangle <- function(links, chosen = !is.na(links$value)) {
+  tabulate(1L + (links$from > links$to)[chosen], 2)
+}
+
+sparse_direction <- function(links, n, symmetric, rules) {
   zero <- rules$absent == "zero"
-  links <- without_loops(sparse_links(if (zero) Matrix::drop0(x) else x), FALSE)
-  upper <- links$from < links$to
-  by_triangle <- function(x) c(sum(x & upper), sum(x & !upper))
-  listed <- by_triangle(!is.na(links$value))
-  observed <- listed + zero * (choose(nrow(x), 2) - by_triangle(TRUE))
-  rules$directed <- matrix_direction(
+  matrix_direction(
     rules$directed,
-    sparse_is_symmetric(Matrix::drop0(x), list(duplicates = "error")) && zero,
-    observed,
-    if (zero) listed else c(1, 1)
+    symmetric,
+    if (zero) {
+      choose(n, 2) - by_triangle(links, is.na(links$value))
+    } else {
+      by_triangle(links)
+    },
+    if (zero) by_triangle(links) else c(1, 1)
   )
-  if (!rules$directed && zero && all(listed > 0)) {
-    # Both triangles are filled, so an unlisted mirror is an observed zero.
-    key <- pair_key(links$from, links$to, nrow(x))
-    alone <- !pair_key(links$to, links$from, nrow(x)) %in% key
-    links <- Map(
-      c,
-      links,
-      list(links$to[alone], links$from[alone], numeric(sum(alone)))
-    )
+}
+
+# Where both triangles are filled, an unlisted mirror is an observed zero.
+with_mirrored_zeros <- function(links, n, rules) {
+  if (rules$absent != "zero" || any(by_triangle(links) == 0)) {
+    return(links)
   }
-  reduce_links(network, links, rules)
+  alone <- is.na(find_mirrors(links, n))
+  Map(c, links, list(links$to[alone], links$from[alone], numeric(sum(alone))))
 }

@@ -6,7 +6,7 @@
 usable_rows <- function(fit, queries) nrow(fit$y) - !is.null(queries$omitted)
 
 kernel_prior <- function(fit, queries) {
-  if (is.null(fit$bandwidth)) {
+  if (is.null(fit$tuning$bandwidth)) {
     return(0)
   }
   lambda <- relative_lambda(fit$tuning, fit$space$height)

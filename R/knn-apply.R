@@ -12,84 +12,76 @@ knn_apply <- function(fit, newdata = NULL, FUN, replicates = 0) {
     take_rows,
     queries = queries
   )
-  rows <- unlist(
-    map_chunks(
-      chunks,
-      apply_chunk,
-      fit,
-      statistic,
-      replicates,
-      random = replicates > 0
-    ),
-    recursive = FALSE
+  parts <- map_chunks(
+    chunks,
+    apply_chunk,
+    fit,
+    statistic,
+    replicates,
+    random = replicates > 0
   )
-  width <- unique(lengths(lapply(rows, `[[`, "fit")))
-  width <- if (any(width > 0)) width[width > 0] else 1
+  collect <- function(name) {
+    as_rows(do.call(c, lapply(parts, `[[`, name)), queries$place)
+  }
+  if (replicates == 0) {
+    return(collect("fit"))
+  }
+  n_eff <- unlist(lapply(parts, `[[`, "n_eff"))
+  with_errors(collect("fit"), collect("se"), n_eff[queries$place])
+}
+
+# Values of one length, or NULL, as the rows `place` of a matrix or vector.
+as_rows <- function(values, place) {
+  given <- lengths(values) > 0
+  width <- unique(lengths(values)[given])
   if (length(width) > 1) {
     abort(
       "`FUN` must return the same number of values each time, not ",
       describe(width), "."
     )
   }
-  collect <- function(name) {
-    values <- lapply(rows, function(row) {
-      if (is.null(row$fit)) rep(NA_real_, width) else row[[name]]
-    })
-    values <- rbind(matrix(0, 0, width), do.call(rbind, values))[
-      queries$place,
-      ,
-      drop = FALSE
-    ]
-    if (width == 1) unname(values[, 1]) else values
+  rows <- matrix(as.double(unlist(values)), ncol = max(width, 1), byrow = TRUE)
+  rows <- rows[places_among(given)[place], , drop = FALSE]
+  if (ncol(rows) == 1) {
+    rows[, 1]
+  } else {
+    `colnames<-`(rows, names(values[given][[1]]))
   }
-  if (replicates == 0) {
-    return(collect("fit"))
-  }
-  with_errors(
-    collect("fit"),
-    collect("se"),
-    vapply(rows, `[[`, 0, "n_eff")[queries$place]
-  )
 }
 
+# The statistic of each query, and its bootstrap errors; NULL with no rows.
 apply_chunk <- function(queries, fit, statistic, replicates) {
   entries <- neighbour_entries(fit, queries)
   response <- whole_response(fit)
+  by_rows <- is.matrix(response)
   call_on <- function(rows, weight) {
-    value <- statistic(
-      if (is.matrix(response)) {
-        response[rows, , drop = FALSE]
-      } else {
-        response[rows]
-      },
-      weight
-    )
+    y <- if (by_rows) response[rows, , drop = FALSE] else response[rows]
+    value <- statistic(y, weight)
     if (!(is.numeric(value) || is.logical(value)) || length(value) == 0) {
       abort("`FUN` must return numbers, not ", describe(value), ".")
     }
     c(value) + 0
   }
-  evaluating(
-    "`FUN`",
-    lapply(seq_along(entries$n_eff), function(i) {
-      at <- entries$offset[i] +
-        seq_len(entries$offset[i + 1] - entries$offset[i])
+  fits <- errors <- vector("list", length(entries$n_eff))
+  offset <- entries$offset
+  evaluating("`FUN`", {
+    for (i in which(offset[-1] > offset[-length(offset)])) {
+      at <- (offset[i] + 1):offset[i + 1]
       rows <- entries$row[at]
       weight <- entries$weight[at]
-      result <- list(n_eff = entries$n_eff[i])
-      result$fit <- if (length(at) > 0) call_on(rows, weight)
-      if (replicates > 0 && length(at) > 0) {
-        drawn <- vapply(
-          seq_len(replicates),
-          function(replicate) {
-            again <- sample.int(length(rows), replace = TRUE)
-            call_on(rows[again], weight[again] / sum(weight[again]))
-          },
-          result$fit
-        )
-        result$se <- apply(rbind(drawn), 1, stats::sd)
+      fits[[i]] <- call_on(rows, weight)
+      if (replicates > 0) {
+        errors[[i]] <- bootstrap(call_on, rows, weight, replicates, fits[[i]])
       }
-      result
-    })
-  )
+    }
+  })
+  list(fit = fits, se = errors, n_eff = entries$n_eff)
+}
+
+bootstrap <- function(call_on, rows, weight, replicates, estimate) {
+  draw <- function(replicate) {
+    again <- sample.int(length(rows), replace = TRUE)
+    call_on(rows[again], weight[again] / sum(weight[again]))
+  }
+  apply(rbind(vapply(seq_len(replicates), draw, estimate)), 1, stats::sd)
 }

@@ -16,7 +16,7 @@ read_queries <- function(fit, newdata, loo = FALSE) {
     }
     return(list(
       points = place_rows(fit$space, fit$x),
-      omitted = if (loo) order(fit$index$row, method = "radix"),
+      omitted = if (loo) row_places(fit$index),
       place = unname(stats::naresid(fit$na.action, seq_len(n)))
     ))
   }

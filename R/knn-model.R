@@ -197,6 +197,9 @@ with_responses <- function(index, y) {
   index
 }
 
+# Where each row stands in an index's list.
+row_places <- function(index) order(index$row, method = "radix")
+
 fit_index <- function(fit) {
   with_seal(build_index(fit$space, place_rows(fit$space, fit$x), fit$y))
 }

@@ -2,19 +2,17 @@
 
 uniform_scores <- function(x) (rank(x) - 0.5) / length(x)
 
-# The losses of each held row (rows) at each k (columns), from a statistic with
-# `width` values and a function of those values.
+# The mean `loss` at each k, which is a function of a statistic's values at the
+# held rows.
 losses_by_k <- function(fit, ks, statistic, loss, ...) {
   request <- new_request(fit, statistic, k = as.integer(ks), ...)
   value <- run_request(fit$queries, request)$value
   width <- ncol(value) / length(ks)
-  vapply(
-    seq_along(ks) - 1,
-    function(i) {
-      mean(loss(value[, i * width + seq_len(width), drop = FALSE]))
-    },
-    0
-  )
+  at_k <- function(i) {
+    losses <- loss(value[, (i - 1) * width + seq_len(width), drop = FALSE])
+    sum(losses) / length(losses)
+  }
+  vapply(seq_along(ks), at_k, 0)
 }
 
 # A scorer has the responses `y` that trial fits hold, the `targets` whose
@@ -42,7 +40,7 @@ mean_scorer <- function(y, held, discrete) {
     degrees = 0,
     losses = function(fit, ks) {
       losses_by_k(fit, ks, "mean", function(means) {
-        rowSums((means - y[held, ])^2)
+        ncol(y) * (means - y[held, ])^2
       })
     }
   )
@@ -122,38 +120,23 @@ survival_scorer <- function(trial) {
 # likelihood would, to that of the product of their residuals.
 copula_scorer <- function(trial) {
   y <- trial$y
-  held <- trial$held
-  ranks <- apply(y, 2, uniform_scores)
+  held <- y[trial$held, , drop = FALSE]
+  total <- pmax(apply(y, 2, stats::sd), 1e-300)
+  loss <- function(moments) {
+    miss <- held - moments[, 1:2]
+    spread <- sqrt(clamp(colMeans(miss^2), 1e-300))
+    a <- miss[, 1] / spread[1]
+    b <- miss[, 2] / spread[2]
+    r <- moments[, 4] / sqrt(moments[, 3] * moments[, 6])
+    r <- 0.98 * replace(r, !is.finite(r), 0)
+    joint <- log(1 - r^2) + (a^2 - 2 * r * a * b + b^2) / (1 - r^2)
+    exp(sum(log(spread / total)) + mean(joint) / 2 - 1)
+  }
   list(
     name = "Gaussian log score",
     y = y,
     degrees = continuous_degrees(y),
-    targets = ranks,
-    losses = function(fit, ks) {
-      request <- new_request(fit, "moments", k = as.integer(ks))
-      local <- run_request(fit$queries, request)$value
-      vapply(
-        seq_along(ks) - 1,
-        function(i) {
-          moments <- local[, 6 * i + 1:6, drop = FALSE]
-          miss <- y[held, ] - moments[, 1:2]
-          spread <- sqrt(pmax(colMeans(miss^2), 1e-300))
-          z <- miss / rep(spread, each = length(held))
-          r <- moments[, 4] / sqrt(moments[, 3] * moments[, 6])
-          r <- 0.98 * replace(r, !is.finite(r), 0)
-          total <- pmax(apply(y, 2, stats::sd), 1e-300)
-          exp(
-            sum(log(spread / total)) +
-              mean(
-                log(1 - r^2) +
-                  (z[, 1]^2 - 2 * r * z[, 1] * z[, 2] + z[, 2]^2) / (1 - r^2)
-              ) /
-                2 -
-              1
-          )
-        },
-        0
-      )
-    }
+    targets = apply(y, 2, uniform_scores),
+    losses = function(fit, ks) losses_by_k(fit, ks, "moments", loss)
   )
 }

@@ -43,7 +43,7 @@ knn_search <- function(x, query = NULL, k) {
       } else {
         points[complete, , drop = FALSE]
       },
-      omitted = if (is.null(query)) order(fit$index$row, method = "radix")
+      omitted = if (is.null(query)) row_places(fit$index)
     ),
     new_request(fit, "neighbours")
   )

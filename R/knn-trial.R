@@ -44,7 +44,7 @@ new_trial <- function(model, most, most_held) {
       queries = list(
         points = points[held, , drop = FALSE],
         place = held,
-        omitted = order(index$row, method = "radix")[held]
+        omitted = row_places(index)[held]
       )
     )
   }

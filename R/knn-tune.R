@@ -56,7 +56,7 @@ tune_neighbours <- function(model, estimator, settings) {
     scorer <- new_scorer(model, estimator, trial)
   }
   search <- neighbour_search(trial, scorer, max(path$trial))
-  best <- search$try(best, 2^(-2:2 / 3))
+  best <- search$try(best, 2^(2:-2 / 3))
   constant <- utils::modifyList(
     best,
     list(degree = 0, weights = 0 * best$weights)
@@ -77,25 +77,23 @@ tune_neighbours <- function(model, estimator, settings) {
   )
 }
 
-# try() gives settings their best k, near their own if they have one, and its
-# loss.
+# try() gives settings their best k and its loss. It starts from the decreasing
+# multiples `around` of their own k, if they have one.
 neighbour_search <- function(trial, scorer, done = 0) {
   tried <- list()
   most <- min(nrow(trial$y) - 1, if (done > 0) 10000 else 2500)
-  try <- function(settings, around = 2^(-1:1 / 1.5)) {
+  try <- function(settings, around = 2^(1:-1 / 1.5)) {
     fit <- trial$fit(settings, scorer$y)
     least <- min(most, 5 + settings$degree * min(fit$space$columns, 10))
     centre <- settings[["k"]]
     if (is.null(centre)) {
       centre <- 2 * sqrt(most)
-      around <- 2^(-2:1)
+      around <- 2^(1:-2)
     }
     ks <- loss <- NULL
     repeat {
-      new <- sort(
-        setdiff(pmin(pmax(round(centre * around), least), most), ks),
-        TRUE
-      )
+      new <- unique(clamp(round(centre * around), least, most))
+      new <- new[!new %in% ks]
       if (length(new) == 0) {
         break
       }
@@ -105,7 +103,7 @@ neighbour_search <- function(trial, scorer, done = 0) {
       if (length(around) == 1 || (centre > min(ks) && centre < max(ks))) {
         break
       }
-      around <- if (centre == max(ks)) c(1, 1.6) else c(1, 1 / 1.6)
+      around <- if (centre == max(ks)) c(1.6, 1) else c(1, 1 / 1.6)
     }
     tried[[length(tried) + 1]] <<- lapply(
       c(
@@ -115,10 +113,8 @@ neighbour_search <- function(trial, scorer, done = 0) {
       rep_len,
       length(ks)
     )
-    utils::modifyList(
-      settings,
-      list(k = ks[first_best(loss)], loss = loss[first_best(loss)])
-    )
+    settings[c("k", "loss")] <- list(centre, loss[ks == centre])
+    settings
   }
   list(
     try = try,
@@ -190,7 +186,7 @@ slope_sizes <- function(settings, trial, scorer) {
 
 choose_degree <- function(best, degrees, search, estimator) {
   other <- function(degree, ridge) {
-    search$try(utils::modifyList(best, list(degree = degree, ridge = ridge)))
+    search$try(replace(best, c("degree", "ridge"), list(degree, ridge)))
   }
   if (estimator == "knn_linear") {
     return(if (best$ridge == 0) best else other(1, 0))

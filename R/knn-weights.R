@@ -33,12 +33,14 @@ knn_weights <- function(fit, newdata = NULL) {
   fit <- check_row_fit(fit)
   queries <- read_queries(fit, newdata)
   rows <- neighbour_entries(fit, queries)
+  # A query with a missing covariate has one NA, in its first column.
   missing <- which(is.na(queries$place))
   Matrix::sparseMatrix(
     i = c(rep.int(which(!is.na(queries$place)), diff(rows$offset)), missing),
     j = c(rows$row, rep(1L, length(missing))),
     x = c(rows$weight, rep(NA, length(missing))),
-    dims = c(length(queries$place), nrow(fit$x))
+    dims = c(length(queries$place), nrow(fit$x)),
+    check = FALSE
   )
 }
 

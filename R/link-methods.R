@@ -11,7 +11,7 @@ fitted.link_smooth <- function(object, loo = FALSE, ...) {
   check_dots(...)
   fitted <- predict(object, loo = loo)
   if (!object$network$bipartite) {
-    fitted[seq.int(1, length(fitted), nrow(fitted) + 1)] <- NA
+    fitted[seq.int(1, length(fitted), nrow(fitted) + 1)] <- NA_real_
   }
   fitted
 }
@@ -19,16 +19,20 @@ fitted.link_smooth <- function(object, loo = FALSE, ...) {
 #' @export
 residuals.link_smooth <- function(object, loo = FALSE, ...) {
   fitted <- fitted(object, loo = loo, ...)
-  fitted[] <- shown_outcomes(object) - fitted
-  fitted
+  `attributes<-`(shown_outcomes(object) - fitted, attributes(fitted))
 }
 
+# The outcomes in the shape of the fitted values, whatever is on the diagonal.
 shown_outcomes <- function(fit) {
+  y <- if (is.null(fit$network[["y"]])) as_dense(fit$network) else fit$network$y
   shown <- lapply(rep_len(fit$sides, 2), shown_nodes)
-  as_dense(fit$network)[shown[[1]], shown[[2]], drop = FALSE]
+  if (anyNA(shown, TRUE)) {
+    y[shown[[1]], shown[[2]], drop = FALSE]
+  } else {
+    unclass(y)
+  }
 }
 
-#' @export
 summary.link_smooth <- function(object, ...) {
   check_dots(...)
   network <- check_fit(object)$network

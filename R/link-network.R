@@ -114,9 +114,7 @@ mutual_share <- function(network, pairs, unobserved) {
   if (network$absent_is_zero) {
     listed <- take_links(listed, unobserved)
   }
-  alone <- !pair_key(listed$to, listed$from, network$size[1]) %in%
-    pair_key(listed$from, listed$to, network$size[1])
-  1 - sum(alone) / pairs
+  1 - sum(is.na(find_mirrors(listed, network$size[1]))) / pairs
 }
 
 link_values <- function(network) {

@@ -25,7 +25,7 @@ peer_errors <- function(y, a) {
 
 link_cases <- function(n, formula = FALSE) {
   nodes <- awkward_rows(n)[c("x1", "x2")]
-  hub <- rexp(n)^2
+  hub <- rexp(n)^2 * (1 + tanh(nodes$x2 - 2) / 2 + sin(nodes$x1) / 3)
   y <- (matrix(runif(n^2), n) < outer(hub, hub) / 200) + 0
   diag(y) <- 0
   gaps <- replace(y + rnorm(n^2), runif(n^2) < 0.3, NA)

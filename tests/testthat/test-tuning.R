@@ -103,3 +103,23 @@ test_that("a bias of b errors widens the critical value", {
   expect_close(pnorm(critical, 0.8) - pnorm(-critical, 0.8), 0.9, 1e-8)
   expect_equal(critical_value(0.9, 0, c(3, 0, NA)), c(qt(0.95, 3), NA, NA))
 })
+
+test_that("the reported loss is that of the left-out predictions", {
+  set.seed(9)
+  data <- data.frame(x = rt(60, 1), z = rexp(60))
+  data$y <- atan(data$x) + rnorm(60, 0, 0.3)
+  y <- outer(data$y, data$y) + random_outcomes(60, TRUE, missing = 0.1)
+  for (lambda in list(NULL, 0)) {
+    for (fit in list(
+      kernel_smooth(y ~ x + z, data, lambda = lambda),
+      link_smooth(y ~ x + z, data, lambda = lambda)
+    )) {
+      missed <- suppressWarnings(residuals(fit, loo = TRUE))
+      expect_close(fit$loss$fit, mean(missed^2, na.rm = TRUE))
+    }
+  }
+  linked <- y > 1
+  fit <- link_smooth(linked ~ x + z, data)
+  chance <- dbinom(linked, 1, suppressWarnings(fitted(fit, loo = TRUE)), TRUE)
+  expect_close(fit$loss$fit, -mean(chance, na.rm = TRUE))
+})
