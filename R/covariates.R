@@ -47,6 +47,9 @@ encode_new <- function(coding, variables, n) {
   x
 }
 
+# Which of a coding's columns are numbers, and not categories.
+is_number <- function(coding) seq_along(coding$names) <= coding$d
+
 keep_columns <- function(x, kept) {
   if (identical(kept, seq_len(ncol(x)))) x else x[, kept, drop = FALSE]
 }

@@ -43,12 +43,6 @@ row_bias <- function(fit) {
 
 leading_count <- function(weights) sum(weights > 0.1 * max(weights, 0))
 
-# pmin(pmax(x, low), high), in the shape of `x`.
-clamp <- function(x, low = -Inf, high = Inf) {
-  x[] <- pmin.int(pmax.int(x, low), high)
-  x
-}
-
 with_interval <- function(result, critical, low = -Inf, high = Inf) {
   result$lwr <- clamp(result$fit - critical * result$se.fit, low = low)
   result$upr <- clamp(result$fit + critical * result$se.fit, high = high)

@@ -44,7 +44,7 @@ kernel_smooth <- function(
 
 tune_kernel <- function(model, settings) {
   coding <- model$coding
-  numeric <- stats::setNames(seq_along(coding$names) <= coding$d, coding$names)
+  numeric <- stats::setNames(is_number(coding), coding$names)
   if (!worth_tuning(model)) {
     return(list(settings = constant_settings(settings, numeric)))
   }

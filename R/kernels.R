@@ -30,7 +30,7 @@ read_bandwidth <- function(bandwidth, codings, n) {
   }
   for (coding in codings) {
     h <- column_bandwidths(bandwidth, coding)
-    numeric <- seq_along(h) <= coding$d
+    numeric <- is_number(coding)
     if (any(h[numeric] == 0, h[!numeric] > 1)) {
       abort(
         "`bandwidth` must be above 0 for a number, and between 0 and 1 for a ",
@@ -75,7 +75,7 @@ column_bandwidths <- function(bandwidth, coding) {
 # with an infinite bandwidth, or a mismatch weight of 1, take no part.
 kernel_space <- function(tuning, coding) {
   h <- column_bandwidths(tuning$bandwidth, coding)
-  numeric <- seq_along(h) <= coding$d
+  numeric <- is_number(coding)
   used <- is.finite(h) & (numeric | h < 1)
   mismatch <- h[used & !numeric]
   list(

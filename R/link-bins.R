@@ -74,7 +74,7 @@ bin_nodes <- function(side, sorted) {
   )
   bins <- 1
   while (bins < bin_count && length(levels) > 0) {
-    category <- seq_along(levels) > side$coding$d & levels > 1
+    category <- !is_number(side$coding) & levels > 1
     k <- which.max(levels + bin_count * category * (bins < bin_count / 8))
     bin <- as.integer(((seq_len(n) - 1) * bins) %/% n)
     sorted <- sorted[order(bin, side$x[sorted, k], method = "radix")]
@@ -92,7 +92,7 @@ bin_side <- function(side, bin) {
   x <- apply_scale(side$scale, side$x)
   if (!is.null(bin)) {
     centres <- rowsum(x, bin) / tabulate(bin)
-    for (k in which(seq_len(ncol(x)) > side$coding$d)) {
+    for (k in which(!is_number(side$coding))) {
       counts <- tabulate(
         pair_key(bin, x[, k], max(bin)),
         max(bin) * max(x[, k])

@@ -6,10 +6,7 @@ enough_links <- 10000
 
 tune_links <- function(network, sides, settings) {
   numeric <- unlist(lapply(sides, function(side) {
-    stats::setNames(
-      seq_along(side$coding$names) <= side$coding$d,
-      side$coding$names
-    )
+    stats::setNames(is_number(side$coding), side$coding$names)
   }))
   if (
     length(numeric) == 0 ||

@@ -41,3 +41,9 @@ apply_scale <- function(scale, x) {
 
 # Leaves columns as they are, for covariates that were scaled beforehand.
 no_scale <- function(d) list(centre = rep(0, d), spread = rep(1, d))
+
+# pmin(pmax(x, low), high), in the shape of `x`.
+clamp <- function(x, low = -Inf, high = Inf) {
+  x[] <- pmin.int(pmax.int(x, low), high)
+  x
+}

@@ -23,7 +23,7 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
   starts <- lapply(scales, function(scale) {
     settings[c("scale", "degree")] <- list(scale, 0)
     settings$bandwidth <- ifelse(numeric, size(scale), 0.5)
-    follow_move(settings, widen, 2, search$loss)
+    follow_move(settings, widen, c(2, 1 / 2), search$loss)
   })
   best <- flat <- polish(search$best(starts), numeric, search$loss)
   if (1 %in% degrees) {
@@ -31,7 +31,7 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
       start[c("degree", "ridge")] <- list(1, 0.004)
       start$pseudo_count <- flat$pseudo_count
       start$bandwidth[!numeric] <- flat$bandwidth[!numeric]
-      follow_move(widen(start, 2), widen, 2, search$loss)
+      follow_move(widen(start, 2), widen, c(2, 1 / 2), search$loss)
     })
     best <- search$best(starts)
     rival <- if (0 %in% degrees) search$loss(flat) else Inf
@@ -92,8 +92,9 @@ bandwidth_search <- function(score, noise, numeric) {
   )
 }
 
-# Tries each setting in turn, in ever finer steps. Those gain less and less, so
-# it gives up once the `rival` loss is further off than the last round gained.
+# Tries each setting in turn, in ever finer steps, where the coarser ones promise
+# a gain. It gives up once the `rival` loss is further off than the last round
+# gained.
 polish <- function(settings, numeric, loss, rival = Inf) {
   moves <- c(
     if (settings$pseudo_count > 0) scale_setting("pseudo_count", 1e-3),
@@ -103,15 +104,21 @@ polish <- function(settings, numeric, loss, rival = Inf) {
       if (numeric[k]) scale_bandwidth(k) else mix_category(k)
     })
   )
-  matters <- rep(TRUE, length(moves))
+  # How much the loss should rise at a step up and a step down, for each move.
+  rises <- rep(list(c(-Inf, -Inf)), length(moves))
   for (by in c(2, sqrt(2), if (length(numeric) <= 2) 2^0.25)) {
     before <- loss(settings)
-    for (k in which(matters)) {
-      moved <- follow_move(settings, moves[[k]], by, loss)
-      matters[k] <- !identical(moved, settings) ||
-        improves(loss(settings), loss(moves[[k]](settings, by)), 1e-4) ||
-        improves(loss(settings), loss(moves[[k]](settings, 1 / by)), 1e-4)
-      settings <- moved
+    for (k in seq_along(moves)) {
+      steps <- c(by, 1 / by)
+      hopeful <- rises[[k]] < -least_gain * abs(before)
+      if (any(hopeful)) {
+        moved <- follow_move(settings, moves[[k]], steps[hopeful], loss)
+        known <- hopeful | !identical(moved, settings)
+        settings <- moved
+        rise <- function(step) loss(moves[[k]](settings, step)) - loss(settings)
+        rises[[k]][known] <- vapply(steps[known], rise, 0)
+      }
+      rises[[k]] <- at_half_steps(rises[[k]])
     }
     if (isTRUE(loss(settings) - rival > before - loss(settings))) {
       return(settings)
@@ -120,17 +127,27 @@ polish <- function(settings, numeric, loss, rival = Inf) {
   drop_covariates(settings, numeric, loss)
 }
 
-# Steps one way, or else the other, while the gain is worth having.
-follow_move <- function(settings, move, by, loss) {
-  for (step in c(by, 1 / by)) {
-    steps <- 0
+# What a parabola makes of the rises at half the step. Where one is not known,
+# both are worth trying.
+at_half_steps <- function(rises) {
+  if (all(is.finite(rises))) (3 * rises - rev(rises)) / 8 else c(-Inf, -Inf)
+}
+
+# A step must lower the loss by this share.
+least_gain <- 2e-5
+
+# Repeats the first of the `steps` that gains, for as long as it does.
+follow_move <- function(settings, move, steps, loss) {
+  for (step in steps) {
+    taken <- 0
     while (
-      steps < 10 && improves(loss(move(settings, step)), loss(settings), 2e-5)
+      taken < 10 &&
+        improves(loss(move(settings, step)), loss(settings), least_gain)
     ) {
       settings <- move(settings, step)
-      steps <- steps + 1
+      taken <- taken + 1
     }
-    if (steps > 0) {
+    if (taken > 0) {
       break
     }
   }

@@ -171,7 +171,7 @@ static int try_pass(Host *host, Pass *pass, int64_t capacity) {
   return !outgrown;
 }
 
-void answer_round(Host *host, const Round *round, int64_t *capacity) {
+void answer_round(Host *host, const Round *round) {
   const Job *const job = round->job;
   Pass pass = {.round = round, .order = order_round(host, round)};
   if (job->sample.index.start != NULL && job->omitted == NULL &&
@@ -181,7 +181,10 @@ void answer_round(Host *host, const Round *round, int64_t *capacity) {
     pass.shared_points =
         job->taper > 0 || job->request.degree == 1 ? 1 : FEW_POINTS;
   }
-  while (!try_pass(host, &pass, *capacity)) {
-    *capacity = 4 * *capacity + PACKET;
+  const int64_t size =
+      job->kernel != NULL ? job->sample.index.rows / 8 : job->k[0];
+  int64_t capacity = (groups_of(PACKET, 2 * size) + 25) * PACKET;
+  while (!try_pass(host, &pass, capacity)) {
+    capacity = 4 * capacity + PACKET;
   }
 }

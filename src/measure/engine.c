@@ -71,16 +71,16 @@ static void copy_out(void *context, int64_t item, int thread) {
 /* Answers `count` queries, which are `twins` or are to be searched for. */
 static void run_rounds(Host *host, const Job *job, const Results *results,
                        const int32_t *query, int64_t count, int twins) {
-  const int64_t size =
-      job->kernel != NULL ? job->sample.index.rows / 8 : job->k[0];
   const int64_t width = job->statistic->width(&job->request);
   Round round = {job, width, job->sizes * (width + 2), 0, query, NULL};
   Copy copy = {&round, results};
-  const int64_t longest =
-      min_count(twins ? count : min_count(count, LONGEST_ROUND),
-                max_count(COPY_ROWS, ROUND_VALUES / round.row_width));
-  round.buffer = ALLOCATE(host, longest * round.row_width, double);
-  int64_t capacity = (groups_of(PACKET, 2 * size) + 25) * PACKET;
+  /* A power of two, so that R's chunks are whole rounds and change no bit. */
+  int64_t longest = twins ? ROUND_VALUES : LONGEST_ROUND;
+  while (longest > COPY_ROWS && longest * round.row_width > ROUND_VALUES) {
+    longest /= 2;
+  }
+  round.buffer =
+      ALLOCATE(host, min_count(longest, count) * round.row_width, double);
   for (int64_t first = 0; first < count; first += longest) {
     const Block *const mark = host->blocks;
     round.query = query + first;
@@ -88,7 +88,7 @@ static void run_rounds(Host *host, const Job *job, const Results *results,
     if (twins) {
       answer_twins(host, &round);
     } else {
-      answer_round(host, &round, &capacity);
+      answer_round(host, &round);
     }
     parallel_for(host, groups_of(COPY_ROWS, round.count),
                  (double)(round.count * round.row_width), copy_out, &copy);

@@ -18,9 +18,8 @@ typedef struct {
 /* Room for a neighbourhood of `capacity` rows, and for the job's statistic. */
 Neighbourhood neighbourhood_make(Host *host, const Job *job, int64_t capacity);
 
-/* Fills the buffer by searching for each query. `capacity` is raised if ties
- * outgrow it. */
-void answer_round(Host *host, const Round *round, int64_t *capacity);
+/* Fills the buffer by searching for each query. */
+void answer_round(Host *host, const Round *round);
 
 /* A left-out row with more than k twins has just them as its neighbours, and
  * searching for each would be quadratic. This moves such queries to the end of
