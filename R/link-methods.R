@@ -33,6 +33,7 @@ shown_outcomes <- function(fit) {
   }
 }
 
+#' @export
 summary.link_smooth <- function(object, ...) {
   check_dots(...)
   network <- check_fit(object)$network
