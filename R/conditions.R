@@ -6,13 +6,29 @@ warn <- function(...) {
   warning(warningCondition(paste0(...), class = "linksmooth_warning"))
 }
 
-# Evaluates the user's own code, and says where any error in it arose.
-evaluating <- function(what, code) {
+# Evaluates the user's own code, and says where any error in it arose, and
+# among the columns of which `table`.
+evaluating <- function(what, code, table = NULL) {
   withCallingHandlers(code, error = function(error) {
     if (!inherits(error, "linksmooth_error")) {
-      abort("Could not evaluate ", what, ": ", conditionMessage(error))
+      abort(
+        "Could not evaluate ", what, ": ", conditionMessage(error),
+        if (length(table) > 0) paste(".", describe_columns(table))
+      )
     }
   })
+}
+
+describe_columns <- function(table) {
+  if (length(table) != 1) {
+    return(paste0("The columns are ", describe(names(table), 8), "."))
+  }
+  paste0(
+    "The only column is ",
+    describe(names(table)),
+    ". If there should be ",
+    "more, read the file with another `sep`."
+  )
 }
 
 # A value as a message shows it.

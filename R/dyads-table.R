@@ -52,7 +52,7 @@ end_column <- function(x, which, name) {
   if (!known || is.na(at)) {
     abort(
       "`", name, "` must be the name or number of a column of the table, not ",
-      describe(which), ". Its columns are ", backtick(names(x)), "."
+      describe(which), ". ", describe_columns(x)
     )
   }
   at
@@ -83,7 +83,7 @@ check_is_pair_table <- function(x) {
 
 # The outcome of each row, or NULL for presence.
 evaluate_value <- function(rules, columns, n) {
-  value <- evaluating("`value`", eval(rules$value, columns, rules$env))
+  value <- evaluating("`value`", eval(rules$value, columns, rules$env), columns)
   if (is.character(rules$value) && isTRUE(value %in% names(columns))) {
     value <- columns[[value]]
   }

@@ -57,7 +57,11 @@ evaluate_variables <- function(variables, data, env, response = NULL) {
       abort("`data` has more than one column named ", backtick(repeated), ".")
     }
   }
-  evaluating("the formula", stats::model.frame(formula, data, na.action = NULL))
+  evaluating(
+    "the formula",
+    stats::model.frame(formula, data, na.action = NULL),
+    data
+  )
 }
 
 # Returns list(variables, rows, omitted): a frame's columns at those of `rows`

@@ -173,7 +173,7 @@ by_position <- function(ids, closed, data, candidates) {
       "No column of `data` holds the network's ids (",
       describe(ids[order(numbers %in% seq_len(nrow(data)))]),
       "), and they are not the numbers of rows in their original order. Name ",
-      "the column of ids with `id`."
+      "the column of ids with `id`. ", describe_columns(data)
     )
   }
   list(rows = as.integer(numbers))

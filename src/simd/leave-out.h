@@ -29,7 +29,6 @@ LOOP void leave_out_priors(const Model *model, const Plan *plan,
   for (int64_t i = 0, n = cells->count; i < n; i += WIDTH) {
     const Vector y = load_some(outcomes + i, n - i, NAN);
     const Vector mirror = load_some(mirrors + i, n - i, NAN);
-    UNROLLED
     for (int source = VALUE; source < SAME_NODE; source++) {
       store_some(cells_row(cells, plan->left_out + source) + i, n - i,
                  source_values((Source)source, mirror, y));
