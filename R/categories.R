@@ -1,8 +1,13 @@
 # Categories, and the checks on text as users really save and type it.
 
+# A level that addNA() made is a category like any other.
+na_level <- "<NA>"
+
+name_levels <- function(levels) replace(levels, is.na(levels), na_level)
+
 # A category's distinct values, in an order that no locale changes.
 read_levels <- function(x, name) {
-  levels <- enc2utf8(as.character(unique(x)))
+  levels <- name_levels(enc2utf8(as.character(unique(x))))
   levels <- levels[order(levels, method = "radix")]
   check_category(x, levels, name)
   levels
@@ -13,7 +18,7 @@ level_codes <- function(x, levels, name) {
     abort("`", name, "` must be a category, not ", describe(x), ".")
   }
   codes <- if (is.factor(x)) {
-    match(levels(x), levels)[x]
+    match(name_levels(levels(x)), levels)[x]
   } else {
     match(as.character(x), levels)
   }
@@ -39,13 +44,13 @@ blank_to_na <- function(x) {
 
 # Text that is not what it seems would give a wrong fit without a sign.
 check_category <- function(x, levels, name) {
-  # Bare letters are no numbers, and can differ only in case.
+  # Bare letters are no numerals, and can differ only in case.
   words <- !any(grepl("[^A-Za-z]", levels, perl = TRUE, useBytes = TRUE))
   declared <- words ||
     grepl("factor(", name, fixed = TRUE) ||
     (is.factor(x) && length(levels) <= 10)
   if (!declared) {
-    check_not_numbers(levels, name, is.factor(x))
+    check_not_numbers(levels[levels != na_level], name, is.factor(x))
   }
   if (length(x) >= 5 && length(levels) >= 0.9 * length(x)) {
     abort(

@@ -34,17 +34,16 @@ encode_covariates <- function(variables, rows) {
   list(x = keep_columns(x, kept), coding = coding)
 }
 
-# The covariates of `n` new rows, with NA where they are missing.
+# Returns list(x, complete) for `n` new rows.
 encode_new <- function(coding, variables, n) {
   if (n == 0) {
-    return(matrix(0, 0, length(coding$kept)))
+    return(list(x = matrix(0, 0, length(coding$kept)), complete = logical()))
   }
-  all <- encode_variables(coding$kinds, variables, seq_len(n))
-  x <- keep_columns(all, coding$kept)
-  if (length(x) < length(all) && anyNA(all)) {
-    x[!stats::complete.cases(all), ] <- NA
-  }
-  x
+  x <- encode_variables(coding$kinds, variables, seq_len(n))
+  list(
+    x = keep_columns(x, coding$kept),
+    complete = if (anyNA(x)) stats::complete.cases(x) else rep(TRUE, n)
+  )
 }
 
 # Which of a coding's columns are numbers, and not categories.
@@ -95,7 +94,11 @@ variable_kind <- function(x, name) {
       "or categories."
     )
   }
-  levels <- switch(type, ordered = levels(x), category = read_levels(x, name))
+  levels <- switch(
+    type,
+    ordered = name_levels(levels(x)),
+    category = read_levels(x, name)
+  )
   list(type = type, levels = levels, width = width)
 }
 

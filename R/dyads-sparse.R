@@ -35,12 +35,12 @@ sparse_links <- function(x) {
 }
 
 sparse_is_symmetric <- function(x) {
-  identical(tabulate(x@i + 1L, nrow(x)), diff(x@p)) &&
-    {
-      mirror <- Matrix::t(x)
-      identical(x@i, mirror@i) &&
-        (identical(x@x, mirror@x) || isTRUE(all(nearly_equal(x@x, mirror@x))))
-    }
+  if (!identical(tabulate(x@i + 1L, nrow(x)), diff(x@p))) {
+    return(FALSE)
+  }
+  mirror <- Matrix::t(x)
+  identical(x@i, mirror@i) &&
+    (identical(x@x, mirror@x) || isTRUE(all(nearly_equal(x@x, mirror@x))))
 }
 
 # How many of the links that are `chosen` lie in each triangle.

@@ -45,7 +45,7 @@ as_rows <- function(values, place) {
   if (ncol(rows) == 1) {
     rows[, 1]
   } else {
-    `colnames<-`(rows, names(values[given][[1]]))
+    `colnames<-`(rows, Find(length, lapply(values, names)))
   }
 }
 

@@ -22,14 +22,9 @@ read_queries <- function(fit, newdata, loo = FALSE) {
   }
   newdata <- check_table(newdata, "newdata")
   variables <- new_variables(fit$recipe, newdata)
-  x <- encode_new(fit$coding, variables, row_count(newdata))
-  place <- seq_len(nrow(x))
-  if (anyNA(x)) {
-    complete <- !is.na(rowSums(x))
-    place <- places_among(complete)
-    x <- x[complete, , drop = FALSE]
-  }
-  list(points = place_rows(fit$space, x), place = place)
+  new <- encode_new(fit$coding, variables, row_count(newdata))
+  x <- if (all(new$complete)) new$x else new$x[new$complete, , drop = FALSE]
+  list(points = place_rows(fit$space, x), place = places_among(new$complete))
 }
 
 take_rows <- function(queries, rows) {

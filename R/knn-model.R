@@ -62,7 +62,7 @@ any_response <- function(y, name, rows) {
     return(numeric_response(y, name, rows))
   }
   present <- read_levels(y, name)
-  levels <- if (is.factor(y)) levels(y) else present
+  levels <- if (is.factor(y)) name_levels(levels(y)) else present
   list(y = cbind(level_codes(y, levels, name)), levels = levels)
 }
 

@@ -1,8 +1,9 @@
 # The nodes and pairs that a prediction is asked for.
 
-# The nodes at the two ends, each list(x, values, labels, self, find), where
-# find() turns a column of `pairs` into rows. `to` is wrapped in a list if
-# given.
+# The nodes at the two ends. Each has covariates `x`, which are `complete` or
+# not, `values` for the terms of the pair, `labels`, and find(), which turns a
+# column of `pairs` into rows. Training nodes also have their `node` numbers,
+# again as `self` if they are left out. `to` is wrapped in a list if given.
 link_ends <- function(fit, newdata, to, loo) {
   bipartite <- fit$network$bipartite
   if (bipartite && is.null(to) && is_two_tables(newdata)) {
@@ -57,12 +58,12 @@ new_nodes <- function(side, table, name, terms) {
   } else {
     text_row_names(table)
   }
-  x <- encode_new(side$coding, variables, n)
+  new <- encode_new(side$coding, variables, n)
   list(
-    x = x,
+    x = new$x,
     values = pair_term_values(terms, variables, seq_len(n)),
     labels = if (is.factor(ids)) as.character(ids) else ids,
-    complete = !is.na(rowSums(x)),
+    complete = new$complete,
     find = function(wanted) {
       # Row names such as expand.grid() and rbind() leave are not ids.
       by_number <- is.numeric(wanted) && is.null(side$ids)

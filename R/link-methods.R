@@ -10,16 +10,20 @@ nobs.link_smooth <- function(object, ...) {
 fitted.link_smooth <- function(object, loo = FALSE, ...) {
   check_dots(...)
   fitted <- predict(object, loo = loo)
-  if (!object$network$bipartite) {
-    fitted[seq.int(1, length(fitted), nrow(fitted) + 1)] <- NA_real_
-  }
+  fitted[loop_cells(object, fitted)] <- NA_real_
   fitted
 }
 
 #' @export
 residuals.link_smooth <- function(object, loo = FALSE, ...) {
   fitted <- fitted(object, loo = loo, ...)
-  `attributes<-`(shown_outcomes(object) - fitted, attributes(fitted))
+  residuals <- shown_outcomes(object) - fitted
+  residuals[loop_cells(object, fitted)] <- NA_real_
+  `attributes<-`(residuals, attributes(fitted))
+}
+
+loop_cells <- function(fit, x) {
+  if (!fit$network$bipartite) seq.int(1, length(x), nrow(x) + 1)
 }
 
 # The outcomes in the shape of the fitted values, whatever is on the diagonal.

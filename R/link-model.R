@@ -89,6 +89,11 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
   size <- row_count(read$frame)
   if (is.null(table)) {
     nodes <- match_to(list2DF(nrow = size))
+  } else if (size != row_count(table)) {
+    abort(
+      "The covariates have ", count_of(size, "value"), " for the ",
+      count_of(row_count(table), "row"), " of `data`."
+    )
   }
   rows <- if (dyads$closed) nodes$rows else seq_len(size)
   if (!is.null(caller$subset)) {

@@ -67,8 +67,9 @@ new_variables <- function(recipe, newdata, name = "newdata") {
   for (k in seq_along(variables)) {
     if (NROW(variables[[k]]) != n) {
       abort(
-        backtick(deparse1(code[[k + 1]])), " must have a value for each row ",
-        "of `", name, "`, but is ", describe(variables[[k]]), "."
+        backtick(deparse1(code[[k + 1]])), " has ",
+        count_of(NROW(variables[[k]]), "value"), " for the ", count_of(n, "row"),
+        " of `", name, "`. It must have one for each."
       )
     }
   }

@@ -29,7 +29,7 @@ learn_scale <- function(x, d, method) {
 place_in <- function(space, x) {
   points <- .Call(C_place_points, space, x, largest_value)
   if (is.null(points)) {
-    abort("A covariate is too large for its scale or bandwidth. Rescale it.")
+    abort("A covariate is too large for its spread or bandwidth. Rescale it.")
   }
   points
 }

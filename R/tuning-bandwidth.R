@@ -9,8 +9,17 @@
 # `score(settings)` gives the held-out loss as a part for each node or row, and
 # `noise(gain)` the standard error of the sum of differences between such parts.
 # `numeric` is named by covariate, and `prior` is where the count of
-# pseudo-observations starts.
-search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
+# pseudo-observations starts. A loss over pairs is `smooth` enough to tell from
+# coarse steps where fine ones are in vain; one over rows is not.
+search_bandwidths <- function(
+  settings,
+  score,
+  noise,
+  numeric,
+  size,
+  prior,
+  smooth
+) {
   search <- bandwidth_search(score, noise, numeric)
   scales <- if (settings$scale == "auto") c("sd", "rank") else settings$scale
   if (!any(numeric)) {
@@ -25,7 +34,7 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
     settings$bandwidth <- ifelse(numeric, size(scale), 0.5)
     follow_move(settings, widen, c(2, 1 / 2), search$loss)
   })
-  best <- flat <- polish(search$best(starts), numeric, search$loss)
+  best <- flat <- polish(search$best(starts), numeric, search$loss, smooth)
   if (1 %in% degrees) {
     starts <- lapply(starts, function(start) {
       start[c("degree", "ridge")] <- list(1, 0.004)
@@ -36,7 +45,7 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
     best <- search$best(starts)
     rival <- if (0 %in% degrees) search$loss(flat) else Inf
     if (search$loss(best) < 1.02 * rival) {
-      best <- polish(best, numeric, search$loss, rival)
+      best <- polish(best, numeric, search$loss, smooth, rival)
     }
     if (0 %in% degrees && !search$clearly_better(best, flat)) {
       best <- flat
@@ -92,10 +101,10 @@ bandwidth_search <- function(score, noise, numeric) {
   )
 }
 
-# Tries each setting in turn, in ever finer steps, where the coarser ones promise
-# a gain. It gives up once the `rival` loss is further off than the last round
-# gained.
-polish <- function(settings, numeric, loss, rival = Inf) {
+# Tries each setting in turn, in ever finer steps. On a smooth loss it takes
+# only those that the coarser ones promise to gain, and gives up once the
+# `rival` loss is further off than the last round gained.
+polish <- function(settings, numeric, loss, smooth, rival = Inf) {
   moves <- c(
     if (settings$pseudo_count > 0) scale_setting("pseudo_count", 1e-3),
     if (settings$degree == 1) scale_setting("ridge", 1e-6),
@@ -110,7 +119,7 @@ polish <- function(settings, numeric, loss, rival = Inf) {
     before <- loss(settings)
     for (k in seq_along(moves)) {
       steps <- c(by, 1 / by)
-      hopeful <- rises[[k]] < -least_gain * abs(before)
+      hopeful <- !smooth | rises[[k]] < -least_gain * abs(before)
       if (any(hopeful)) {
         moved <- follow_move(settings, moves[[k]], steps[hopeful], loss)
         known <- hopeful | !identical(moved, settings)
@@ -120,7 +129,7 @@ polish <- function(settings, numeric, loss, rival = Inf) {
       }
       rises[[k]] <- at_half_steps(rises[[k]])
     }
-    if (isTRUE(loss(settings) - rival > before - loss(settings))) {
+    if (smooth && isTRUE(loss(settings) - rival > before - loss(settings))) {
       return(settings)
     }
   }

@@ -5,7 +5,7 @@ probs <- c(0.05, 0.25, 0.5, 0.75, 0.95)
 # A data set with its response first, as `y`.
 with_response <- function(data, name, transform = identity) {
   data <- droplevels(na.omit(as.data.frame(data)))
-  cbind(y = transform(data[[name]]), data[names(data) != name])
+  data.frame(y = transform(data[[name]]), data[names(data) != name])
 }
 
 row_tasks <- function() {

@@ -17,7 +17,7 @@ net <- dense_network(4000, 2)
 fit <- link_smooth(net$y ~ ., net$nodes, 0.2, "gaussian")
 share(
   "Gaussian all pairs, n = 4,000 (GFLOP/s)",
-  4 * 4000^3,
+  3 * 4000^3, # the second product is symmetric, and only half is formed
   function() predict(fit),
   peak[1]
 )

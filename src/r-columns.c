@@ -76,8 +76,8 @@ static void as_ranks(SEXP table, const double *x, int64_t n, double *out) {
 }
 
 /* The columns of `x` that a space has `used`. Its numbers, which come first,
- * are put on its `scale` and multiplied by their `factor`. NULL if one then
- * exceeds `limit`. */
+ * are put on its `scale` and multiplied by their `factor`. NULL if one is then
+ * beyond `limit`, or not a number. */
 SEXP place_points(SEXP space, SEXP values, SEXP limit) {
   SEXP scale = field(space, "scale"), ranks = field(scale, "ranks");
   SEXP flags = field(space, "used");
@@ -111,8 +111,9 @@ SEXP place_points(SEXP space, SEXP values, SEXP limit) {
     }
   }
   double low = 0, high = 0;
-  simd->extent(points, NULL, n * count, &low, &high);
+  const double sum = simd->extent(points, points, n * count, &low, &high);
   UNPROTECT(1);
-  return greater(high, -low) > Rf_asReal(limit) ? R_NilValue
-                                                : VECTOR_ELT(result, 0);
+  return isnan(sum) || greater(high, -low) > Rf_asReal(limit)
+             ? R_NilValue
+             : VECTOR_ELT(result, 0);
 }

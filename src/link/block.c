@@ -102,8 +102,7 @@ static void leave_nodes_out(const Here *here) {
     }
   }
   const int32_t *const self[2] = {node[FROM], node[TO]};
-  leave_out_priors_of(grid->model, plan, grid->totals, self, STRIP,
-                      here->cells);
+  leave_out_priors(grid->model, plan, grid->totals, self, STRIP, here->cells);
   if (grid->model->network.bipartite) {
     return;
   }

@@ -45,6 +45,9 @@ static void tally_matrix(Host *host, const Network *network,
     const int32_t at = network->nodes[TO].position[column];
     simd->add_column_totals(network, column, &rows, totals[TO].pairs + at,
                             totals[TO].sum + at);
+    if (column % 1024 == 1023) {
+      host->poll();
+    }
   }
   for (int64_t row = 0; row < network->matrix.rows; row++) {
     const int32_t at = network->nodes[FROM].position[row];
@@ -66,35 +69,43 @@ const NodeTotals *node_totals(Host *host, const Network *network) {
   return totals;
 }
 
-void leave_out_priors_of(const Model *model, const Plan *plan,
-                         const NodeTotals *totals, const int32_t *const self[2],
-                         int64_t rows, const Cells *cells) {
+void leave_out_priors(const Model *model, const Plan *plan,
+                      const NodeTotals *totals, const int32_t *const self[2],
+                      int64_t rows, const Cells *cells) {
   const Network *const network = &model->network;
-  const int one_mode = !network->bipartite;
-  double y[BLOCK_CELLS], mirror[BLOCK_CELLS], pairs[STRIP], sum[STRIP];
-  for (int64_t s = 0; s < rows; s++) {
-    pairs[s] = totals[FROM].pairs[self[FROM][s]];
-    sum[s] = totals[FROM].sum[self[FROM][s]];
-  }
-  for (int64_t t = 0, first = 0; first < cells->count; t++, first += rows) {
+  const int64_t count = cells->count;
+  double *const pairs = cells_row(cells, plan->prior);
+  double *const sum = cells_row(cells, plan->mean);
+  double y[BLOCK_CELLS], turned[BLOCK_CELLS];
+  for (int64_t t = 0, first = 0; first < count; t++, first += rows) {
     const int32_t j = self[TO][t];
-    double *const both_pairs = cells_row(cells, plan->prior) + first;
-    double *const both_sum = cells_row(cells, plan->mean) + first;
     for (int64_t s = 0; s < rows; s++) {
-      const double apart = !one_mode || self[FROM][s] != j;
-      both_pairs[s] = pairs[s] + apart * totals[TO].pairs[j];
-      both_sum[s] = sum[s] + apart * totals[TO].sum[j];
+      const int32_t i = self[FROM][s];
+      const double apart = network->bipartite || i != j;
+      pairs[first + s] =
+          model->pairs - totals[FROM].pairs[i] - apart * totals[TO].pairs[j];
+      sum[first + s] =
+          model->sum - totals[FROM].sum[i] - apart * totals[TO].sum[j];
     }
     network_outcomes(network, FROM, self[FROM], rows, j, y + first);
-    if (one_mode && !network->symmetric) {
-      network_outcomes(network, TO, self[FROM], rows, j, mirror + first);
+    if (!network->bipartite && !network->symmetric) {
+      network_outcomes(network, TO, self[FROM], rows, j, turned + first);
     }
   }
-  if (!one_mode) {
-    simd->fill(mirror, NAN, cells->count);
+  /* Both nodes' totals held the pairs between them. */
+  simd->add_source(pairs, OBSERVED, y, y, count);
+  simd->add_source(sum, VALUE, y, y, count);
+  if (!network->bipartite) {
+    const double *const mirror = network->symmetric ? y : turned;
+    simd->add_source(pairs, OBSERVED, mirror, y, count);
+    simd->add_source(sum, VALUE, mirror, y, count);
+    simd->fill(cells_row(cells, plan->left_out), 0, SAME_NODE * count);
+    for (Source source = VALUE; source < SAME_NODE; source++) {
+      simd->add_source(cells_row(cells, plan->left_out + (int)source), source,
+                       mirror, y, count);
+    }
   }
-  simd->leave_out_priors(model, plan, cells, y,
-                         network->symmetric ? y : mirror);
+  simd->priors_from_totals(model, pairs, sum, count);
 }
 
 typedef struct {

@@ -23,9 +23,9 @@ const NodeTotals *node_totals(Host *host, const Network *network);
 
 /* Sets the prior and mean of cells that pair `rows` nodes with some others, all
  * given by position, and their rows of M_ji for each Source. */
-void leave_out_priors_of(const Model *model, const Plan *plan,
-                         const NodeTotals *totals, const int32_t *const self[2],
-                         int64_t rows, const Cells *cells);
+void leave_out_priors(const Model *model, const Plan *plan,
+                      const NodeTotals *totals, const int32_t *const self[2],
+                      int64_t rows, const Cells *cells);
 
 /* (a'M)_i or (M b)_j for each query at one end: queries x terms, by rows. */
 const double *own_sums(Host *host, const Model *model, const Plan *plan,

@@ -202,7 +202,7 @@ int pair_predict(PairWork *work, const NodeTotals *totals,
   cells_set_prior(model, plan, cell);
   if (totals != NULL) {
     const int32_t *const nodes[2] = {self + FROM, self + TO};
-    leave_out_priors_of(model, plan, totals, nodes, 1, cell);
+    leave_out_priors(model, plan, totals, nodes, 1, cell);
     if (!network->bipartite) {
       work->view[FROM].window.weight[self[TO]] = 0;
       work->view[TO].window.weight[self[FROM]] = 0;

@@ -109,12 +109,14 @@ Step step_at(const Curve *curve, int64_t number) {
 
 Step step_until(const Curve *curve, double time) {
   const int64_t joined = curve->heads + curve->falls;
-  const int64_t steps =
-      curve->tail == NULL || time < curve->joint.time
-          ? count_through(curve->head, sizeof(Step), curve->heads, time)
-          : joined + count_through(curve->tail, sizeof(Step),
-                                   curve->steps - joined, time);
-  return step_at(curve, steps - 1);
+  if (curve->tail == NULL || time < curve->joint.time) {
+    return curve
+        ->head[count_through(curve->head, sizeof(Step), curve->heads, time) -
+               1];
+  }
+  return step_at(curve, joined - 1 +
+                            count_through(curve->tail, sizeof(Step),
+                                          curve->steps - joined, time));
 }
 
 void read_without(const Request *request, Neighbourhood *twins,

@@ -21,28 +21,23 @@ LOOP void add_column_totals(const Network *network, int64_t column,
   *sum = total(all_sum);
 }
 
-LOOP void leave_out_priors(const Model *model, const Plan *plan,
-                           const Cells *cells, const double *outcomes,
-                           const double *mirrors) {
-  double *const prior = cells_row(cells, plan->prior);
-  double *const mean = cells_row(cells, plan->mean);
-  for (int64_t i = 0, n = cells->count; i < n; i += WIDTH) {
-    const Vector y = load_some(outcomes + i, n - i, NAN);
-    const Vector mirror = load_some(mirrors + i, n - i, NAN);
-    for (int source = VALUE; source < SAME_NODE; source++) {
-      store_some(cells_row(cells, plan->left_out + source) + i, n - i,
-                 source_values((Source)source, mirror, y));
-    }
-    /* The two nodes' totals both hold the pairs between them. */
-    const Vector pairs = model->pairs - load_some(prior + i, n - i, 0) +
-                         source_values(OBSERVED, y, y) +
-                         source_values(OBSERVED, mirror, y);
-    const Vector sum = model->sum - load_some(mean + i, n - i, 0) +
-                       source_values(VALUE, y, y) +
-                       source_values(VALUE, mirror, y);
-    const Mask some = (Mask)(pairs > 0);
-    store_some(prior + i, n - i,
-               where(some, model->lambda * pairs + model->pseudo_pairs));
-    store_some(mean + i, n - i, where(some, sum / pairs));
+LOOP void add_source(double *sum, Source source, const double *y,
+                     const double *mirror, int64_t n) {
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    store_some(sum + i, n - i,
+               load_some(sum + i, n - i, 0) +
+                   source_values(source, load_some(y + i, n - i, NAN),
+                                 load_some(mirror + i, n - i, NAN)));
+  }
+}
+
+LOOP void priors_from_totals(const Model *model, double *pairs, double *sum,
+                             int64_t n) {
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Vector count = load_some(pairs + i, n - i, 0);
+    const Vector prior = model->lambda * count + model->pseudo_pairs;
+    store_some(pairs + i, n - i, where((Mask)(count > 0), prior));
+    store_some(sum + i, n - i,
+               load_some(sum + i, n - i, 0) / upper(count, spread(1)));
   }
 }

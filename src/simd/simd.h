@@ -79,15 +79,16 @@ typedef struct {
   void (*survey_tile)(const Matrix *matrix, int bipartite, int64_t top,
                       int64_t left, double *result);
 
-  /* leave-out.h. The first finds a column's totals and adds its cells to those
-   * of the `rows`, which have room for whole leaves. The second is given each
-   * cell's own outcome and its mirror's, and in the rows `prior` and `mean` its
-   * two nodes' totals. It sets those rows, and the ones from `left_out`. */
+  /* leave-out.h. Finds a column's totals, and adds its cells to those of the
+   * `rows`, which have room for whole leaves. */
   void (*add_column_totals)(const Network *network, int64_t column,
                             NodeTotals *rows, double *pairs, double *sum);
-  void (*leave_out_priors)(const Model *model, const Plan *plan,
-                           const Cells *cells, const double *outcomes,
-                           const double *mirrors);
+  /* sum += source_value(source, y, mirror). */
+  void (*add_source)(double *sum, Source source, const double *y,
+                     const double *mirror, int64_t n);
+  /* Turns counts of pairs into priors, and their outcomes' sums into means. */
+  void (*priors_from_totals)(const Model *model, double *pairs, double *sum,
+                             int64_t n);
 
   /* loss.h. Adds to `sums` the log loss or squared error of each observed
    * outcome, and returns the total. */

@@ -35,3 +35,13 @@ test_that("progress is shown when asked for", {
   expect_match(paste(shown, collapse = ""), "100%")
   expect_equal(nrow(runs), 24)
 })
+
+test_that("a prediction in chunks is the same to the last bit", {
+  set.seed(1)
+  fit <- knn_cdf(y ~ ., cbind(random_nodes(500, 2), y = rnorm(500)), 20)
+  many <- random_nodes(140000, 2)
+  whole <- predict(fit, many, se.fit = TRUE)
+  withr::local_options(linksmooth.progress = TRUE)
+  capture.output(parts <- predict(fit, many, se.fit = TRUE), type = "message")
+  expect_identical(parts, whole)
+})

@@ -129,3 +129,34 @@ test_that("a name is never parsed", {
   )
   expect_equal(predict(knn_cdf(y ~ ., data, k = 1), data), 1:6)
 })
+
+for (family in names(families)) {
+  fit <- families[[family]]
+  data <- example_data()
+
+  test_that(paste(family, "take addNA() as a level, and NA as missing"), {
+    named <- within(data, g <- factor(g))
+    added <- within(data, g <- addNA(factor(g, c("b", "c"))))
+    expect_close(
+      predict(fit(~ x + g, added), added),
+      predict(fit(~ x + g, named))
+    )
+    expect_true(is.na(predict(fit(~g, added), data.frame(g = NA_character_))))
+    constant <- fit(~one, cbind(data, one = 1))
+    expect_equal(
+      is.na(first(predict(constant, data.frame(one = c(1, NA))))),
+      c(FALSE, TRUE)
+    )
+  })
+
+  test_that(paste(family, "say what is wrong with a table or a term"), {
+    expect_refusal(fit(~X, data), "columns are \"x\", \"z\"")
+    expect_refusal(fit(~x, cbind(data, x = 1)), "more than one column")
+    expect_refusal(fit(~ x + offset(z), data), "offset")
+    expect_refusal(fit(~ I(x + 1i), data), "numbers, dates or categories")
+    expect_refusal(fit(~ I(outer(x, 1:1001)), data), "limit")
+    expect_refusal(fit(~ t(x), data), "lengths differ|1 value")
+    expect_refusal(predict(fit(~ x[1:30], data), data[1:2, ]), "30 values")
+    expect_refusal(fit(~ I(x * 1e-310), data), "Rescale")
+  })
+}

@@ -157,3 +157,36 @@ test_that("matrices as users leave them", {
   expect_refusal(smooth_of(y[, 1:2], nodes), "bipartite")
   expect_refusal(dyads(`colnames<-`(named, LETTERS[1:9])), "no such column")
 })
+
+test_that("a sparse matrix is read as the same dense one is", {
+  set.seed(7)
+  nodes <- random_nodes(9)
+  result <- function(x, ...) {
+    tryCatch(
+      predict(link_smooth(dyads(x, ...) ~ x1, nodes, 2)),
+      linksmooth_error = function(error) "refused"
+    )
+  }
+  y <- random_outcomes(9, TRUE, zeros = 0.6)
+  for (dense in list(y, y + t(y), y * upper.tri(y), replace(y, 2, NA))) {
+    stored <- which(is.na(dense) | dense != 0 | runif(81) < 0.2, arr.ind = TRUE)
+    sparse <- Matrix::sparseMatrix(
+      stored[, 1],
+      stored[, 2],
+      x = dense[stored],
+      dims = dim(y)
+    )
+    for (directed in list(NULL, TRUE, FALSE)) {
+      for (rule in c("error", "sum", "max")) {
+        expect_equal(
+          result(sparse, directed = directed, duplicates = rule),
+          result(dense, directed = directed, duplicates = rule)
+        )
+      }
+    }
+  }
+})
+
+test_that("a file read with the wrong separator is named as the cause", {
+  expect_refusal(dyads(read.csv(text = "from;to\n1;2")), "`sep`")
+})

@@ -80,7 +80,11 @@ test_that("quantiles, moments and weights all describe one measure", {
     for (i in 1:3) {
       expected <- cov.wt(cbind(data$y, data$y^2), w[i, ])
       expect_close(moments$fit[i, ], expected$center)
-      expect_close(moments$vcov[,, i], expected$cov * sum(w[i, ]^2), 1e-6)
+      expect_close(
+        asplit(moments$vcov, 3)[[i]],
+        expected$cov * sum(w[i, ]^2),
+        1e-6
+      )
     }
   }
 })

@@ -158,3 +158,12 @@ test_that("requests beyond the limits are refused before any work", {
   withr::local_options(linksmooth.threads = 0)
   expect_refusal(predict(fits$knn_cdf), "linksmooth.threads")
 })
+
+test_that("every method is registered", {
+  generics <- "^(predict|print|summary|plot|fitted|residuals|nobs|quantile)[.]"
+  registered <- getNamespaceInfo("linksmooth", "S3methods")
+  expect_setequal(
+    grep(generics, ls(asNamespace("linksmooth")), value = TRUE),
+    grep(generics, paste0(registered[, 1], ".", registered[, 2]), value = TRUE)
+  )
+})

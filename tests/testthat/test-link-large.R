@@ -1,0 +1,67 @@
+# The routes that only large requests take.
+
+test_that("millions of listed pairs equal the cells of the grid", {
+  set.seed(1)
+  y <- random_outcomes(60, TRUE)
+  fit <- link_smooth(y ~ ., random_nodes(60, 2), 0.4)
+  pairs <- matrix(sample(60, 2 * (2^21 + 50), TRUE), ncol = 2)
+  expect_lt(max(abs(predict(fit, pairs = pairs) - predict(fit)[pairs])), 1e-12)
+})
+
+test_that("a network too large for a grid of errors is taken pair by pair", {
+  set.seed(2)
+  n <- 3e5
+  nodes <- data.frame(x = c(runif(40), runif(n - 40, 5, 6)))
+  y <- random_outcomes(40, TRUE, zeros = 0.7, missing = 0.05)
+  network <- dyads(
+    pair_table(y, is.na(y) | y != 0),
+    y,
+    directed = TRUE,
+    absent = "zero"
+  )
+  at <- data.frame(x = c(0.3, 0.6))
+  errors <- function(network, nodes) {
+    predict(link_smooth(network ~ x, nodes, 0.4, lambda = 0), at, se.fit = TRUE)
+  }
+  whole <- errors(network, nodes)
+  part <- errors(y, nodes[1:40, , drop = FALSE])
+  expect_close(whole[c("fit", "n_eff")], part[c("fit", "n_eff")])
+  # Nearly every mirror is observed in the whole, and 95% in the part.
+  expect_close(whole$se.fit, part$se.fit, 0.05)
+})
+
+test_that("windows tuned on a million links hold about ten thousand", {
+  set.seed(3)
+  nodes <- random_nodes(2e4)
+  ends <- as.data.frame(matrix(sample(2e4, 2.2e6, TRUE), ncol = 2))
+  fit <- link_smooth(dyads(ends, directed = TRUE) ~ x1, nodes)
+  expect_between(fit$loss$fit / fit$loss$constant, 0.99, 1.001)
+  settings <- modifyList(fit$tuning, list(scale = "range", bandwidth = 0.5))
+  sides <- scale_sides(fit$sides, "range")
+  h <- limit_windows(settings, fit$network, sides, TRUE)$bandwidth
+  inside <- abs(nodes$x1 - 0.5) < h
+  expect_between(sum(inside[ends[[1]]] & inside[ends[[2]]]), 7000, 13000)
+})
+
+test_that("a pair whose subtraction cancels is summed afresh, with its errors", {
+  set.seed(4)
+  nodes <- data.frame(x = c(0, runif(49, 4.5, 5)))
+  y <- random_outcomes(50, TRUE, zeros = 0.97)
+  y[1, 2:9] <- c(1:7, NA)
+  sparse <- dyads(
+    pair_table(y, is.na(y) | y != 0),
+    y,
+    directed = TRUE,
+    absent = "zero"
+  )
+  single <- function(network) {
+    fit <- link_smooth(network ~ x, nodes, 1, "gaussian", lambda = 0)
+    engine <- link_engine(fit$network, fit$sides, fit$tuning)
+    origin <- list(x = matrix(0))
+    run_engine(engine, origin, origin, TRUE, list(1L, 1L), FALSE)
+  }
+  a <- dnorm(nodes$x)
+  expected <- reference_variance(y, a, a, TRUE)[c("fit", "n_eff")]
+  expect_close(single(sparse)$fit, expected$fit)
+  expect_close(single(sparse)[1:3], single(y)[1:3])
+})
