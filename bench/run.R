@@ -13,6 +13,7 @@ all <- c(
   "neighbours",
   "interfaces",
   "limits",
+  "stopping",
   "accuracy",
   "coverage"
 )

@@ -1,6 +1,7 @@
 /* Neither routine moves values about by comparisons, whose outcomes a processor
  * cannot predict. Selection narrows a bracket by counting, which vectorises,
- * and sorting deals the values into buckets by interpolation. */
+ * and sorting deals the values into buckets by interpolation, which leaves
+ * insertion next to nothing to do. */
 #include <math.h>
 #include <string.h>
 
@@ -111,9 +112,22 @@ static void deal(Item *item, int64_t n, Item *spare, int32_t *tally) {
   }
 }
 
+/* Orders every other two neighbours, without a branch. */
+static void exchange(Item *item, int64_t n) {
+  for (int64_t i = 0; i + 1 < n; i += 2) {
+    const int64_t turned = item[i].key > item[i + 1].key;
+    const Item low = item[i + turned], high = item[i + 1 - turned];
+    item[i] = low;
+    item[i + 1] = high;
+  }
+}
+
 void sort_items(Item *item, int64_t n, Item *spare, int32_t *tally) {
   if (n > FEW_ITEMS / 4) {
     deal(item, n, spare, tally);
+    for (int pass = 0; pass < 4; pass++) {
+      exchange(item + pass % 2, n - pass % 2);
+    }
   }
   insertion_sort(item, n);
 }
