@@ -12,8 +12,8 @@ find_mirrors <- function(links, n) {
 take_links <- function(links, which) lapply(links, `[`, which)
 
 without_loops <- function(links, bipartite) {
-  loops <- if (!bipartite) which(links$from == links$to)
-  if (length(loops) > 0) take_links(links, -loops) else links
+  apart <- if (!bipartite) links$from != links$to
+  if (all(apart)) links else take_links(links, which(apart))
 }
 
 # Settles the direction and the repeats of a list of pairs.

@@ -13,23 +13,27 @@ by_k <- function(fit, formula, k = 5e4) fit(formula, rows, k)
 cdf <- by_k(knn_cdf, y ~ x1 + x2)
 all <- y ~ x1 + x2 + x3 + x4 + x5 + x6
 
-# The longest that a call overruns, over time limits throughout its course.
-overrun <- function(call, limits = c(0.1, 0.3, 0.7, 1.2, 2, 3)) {
-  late <- vapply(
-    limits,
-    function(limit) {
-      on.exit(setTimeLimit())
-      began <- Sys.time()
-      setTimeLimit(elapsed = limit, transient = TRUE)
-      try(suppressWarnings(eval(call)), silent = TRUE)
-      as.double(Sys.time() - began, "secs") - limit
-    },
-    0
-  )
-  max(late, 0)
+# Both run a call, which is told to stop after `limit` seconds.
+time_limit <- function(call, limit) {
+  on.exit(setTimeLimit())
+  setTimeLimit(elapsed = limit, transient = TRUE)
+  try(eval(call), silent = TRUE)
 }
 
-heading("Stopping, on a million rows or nodes", "Longest wait (s)")
+control_c <- function(call, limit) {
+  system(sprintf("(sleep %g; kill -INT %d)", limit, Sys.getpid()), wait = FALSE)
+  tryCatch(list(eval(call), Sys.sleep(10)), interrupt = identity)
+}
+
+# The longest that a call runs on, over limits throughout its course.
+overrun <- function(stop, call) {
+  late <- function(limit) {
+    system.time(suppressWarnings(stop(call, limit)))[["elapsed"]] - limit
+  }
+  max(vapply(c(0.1, 0.3, 0.7, 1.2, 2, 3), late, 0))
+}
+
+heading("The longest wait for a stop (s)", c("Ctrl-C", "setTimeLimit()"))
 long <- alist(
   "dyads" = dyads(ends, directed = FALSE),
   "link_smooth, tuned" = link_smooth(links ~ x1 + x2, rows),
@@ -58,7 +62,11 @@ long <- alist(
   "link_experiment" = link_experiment(n = 5000)
 )
 for (name in names(long)) {
-  report(name, overrun(long[[name]]))
+  report(
+    name,
+    overrun(control_c, long[[name]]),
+    overrun(time_limit, long[[name]])
+  )
 }
 
 heading("Refusing", "Time (s)")
