@@ -1,7 +1,7 @@
 # The smoother itself, for queries that are already coded.
 #
-# A query set is list(x, self): complete covariates and, to leave nodes out,
-# the number of each one's training node.
+# A query set is list(x, self, copies): complete covariates; to leave nodes out,
+# the number of each one's training node; and how many nodes each stands for.
 
 # What the C code needs of a fit.
 link_engine <- function(network, sides, tuning) {
@@ -34,7 +34,11 @@ own_queries <- function(engine) {
 }
 
 take_queries <- function(queries, rows) {
-  list(x = queries$x[rows, , drop = FALSE], self = queries$self[rows])
+  list(
+    x = queries$x[rows, , drop = FALSE],
+    self = queries$self[rows],
+    copies = queries$copies[rows]
+  )
 }
 
 # All pairs of two query sets by matrix products, or only the `pairs` listed by
@@ -55,14 +59,6 @@ run_engine <- function(engine, from, to, errors, pairs = NULL, grid = TRUE) {
 # All pairs of two placed query sets, as a list of matrices and `empty`.
 smooth_grid <- function(engine, from, to, errors) {
   size <- c(nrow(from$x), nrow(to$x))
-  if (!can_use_grid(engine, errors)) {
-    pairs <- list(
-      rep.int(seq_len(size[1]), size[2]),
-      rep(seq_len(size[2]), each = size[1])
-    )
-    result <- smooth_pairs(engine, from, to, pairs, errors)
-    return(map_outputs(result, matrix, size[1], size[2]))
-  }
   if (prod(size) <= 2^26) {
     return(run_engine(engine, from, to, errors))
   }
@@ -106,7 +102,7 @@ join_outputs <- function(parts, join) {
 # The pairs (from[pairs[[1]]], to[pairs[[2]]]), as a list of vectors. They are
 # taken one at a time or read off grids, whichever is quicker.
 smooth_pairs <- function(engine, from, to, pairs, errors) {
-  grid <- can_use_grid(engine, errors) && grid_is_quicker(engine, pairs)
+  grid <- can_use_grid(engine, errors) && grid_is_quicker(engine, pairs, errors)
   size <- if (grid) 2^21 else 2^18
   if (length(pairs[[1]]) <= size) {
     return(pairs_chunk(pairs, engine, from, to, errors, grid))
@@ -136,19 +132,25 @@ pairs_chunk <- function(pairs, engine, from, to, errors, grid) {
 # of its width. It is judged on `most` of them.
 window_share <- function(space, widths = 1, most = 150) {
   n <- nrow(space$x)
-  if (space$d == 0 || n < 2 || kernel_names[space$shape] == "gaussian") {
+  bounded <- c(
+    rep(kernel_names[space$shape] != "gaussian", space$d),
+    space$mismatch == 0
+  )
+  if (!any(bounded) || n < 2) {
     return(rep(1, length(widths)))
   }
   rows <- round(seq.int(1, n, length.out = min(n, most)))
-  apart <- stats::dist(space$x[rows, seq_len(space$d)])
+  # Doubled, the codes of different levels are beyond any window.
+  stretch <- rep(1 + (seq_along(bounded) > space$d), each = length(rows))
+  apart <- stats::dist((space$x[rows, , drop = FALSE] * stretch)[, bounded])
   vapply(widths, function(width) sum(apart <= width), 0) / length(apart)
 }
 
 # Compares rough costs, in nanoseconds.
-grid_is_quicker <- function(engine, pairs) {
-  count <- length(pairs[[1]])
+grid_is_quicker <- function(engine, pairs, errors) {
   size <- as.double(engine$network$size)
   distinct <- vapply(pairs, function(rows) sum(tabulate(rows) > 0), 0)
+  count <- min(length(pairs[[1]]), prod(distinct))
   quicker <- function(share) {
     window <- 32 + share * size
     grid <- prod(distinct) *
@@ -162,7 +164,8 @@ grid_is_quicker <- function(engine, pairs) {
       each <- 500 + 4 * prod(window)
       grid <- grid + size[2] * (size[1] + distinct[1] * 0.05 * window[1])
     }
-    grid < count * each
+    # A plane or an error needs several grids, but only one walk for each pair.
+    grid * (if (errors || engine$degree == 1) 3 else 1) < count * each
   }
   # Wider windows only favour the grid, so they are often not worth measuring.
   quicker(c(0, 0)) ||

@@ -119,19 +119,12 @@ predict_links <- function(fit, ends, pairs, errors) {
   }
   engine <- link_engine(fit$network, fit$sides, fit$tuning)
   from <- end_queries(ends[[1]], engine$from_nodes)
-  to <- end_queries(ends[[2]], engine$to_nodes)
-  if (is.null(pairs)) {
-    result <- smooth_grid(engine, from, to, errors)
-    if (anyNA(from$place) || anyNA(to$place)) {
-      result <- map_outputs(result, `[`, from$place, to$place, drop = FALSE)
-    }
+  alike <- !fit$network$bipartite && identical(ends[[1]], ends[[2]])
+  to <- if (alike) from else end_queries(ends[[2]], engine$to_nodes)
+  result <- if (is.null(pairs)) {
+    all_pairs_of(engine, from, to, errors)
   } else {
-    at <- list(from$place[pairs$rows[[1]]], to$place[pairs$rows[[2]]])
-    known <- !is.na(at[[1]] + at[[2]])
-    result <- smooth_pairs(engine, from, to, take_links(at, known), errors)
-    if (!all(known)) {
-      result <- map_outputs(result, `[`, places_among(known))
-    }
+    listed_pairs_of(engine, from, to, pairs$rows, errors)
   }
   warn_empty(
     result$empty,
@@ -153,11 +146,44 @@ predict_links <- function(fit, ends, pairs, errors) {
 }
 
 # An end's complete nodes as queries, and the `place` of each node among them.
+# Where many nodes are alike, each distinct one is asked for once.
 end_queries <- function(end, space) {
-  queries <- if (all(end$complete)) end else take_queries(end, end$complete)
-  list(
-    x = place_in(space, queries$x),
-    self = queries$self,
-    place = places_among(end$complete)
-  )
+  nodes <- if (all(end$complete)) end else take_queries(end, end$complete)
+  queries <- list(x = place_in(space, nodes$x), self = nodes$self)
+  place <- places_among(end$complete)
+  if (is.null(queries$self)) {
+    leader <- .Call(C_first_equal_rows, list(threads = 1, x = queries$x))
+    first <- leader == seq_along(leader)
+    if (sum(first) < 0.6 * length(first)) {
+      queries$copies <- tabulate(leader, length(leader))
+      queries <- take_queries(queries, first)
+      place <- cumsum(first)[leader[place]]
+    }
+  }
+  c(queries, list(place = place))
+}
+
+# These two give a result for each node, from the queries in its place.
+all_pairs_of <- function(engine, from, to, errors) {
+  size <- c(length(from$place), length(to$place))
+  if (!can_use_grid(engine, errors)) {
+    rows <- list(c(.row(size)), c(.col(size)))
+    result <- listed_pairs_of(engine, from, to, rows, errors)
+    return(map_outputs(result, `dim<-`, size))
+  }
+  result <- smooth_grid(engine, from, to, errors)
+  if (identical(dim(result$fit), size)) {
+    return(result)
+  }
+  map_outputs(result, `[`, from$place, to$place, drop = FALSE)
+}
+
+listed_pairs_of <- function(engine, from, to, rows, errors) {
+  at <- list(from$place[rows[[1]]], to$place[rows[[2]]])
+  if (!anyNA(at, recursive = TRUE)) {
+    return(smooth_pairs(engine, from, to, at, errors))
+  }
+  known <- !is.na(at[[1]]) & !is.na(at[[2]])
+  result <- smooth_pairs(engine, from, to, take_links(at, known), errors)
+  map_outputs(result, `[`, places_among(known))
 }

@@ -28,6 +28,7 @@ ENTRY(link_predict)
 ENTRY(link_survey)
 ENTRY(link_draw)
 ENTRY(link_replicates)
+ENTRY(first_equal_rows)
 ENTRY(knn_index)
 ENTRY(knn_measure)
 ENTRY(machine)
@@ -37,6 +38,7 @@ static const R_CallMethodDef ROUTINES[] = {
     HOSTED(link_survey),
     HOSTED(link_draw),
     HOSTED(link_replicates),
+    HOSTED(first_equal_rows),
     HOSTED(knn_index),
     HOSTED(knn_measure),
     HOSTED(machine),

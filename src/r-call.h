@@ -55,6 +55,7 @@ SEXP link_predict(Host *host, SEXP arguments);
 SEXP link_survey(Host *host, SEXP arguments);
 SEXP link_draw(Host *host, SEXP arguments);
 SEXP link_replicates(Host *host, SEXP arguments);
+SEXP first_equal_rows(Host *host, SEXP arguments);
 SEXP knn_index(Host *host, SEXP arguments);
 SEXP knn_measure(Host *host, SEXP arguments);
 

@@ -1,8 +1,9 @@
-/* Two passes over covariates that R would make in a dozen, with copies. */
+/* Passes over covariates that R would make in a dozen, with copies. */
 #include <math.h>
 #include <string.h>
 
 #include "r-call.h"
+#include "search/index.h"
 #include "simd/simd.h"
 
 enum { RUN = 1024 };
@@ -116,4 +117,18 @@ SEXP place_points(SEXP space, SEXP values, SEXP limit) {
   return isnan(sum) || greater(high, -low) > Rf_asReal(limit)
              ? R_NilValue
              : VECTOR_ELT(result, 0);
+}
+
+/* For each row of `x`, the number of the first that equals it. */
+SEXP first_equal_rows(Host *host, SEXP arguments) {
+  const int p = Rf_ncols(field(arguments, "x"));
+  const Points points = points_field(arguments, "x", p);
+  SEXP result = PROTECT(Rf_allocVector(INTSXP, points.n));
+  int32_t *const leader = INTEGER(result);
+  group_rows(host, &points, p, leader, RESERVE(host, points.n, int32_t));
+  for (int64_t row = 0; row < points.n; row++) {
+    leader[row]++;
+  }
+  UNPROTECT(1);
+  return result;
 }

@@ -87,12 +87,13 @@ static Model read_model(Host *host, SEXP arguments) {
 
 static Queries read_queries(SEXP list, const Tree *tree) {
   const Points points = points_field(list, "x", tree->metric.p);
-  return (Queries){points, positions_field(list, "self", points.n, tree->n)};
+  return (Queries){points, positions_field(list, "self", points.n, tree->n),
+                   positions_field(list, "copies", points.n, INT32_MAX)};
 }
 
 SEXP link_predict(Host *host, SEXP arguments) {
   const char *names[] = {"fit", "pair", "total", "n_eff", "empty", ""};
-  const Model model = read_model(host, arguments);
+  Model model = read_model(host, arguments);
   const Plan plan = plan_make(host, &model, flag_field(arguments, "errors"));
   const Queries queries[2] = {
       read_queries(field(arguments, "from"), &model.network.nodes[FROM].tree),
@@ -110,6 +111,11 @@ SEXP link_predict(Host *host, SEXP arguments) {
               (rows == columns || !same) &&
               (listed ? list.query[TO] != NULL : grid),
           "queries");
+
+  if (!model.network.dense &&
+      (plan.asymmetry > 0 || queries[FROM].self != NULL)) {
+    links_sort(host, &model.network.links);
+  }
 
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   double *out[OUTPUTS] = {NULL};

@@ -186,6 +186,13 @@ static void write_block(const Here *here, const double *block, double *out) {
   }
 }
 
+static int64_t copies(const Here *here, End end, int64_t at) {
+  const int32_t *const count = here->grid->queries[end].copies;
+  return count != NULL
+             ? count[query_at(here->grid->panels + end, here->first[end] + at)]
+             : 1;
+}
+
 static void finish_block(const Here *here) {
   const Grid *const grid = here->grid;
   const Plan *const plan = grid->plan;
@@ -200,8 +207,10 @@ static void finish_block(const Here *here) {
         const int twice =
             grid->half && here->first[FROM] + s != here->first[TO] + t;
         double result[OUTPUTS] = {0};
-        grid->block_work[here->thread].empty += finish_cell(here, s, t, result)
-                                                << twice;
+        if (finish_cell(here, s, t, result)) {
+          grid->block_work[here->thread].empty +=
+              (copies(here, FROM, s) * copies(here, TO, t)) << twice;
+        }
         for (int o = 0; o < plan_outputs(plan); o++) {
           out[o][t * STRIP + s] = result[o];
         }

@@ -58,8 +58,8 @@ static void smooth(Host *host, const Experiment *experiment, const double *x,
     scaled[kept * d + d + k] = experiment->query[d + k] / h;
   }
   const Points points = {kept, scaled};
-  const Queries queries[2] = {{{1, scaled + kept * d}, NULL},
-                              {{1, scaled + kept * d + d}, NULL}};
+  const Queries queries[2] = {{{1, scaled + kept * d}, NULL, NULL},
+                              {{1, scaled + kept * d + d}, NULL, NULL}};
   const Nodes nodes =
       nodes_build(host, (Metric){experiment->d, experiment->d, NULL},
                   (Kernel){experiment->shape, NULL}, &points);

@@ -96,10 +96,12 @@ static inline int cell_empty(const Plan *plan, const Cells *cells, int64_t at) {
 }
 
 /* Points to predict at. With `self`, each is the node of that number, counted
- * from 1, and a pair is predicted as if its two nodes had not been seen. */
+ * from 1, and a pair is predicted as if its two nodes had not been seen. With
+ * `copies`, each stands for so many in a whole grid's count of empty windows.
+ */
 typedef struct {
   Points points;
-  const int32_t *self;
+  const int32_t *self, *copies;
 } Queries;
 
 /* Only FIT is filled unless the plan asks for errors. */

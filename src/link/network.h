@@ -39,12 +39,14 @@ typedef struct {
   const double *value;
 } LinkList;
 
+enum { MOST_CELLS = 1024 };
 typedef struct {
   int cell_bits[2];
   int64_t cells[2];
   const int64_t *start; /* of each block, from-cell by to-cell */
-  const int32_t *node[2];
-  const double *value;
+  int32_t *node[2];
+  double *value;
+  int sorted; /* are the links of crowded blocks in order? */
 } LinkBlocks;
 
 typedef struct {
@@ -100,6 +102,17 @@ Nodes nodes_build(Host *host, Metric metric, Kernel kernel,
 
 /* Sorts `list` into `network->links`. The nodes must be built. */
 void network_index_links(Host *host, Network *network, const LinkList *list);
+
+/* Where the link between positions i and j is held, or -1. Links between
+ * similar nodes crowd into few blocks, so sort those before looking for many.
+ */
+int64_t links_find(const LinkBlocks *links, int64_t i, int64_t j);
+void links_sort(Host *host, LinkBlocks *links);
+
+static inline double link_outcome(const Network *network, int64_t at) {
+  return network->links.value != NULL ? network->links.value[at]
+                                      : 1 - network->centre;
+}
 
 /* The centred outcome of the pair at positions (i, j), or NaN. */
 double network_outcome(const Network *network, int64_t i, int64_t j);

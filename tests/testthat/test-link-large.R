@@ -65,3 +65,30 @@ test_that("a pair whose subtraction cancels is summed afresh, with its errors", 
   expect_close(single(sparse)$fit, expected$fit)
   expect_close(single(sparse)[1:3], single(y)[1:3])
 })
+
+test_that("links that crowd between similar nodes are still found", {
+  set.seed(5)
+  nodes <- data.frame(x = runif(400))
+  near <- abs(outer(nodes$x, nodes$x, "-")) < 0.04
+  y <- random_outcomes(400, TRUE, zeros = 0.3) * near
+  sparse <- link_smooth(Matrix::Matrix(y, sparse = TRUE) ~ x, nodes, 0.1)
+  expect_null(sparse$network$y)
+  pairs <- which(near, arr.ind = TRUE)[1:300 * 20, ]
+  left_out <- function(fit) {
+    predict(fit, pairs = pairs, se.fit = TRUE, loo = TRUE)
+  }
+  expect_close(left_out(sparse), left_out(link_smooth(y ~ x, nodes, 0.1)))
+})
+
+test_that("nodes that are alike get the answers that they would apart", {
+  set.seed(6)
+  y <- random_outcomes(30)
+  fit <- link_smooth(y ~ x1, random_nodes(30), 0.3)
+  new <- data.frame(x1 = c(0.5, 9, 0.5, NA, 0.2, 9, 0.5, 0.2))
+  apart <- data.frame(x1 = new$x1 + 1:8 * 1e-13)
+  expect_caution(got <- predict(fit, new, se.fit = TRUE), "24 queries of 64")
+  expect_close(got, suppressWarnings(predict(fit, apart, se.fit = TRUE)))
+  pairs <- cbind(c(1, 3, 2, 6, 7), c(5, 8, 1, 3, 4))
+  expect_caution(listed <- predict(fit, new, pairs = pairs), "2 queries of 5")
+  expect_close(listed, got$fit[pairs])
+})
