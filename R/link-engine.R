@@ -41,6 +41,17 @@ take_queries <- function(queries, rows) {
   )
 }
 
+# The distinct rows of `x` as a query set, with each row's `place` in it.
+distinct_queries <- function(x) {
+  leader <- .Call(C_first_equal_rows, list(threads = 1, x = x))
+  first <- leader == seq_along(leader)
+  list(
+    x = x[first, , drop = FALSE],
+    copies = tabulate(leader, length(leader))[first],
+    place = cumsum(first)[leader]
+  )
+}
+
 # All pairs of two query sets by matrix products, or only the `pairs` listed by
 # row, which may instead be taken one at a time.
 run_engine <- function(engine, from, to, errors, pairs = NULL, grid = TRUE) {

@@ -149,18 +149,13 @@ predict_links <- function(fit, ends, pairs, errors) {
 # Where many nodes are alike, each distinct one is asked for once.
 end_queries <- function(end, space) {
   nodes <- if (all(end$complete)) end else take_queries(end, end$complete)
-  queries <- list(x = place_in(space, nodes$x), self = nodes$self)
-  place <- places_among(end$complete)
-  if (is.null(queries$self)) {
-    leader <- .Call(C_first_equal_rows, list(threads = 1, x = queries$x))
-    first <- leader == seq_along(leader)
-    if (sum(first) < 0.6 * length(first)) {
-      queries$copies <- tabulate(leader, length(leader))
-      queries <- take_queries(queries, first)
-      place <- cumsum(first)[leader[place]]
-    }
+  x <- place_in(space, nodes$x)
+  queries <- if (is.null(nodes$self)) distinct_queries(x)
+  if (is.null(queries) || nrow(queries$x) > 0.6 * nrow(x)) {
+    queries <- list(x = x, self = nodes$self, place = seq_len(nrow(x)))
   }
-  c(queries, list(place = place))
+  queries$place <- queries$place[places_among(end$complete)]
+  queries
 }
 
 # These two give a result for each node, from the queries in its place.

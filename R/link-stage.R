@@ -43,38 +43,6 @@ fit_pair_terms <- function(fit, terms) {
   c(stage, regression)
 }
 
-# How far the overall mean falls when a pair's nodes are left out. That moves
-# against the pair's outcome, and a regression would learn to read it backwards.
-mean_shift <- function(sample, network) {
-  if (possible_pairs(network) > most_stage_pairs) {
-    return(0)
-  }
-  ends <- pair_nodes(sample, network)
-  own <- function(x) {
-    rowSums(matrix(sum_by(c(x, x), ends, max(ends))[ends], ncol = 2)) - x
-  }
-  residual <- sample$y - network$outcome$mean
-  own(residual) / pmax(length(residual) - own(sample$weight), 1)
-}
-
-# Both ends of some pairs, with the two kinds of node numbered apart.
-pair_nodes <- function(pairs, network) {
-  c(pairs$from, pairs$to + network$bipartite * network$size[1])
-}
-
-held_out_smooth <- function(fit, pairs) {
-  engine <- link_engine(fit$network, fit$sides, fit$tuning)
-  own <- own_queries(engine)
-  smooth <- smooth_pairs(
-    engine,
-    own[[1]],
-    own[[2]],
-    lapply(pairs[1:2], as.integer),
-    FALSE
-  )$fit
-  replace(smooth, is.na(smooth), fit$network$outcome$mean)
-}
-
 # Knots for a term's curve. Distances are taken on a log scale, and for 0/1
 # outcomes the links count as much as the rest, so knots go where links are.
 with_curve <- function(term, value, sample, binary) {

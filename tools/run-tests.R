@@ -1,6 +1,6 @@
 # Tests the installed package. An argument selects test files by name.
 
-Sys.setenv(NOT_CRAN = "true")
+Sys.setenv(NOT_CRAN = Sys.getenv("NOT_CRAN", "true"))
 filter <- commandArgs(trailingOnly = TRUE)
 results <- as.data.frame(testthat::test_dir(
   "tests/testthat",

@@ -92,3 +92,19 @@ test_that("nodes that are alike get the answers that they would apart", {
   expect_caution(listed <- predict(fit, new, pairs = pairs), "2 queries of 5")
   expect_close(listed, got$fit[pairs])
 })
+
+test_that("in crowded windows, coarse queries are near the left-out smooth", {
+  set.seed(7)
+  nodes <- random_nodes(6000, 2)
+  ends <- matrix(sample(6000, 6e4, TRUE, 0.1 + nodes$x1 * nodes$x2), ncol = 2)
+  fit <- link_smooth(
+    dyads(as.data.frame(ends), directed = TRUE) ~ .,
+    nodes,
+    0.5
+  )
+  pairs <- matrix(sample(6000, 400), ncol = 2)
+  coarse <- held_out_smooth(fit, list(pairs[, 1], pairs[, 2]))
+  exact <- predict(fit, pairs = pairs, loo = TRUE)
+  expect_between(coarse / exact, 0.9, 1.1)
+  expect_between(coef(lm(exact ~ coarse))[[2]], 0.98, 1.02)
+})
