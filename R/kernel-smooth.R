@@ -54,10 +54,14 @@ tune_kernel <- function(model, settings) {
   trial <- new_trial(model, 5000, 1000)
   targets <- response_targets(model, trial$y)
   held <- targets[trial$held, , drop = FALSE]
+  means <- colMeans(targets)
   score <- function(settings) {
     fit <- trial$fit(settings, targets)
     local <- measure(fit, fit$queries, "mean")
     local <- blend_means(fit, fit$queries, local, targets, warn = FALSE)
+    # Without lambda an empty window has no answer, and is scored as the mean.
+    empty <- is.na(local$value)
+    local$value[empty] <- means[col(held)[empty]]
     rowSums((local$value - held)^2) / nrow(held)
   }
   noise <- function(gain) stats::sd(gain) * sqrt(length(gain))

@@ -28,7 +28,9 @@ tune_links <- function(network, sides, settings) {
     settings$pseudo_count <- settings$pseudo_count / small$pairs_each
     engine <- link_engine(small$network, sides_on(settings$scale), settings)
     own <- own_queries(engine)
-    run_engine(engine, own[[1]], own[[2]], FALSE)$fit
+    fit <- run_engine(engine, own[[1]], own[[2]], FALSE)$fit
+    # Without lambda an empty window has no answer, and is scored as the mean.
+    if (anyNA(fit)) replace(fit, is.na(fit), network$outcome$mean) else fit
   }
   score <- function(settings) loss$by_node(held_out(settings))
   size <- function(scale) {

@@ -68,8 +68,8 @@ new_variables <- function(recipe, newdata, name = "newdata") {
     if (NROW(variables[[k]]) != n) {
       abort(
         backtick(deparse1(code[[k + 1]])), " has ",
-        count_of(NROW(variables[[k]]), "value"), " for the ", count_of(n, "row"),
-        " of `", name, "`. It must have one for each."
+        count_of(NROW(variables[[k]]), "value"), " for the ",
+        count_of(n, "row"), " of `", name, "`. It must have one for each."
       )
     }
   }

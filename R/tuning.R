@@ -67,8 +67,7 @@ print.linksmooth_tuning <- function(x, ...) {
 }
 
 # Is a loss better by more than rounding could explain? Searches move only
-# then, so that they do not depend on units or on the order of rows. A loss is
-# NA if a window was empty and there is no lambda.
+# then, so that they do not depend on units or on the order of rows.
 improves <- function(loss, best, margin = 1e-7) {
   is.finite(loss) && (!is.finite(best) || loss < best - margin * abs(best))
 }

@@ -30,38 +30,38 @@ case <- function(instead, ours, peer, timed = TRUE) {
   )
 }
 
-ratios <- function(cases) {
-  vapply(
+# Our time and the peer's, in a row for each case.
+times <- function(cases) {
+  time <- function(run) {
+    if (is.null(run)) NA else suppressWarnings(seconds(run, 0.25))
+  }
+  both <- function(case) {
+    c(time(case$peer), if (is.null(case$peer)) NA else time(case$ours))
+  }
+  t(vapply(
     cases[grepl(Sys.getenv("CASES"), names(cases))],
-    function(case) {
-      if (is.null(case$peer)) {
-        return(NA)
-      }
-      suppressWarnings(seconds(case$peer, 0.25) / seconds(case$ours, 0.25))
-    },
-    0
-  )
+    both,
+    c(peer = 0, ours = 0)
+  ))
 }
 
-# In the first column the peer too starts from a formula, with model.matrix().
-# In the others its columns are bound by hand.
+# In the column "formula" the peer too starts from one, with model.matrix(). In
+# the others its columns are bound by hand.
 compare_sizes <- function(cases, sizes, noun) {
+  shown <- format(sizes, big.mark = ",", scientific = FALSE, trim = TRUE)
   heading(
     paste("Interfaces, by number of", noun),
-    c(
-      "Instead",
-      "100, formula",
-      format(sizes, big.mark = ",", scientific = FALSE, trim = TRUE)
-    )
+    c("Instead", "Ours at 100 (ms)", "100, formula", shown)
   )
   set.seed(1)
   small <- cases(100, TRUE)
-  table <- do.call(
-    cbind,
-    c(list(ratios(small)), lapply(sizes, function(n) ratios(cases(n))))
-  )
-  for (name in rownames(table)) {
-    report(paste(name, "|", small[[name]]$instead), table[name, ])
+  all <- c(list(times(small)), lapply(sizes, function(n) times(cases(n))))
+  for (name in rownames(all[[1]])) {
+    report(
+      paste(name, "|", small[[name]]$instead),
+      1000 * all[[1]][name, "ours"],
+      vapply(all, function(time) time[name, "peer"] / time[name, "ours"], 0)
+    )
   }
 }
 
@@ -73,3 +73,9 @@ if (all(vapply(c("nabor", "ranger", "igraph", "network"), has, NA))) {
   compare_sizes(tuned_cases, c(100, 1000, 1e4), "rows, tuned")
   compare_sizes(link_cases, c(100, 400, 4000), "nodes")
 }
+
+heading("Closed forms", "Time (ms)")
+report("link_rates", 1000 * seconds(function() link_rates(500, 1, 1, 1)))
+report("knn_bound", 1000 * seconds(function() knn_bound(1e4, 200, 2, 0.05)))
+report("bw_schedule", 1000 * seconds(function() bw_schedule()(500, 2)))
+report("k_schedule", 1000 * seconds(function() k_schedule()(500, 2)))

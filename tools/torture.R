@@ -2,7 +2,8 @@
 # object, so only it is tortured: each routine at its first 20 calls, and then
 # ever more rarely.
 
-.Call <- local({ # nolint: object_name_linter.
+.Call <- local({
+  # nolint: object_name_linter.
   calls <- c(none = 0)
   function(routine, ...) {
     arguments <- list(...)

@@ -43,7 +43,7 @@ test_that("windows tuned on a million links hold about ten thousand", {
   expect_between(sum(inside[ends[[1]]] & inside[ends[[2]]]), 7000, 13000)
 })
 
-test_that("a pair whose subtraction cancels is summed afresh, with its errors", {
+test_that("a pair whose subtraction cancels is summed afresh", {
   set.seed(4)
   nodes <- data.frame(x = c(0, runif(49, 4.5, 5)))
   y <- random_outcomes(50, TRUE, zeros = 0.97)

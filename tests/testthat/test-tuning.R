@@ -110,12 +110,15 @@ test_that("the reported loss is that of the left-out predictions", {
   data$y <- atan(data$x) + rnorm(60, 0, 0.3)
   y <- outer(data$y, data$y) + random_outcomes(60, TRUE, missing = 0.1)
   for (lambda in list(NULL, 0)) {
-    for (fit in list(
-      kernel_smooth(y ~ x + z, data, lambda = lambda),
-      link_smooth(y ~ x + z, data, lambda = lambda)
-    )) {
-      missed <- suppressWarnings(residuals(fit, loo = TRUE))
-      expect_close(fit$loss$fit, mean(missed^2, na.rm = TRUE))
+    rows <- kernel_smooth(y ~ x + z, data, lambda = lambda, scale = "sd")
+    links <- link_smooth(y ~ x + z, data, lambda = lambda, scale = "sd")
+    for (case in list(list(rows, data$y), list(links, `diag<-`(y, NA)))) {
+      left_out <- suppressWarnings(fitted(case[[1]], loo = TRUE))
+      left_out[is.na(left_out)] <- mean(case[[2]], na.rm = TRUE)
+      expect_close(
+        case[[1]]$loss$fit,
+        mean((left_out - case[[2]])^2, na.rm = TRUE)
+      )
     }
   }
   linked <- y > 1
