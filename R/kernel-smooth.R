@@ -69,15 +69,7 @@ tune_kernel <- function(model, settings) {
     x <- trial$scaled(scale)
     first_bandwidth(x, coding$d, nrow(x), settings$kernel)[seq_along(numeric)]
   }
-  found <- search_bandwidths(
-    settings,
-    score,
-    noise,
-    numeric,
-    size,
-    prior = 1,
-    smooth = FALSE
-  )
+  found <- search_bandwidths(settings, score, noise, numeric, size, prior = 1)
   found$loss <- list(
     name = if (ncol(targets) > 1) "Brier score" else "mean squared error",
     fit = found$loss,

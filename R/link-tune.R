@@ -41,15 +41,7 @@ tune_links <- function(network, sides, settings) {
   }
   mean <- network$outcome$mean
   prior <- if (network$outcome$binary) 0.25 / min(mean, 1 - mean) else 1
-  found <- search_bandwidths(
-    settings,
-    score,
-    loss$noise,
-    numeric,
-    size,
-    prior,
-    smooth = TRUE
-  )
+  found <- search_bandwidths(settings, score, loss$noise, numeric, size, prior)
   constant <- sum(score(constant_settings(settings, numeric)))
   found$path$loss <- found$path$loss + small$within
   found$loss <- list(

@@ -9,17 +9,8 @@
 # `score(settings)` gives the held-out loss as a part for each node or row, and
 # `noise(gain)` the standard error of the sum of differences between such parts.
 # `numeric` is named by covariate, and `prior` is where the count of
-# pseudo-observations starts. A loss over pairs is `smooth` enough to tell from
-# coarse steps where fine ones are in vain; one over rows is not.
-search_bandwidths <- function(
-  settings,
-  score,
-  noise,
-  numeric,
-  size,
-  prior,
-  smooth
-) {
+# pseudo-observations starts.
+search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
   search <- bandwidth_search(score, noise, numeric)
   scales <- if (settings$scale == "auto") c("sd", "rank") else settings$scale
   if (!any(numeric)) {
@@ -32,20 +23,19 @@ search_bandwidths <- function(
   starts <- lapply(scales, function(scale) {
     settings[c("scale", "degree")] <- list(scale, 0)
     settings$bandwidth <- ifelse(numeric, size(scale), 0.5)
-    follow_move(settings, widen, c(2, 1 / 2), search$loss)
+    follow_move(settings, widen, 2, search$loss)
   })
-  best <- flat <- polish(search$best(starts), numeric, search$loss, smooth)
+  best <- flat <- polish(search$best(starts), numeric, search$loss)
   if (1 %in% degrees) {
     starts <- lapply(starts, function(start) {
       start[c("degree", "ridge")] <- list(1, 0.004)
       start$pseudo_count <- flat$pseudo_count
       start$bandwidth[!numeric] <- flat$bandwidth[!numeric]
-      follow_move(widen(start, 2), widen, c(2, 1 / 2), search$loss)
+      follow_move(widen(start, 2), widen, 2, search$loss)
     })
     best <- search$best(starts)
-    rival <- if (0 %in% degrees) search$loss(flat) else Inf
-    if (search$loss(best) < 1.02 * rival) {
-      best <- polish(best, numeric, search$loss, smooth, rival)
+    if (!0 %in% degrees || search$loss(best) < 1.02 * search$loss(flat)) {
+      best <- polish(best, numeric, search$loss)
     }
     if (0 %in% degrees && !search$clearly_better(best, flat)) {
       best <- flat
@@ -101,10 +91,9 @@ bandwidth_search <- function(score, noise, numeric) {
   )
 }
 
-# Tries each setting in turn, in ever finer steps. On a smooth loss it takes
-# only those that the coarser ones promise to gain, and gives up once the
-# `rival` loss is further off than the last round gained.
-polish <- function(settings, numeric, loss, smooth, rival = Inf) {
+# Tries each setting in turn, in ever finer steps. The fine ones gain little
+# loss, but without them windows end too wide and intervals cover less.
+polish <- function(settings, numeric, loss) {
   moves <- c(
     if (settings$pseudo_count > 0) scale_setting("pseudo_count", 1e-3),
     if (settings$degree == 1) scale_setting("ridge", 1e-6),
@@ -113,45 +102,20 @@ polish <- function(settings, numeric, loss, smooth, rival = Inf) {
       if (numeric[k]) scale_bandwidth(k) else mix_category(k)
     })
   )
-  # How much the loss should rise at a step up and a step down, for each move.
-  rises <- rep(list(c(-Inf, -Inf)), length(moves))
   for (by in c(2, sqrt(2), if (length(numeric) <= 2) 2^0.25)) {
-    before <- loss(settings)
-    for (k in seq_along(moves)) {
-      steps <- c(by, 1 / by)
-      hopeful <- !smooth | rises[[k]] < -least_gain * abs(before)
-      if (any(hopeful)) {
-        moved <- follow_move(settings, moves[[k]], steps[hopeful], loss)
-        known <- hopeful | !identical(moved, settings)
-        settings <- moved
-        rise <- function(step) loss(moves[[k]](settings, step)) - loss(settings)
-        rises[[k]][known] <- vapply(steps[known], rise, 0)
-      }
-      rises[[k]] <- at_half_steps(rises[[k]])
-    }
-    if (smooth && isTRUE(loss(settings) - rival > before - loss(settings))) {
-      return(settings)
+    for (move in moves) {
+      settings <- follow_move(settings, move, by, loss)
     }
   }
   drop_covariates(settings, numeric, loss)
 }
 
-# What a parabola makes of the rises at half the step. Where one is not known,
-# both are worth trying.
-at_half_steps <- function(rises) {
-  if (all(is.finite(rises))) (3 * rises - rev(rises)) / 8 else c(-Inf, -Inf)
-}
-
-# A step must lower the loss by this share.
-least_gain <- 2e-5
-
-# Repeats the first of the `steps` that gains, for as long as it does.
-follow_move <- function(settings, move, steps, loss) {
-  for (step in steps) {
+# Steps one way, or else the other, while the gain is worth having.
+follow_move <- function(settings, move, by, loss) {
+  for (step in c(by, 1 / by)) {
     taken <- 0
     while (
-      taken < 10 &&
-        improves(loss(move(settings, step)), loss(settings), least_gain)
+      taken < 10 && improves(loss(move(settings, step)), loss(settings), 2e-5)
     ) {
       settings <- move(settings, step)
       taken <- taken + 1
