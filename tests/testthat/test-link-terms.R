@@ -75,6 +75,7 @@ test_that("great circles are in km, from longitude and latitude", {
 })
 
 test_that("a sparse network is sampled alike in any order of nodes", {
+  skip_on_cran()
   set.seed(3)
   nodes <- data.frame(id = 1:3000, x = runif(3000))
   links <- data.frame(a = sample(3000, 2e5, TRUE), b = sample(3000, 2e5, TRUE))

@@ -81,6 +81,7 @@ test_that("thin windows have no error, and zeros claim no certainty", {
 })
 
 test_that("default intervals from default fits cover", {
+  skip_on_cran()
   set.seed(4)
   at <- data.frame(x = seq(0.05, 0.95, 0.15))
   for (family in c("bernoulli", "gaussian")) {

@@ -54,6 +54,7 @@ test_that("a replicate is equation (1) or (3) on all that was drawn", {
 })
 
 test_that("the paper's standard deviations come out", {
+  skip_on_cran()
   set.seed(2)
   links <- summary(link_experiment(replicates = 1500))
   expected <- c(

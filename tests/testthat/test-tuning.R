@@ -34,6 +34,7 @@ test_that("a tuned link fit finds the covariate that matters", {
 })
 
 test_that("a network tuned on bins does not depend on node order or form", {
+  skip_on_cran()
   set.seed(2)
   n <- 900
   nodes <- data.frame(x = sample(12, n, TRUE), g = sample(c("a", "b"), n, TRUE))
