@@ -2,8 +2,8 @@
 # object, so only it is tortured: each routine at its first 20 calls, and then
 # ever more rarely.
 
+# nolint start: object_name_linter.
 .Call <- local({
-  # nolint: object_name_linter.
   calls <- c(none = 0)
   function(routine, ...) {
     arguments <- list(...)
@@ -15,3 +15,4 @@
     base::.Call(routine, ...)
   }
 })
+# nolint end
