@@ -16,10 +16,10 @@ surface_figure <- function(fit, type, along, at) {
     rep_len(along, 2)
   )
   engine <- link_engine(fit$network, fit$sides, fit$tuning)
-  result <- smooth_grid(
+  result <- all_pairs_of(
     engine,
-    list(x = place_in(engine$from_nodes, slices[[1]]$x)),
-    list(x = place_in(engine$to_nodes, slices[[2]]$x)),
+    distinct_queries(place_in(engine$from_nodes, slices[[1]]$x)),
+    distinct_queries(place_in(engine$to_nodes, slices[[2]]$x)),
     type == "se"
   )
   data <- expand.grid(x = slices[[1]]$values, y = slices[[2]]$values)

@@ -23,8 +23,7 @@ tune_neighbours <- function(model, estimator, settings) {
     return(list(settings = settings[names(settings) != "estimator"]))
   }
   # A row's twins are all its neighbours, so few distinct rows need few rows.
-  space <- list(d = ncol(model$x), penalty = numeric())
-  most <- 2000 * build_index(space, model$x, model$y)$points
+  most <- 2000 * nrow(distinct_queries(model$x)$x)
   trial <- new_trial(model, min(most, 20000), if (n > 2000) 2000 else 1000)
   scorer <- new_scorer(model, estimator, trial)
   degrees <- if (is.null(settings$degree)) scorer$degrees else settings$degree

@@ -25,7 +25,8 @@ crowded_window <- 2000
 held_out_smooth <- function(fit, pairs) {
   engine <- link_engine(fit$network, fit$sides, fit$tuning)
   spaces <- engine[c("from_nodes", "to_nodes")]
-  crowded <- all(vapply(spaces, window_nodes, 0) > crowded_window)
+  crowded <- min(fit$network$size) > crowded_window &&
+    all(vapply(spaces, window_nodes, 0) > crowded_window)
   queries <- if (crowded) {
     lapply(spaces, coarse_queries)
   } else {
