@@ -10,7 +10,11 @@ check_numbers <- function(
   single = FALSE,
   finite = TRUE
 ) {
-  ok <- is.numeric(x) && length(x) > 0 && !(single && length(x) > 1)
+  x <- settle_column(x)
+  ok <- is.numeric(x) &&
+    is.null(column_units(x)) &&
+    length(x) > 0 &&
+    !(single && length(x) > 1)
   if (ok) {
     inside <- if (open) x > low & (x < high | !finite) else x >= low & x <= high
     ok <- !anyNA(x) &&

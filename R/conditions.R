@@ -42,6 +42,8 @@ describe <- function(x, most = 4) {
   shown <- x[seq_len(min(length(x), most))]
   text <- if (is.character(x) || is.factor(x)) {
     encodeString(as.character(shown), quote = "\"")
+  } else if (is.object(x)) {
+    trimws(format(shown))
   } else {
     vapply(shown, format, "", digits = 15, scientific = 8)
   }
@@ -50,11 +52,9 @@ describe <- function(x, most = 4) {
 
 backtick <- function(names) paste0("`", names, "`", collapse = ", ")
 
-# A whole number with its thousands marked.
-with_commas <- function(n) {
-  gsub("(?<=\\d)(?=(\\d{3})+$)", ",", sprintf("%.0f", n), perl = TRUE)
-}
-
 count_of <- function(n, noun, plural = paste0(noun, "s")) {
-  paste(with_commas(n), if (n == 1) noun else plural)
+  paste(
+    format(n, big.mark = ",", scientific = FALSE),
+    if (n == 1) noun else plural
+  )
 }

@@ -5,21 +5,17 @@ most_covariates <- 1000
 # Returns list(x, coding) for a list of variables. `rows` are their row numbers,
 # for messages.
 encode_covariates <- function(variables, rows) {
-  kinds <- variables
-  names <- character()
-  category <- logical()
-  for (k in seq_along(variables)) {
-    name <- names(variables)[k]
-    kinds[[k]] <- kind <- variable_kind(variables[[k]], name)
-    names <- c(names, column_names(variables[[k]], name, kind$width))
-    category <- c(category, rep(kind$type == "category", kind$width))
-    if (length(names) > most_covariates) {
-      abort(
-        "The formula has more than ", most_covariates, " covariates, which is ",
-        "the limit."
-      )
-    }
+  kinds <- Map(column_kind, variables, names(variables))
+  widths <- vapply(kinds, `[[`, 0, "width")
+  if (sum(widths) > most_covariates) {
+    abort(
+      "The formula has more than ", most_covariates, " covariates, which is ",
+      "the limit."
+    )
   }
+  names <- Map(column_names, variables, names(variables), widths)
+  names <- as.character(unlist(names))
+  category <- unname(rep(vapply(kinds, `[[`, "", "type") == "category", widths))
   x <- encode_variables(kinds, variables, rows)
   ends <- summarise_columns(x)
   varies <- ends$low < ends$high
@@ -71,84 +67,13 @@ as_columns <- function(values, n) {
   x
 }
 
-variable_type <- function(x) {
-  if (is.numeric(x)) {
-    "number"
-  } else if (is.ordered(x)) {
-    "ordered"
-  } else if (is.character(x) || is.factor(x) || is.logical(x)) {
-    "category"
-  } else {
-    c(intersect(class(x), c("Date", "POSIXct", "difftime")), "other")[1]
-  }
-}
-
-variable_kind <- function(x, name) {
-  type <- variable_type(x)
-  width <- NCOL(x)
-  if (
-    type == "other" || (width != 1 && type != "number") || length(dim(x)) > 2
-  ) {
-    abort(
-      "`", name, "` is ", describe(x), ". A covariate must be numbers, dates ",
-      "or categories."
-    )
-  }
-  levels <- switch(
-    type,
-    ordered = name_levels(levels(x)),
-    category = read_levels(x, name)
-  )
-  list(type = type, levels = levels, width = width)
-}
-
 # The first of the `variables`, one for each of the `kinds`, as a matrix.
 encode_variables <- function(kinds, variables, rows) {
-  names <- names(kinds)
-  columns <- kinds
-  for (k in seq_along(kinds)) {
-    kind <- kinds[[k]]
-    columns[[k]] <- if (is.null(kind$levels)) {
-      as_numbers(variables[[k]], kind, names[k])
-    } else {
-      level_codes(variables[[k]], kind$levels, names[k])
-    }
-  }
-  x <- as_columns(columns, length(rows))
-  if (largest_size(x) > largest_value) {
-    Map(check_finite, columns, names, list(rows))
-  }
-  x
-}
-
-as_numbers <- function(x, kind, name) {
-  if (is.logical(x) && all(is.na(x))) {
-    return(rep(NA_real_, NROW(x) * kind$width))
-  }
-  if (variable_type(x) != kind$type || NCOL(x) != kind$width) {
-    abort(
-      "`", name, "` was of type ", kind$type, " in the fit, but is now ",
-      describe(x), ". Convert it."
-    )
-  }
-  if (kind$type == "difftime") as.double(x, "secs") else as.double(x)
-}
-
-# Squares of larger numbers would overflow.
-largest_value <- 1e150
-
-largest_size <- function(x) {
-  ends <- summarise_columns(x)
-  max(-ends$low, ends$high, 0)
-}
-
-check_finite <- function(values, name, rows = seq_len(NROW(values))) {
-  if (is.double(values) && largest_size(values) > largest_value) {
-    at <- which(abs(values) > largest_value)[1]
-    abort(
-      "`", name, "` is ", values[at], " in row ",
-      rows[(at - 1) %% length(rows) + 1], ". Drop that row, or use a ",
-      "transformation that stays finite, such as log1p()."
-    )
-  }
+  columns <- Map(
+    function(x, kind, name) column_values(x, kind, name, rows),
+    variables[seq_along(kinds)],
+    kinds,
+    names(kinds)
+  )
+  as_columns(columns, length(rows))
 }

@@ -7,7 +7,9 @@ read_graph <- function(x, rules) {
     if (package == "igraph") igraph_parts(x) else network_parts(x, rules)
   )
   if (is.null(rules$value) && package == "igraph") {
-    rules$value <- if ("weight" %in% names(graph$edges)) quote(weight)
+    names <- c(intersect("weight", names(graph$edges)), names(graph$edges))
+    weight <- grep("^weight$", names, ignore.case = TRUE, value = TRUE)
+    rules$value <- if (length(weight) > 0) as.name(weight[1])
   }
   links <- list(
     from = as.integer(graph$ends[, 1]),
@@ -15,6 +17,9 @@ read_graph <- function(x, rules) {
     value = evaluate_value(rules, graph$edges, nrow(graph$ends))
   )
   if (any(graph$unobserved)) {
+    if (is.null(links$value) && rules$duplicates == "error") {
+      rules$duplicates <- "max" # Repeats of a presence collapse.
+    }
     value <- if (is.null(links$value)) 1 else links$value
     links$value <- ifelse(graph$unobserved, NA_real_, value)
   }
@@ -25,7 +30,11 @@ read_graph <- function(x, rules) {
     rules$directed
   }
   members <- rep(list(seq_len(graph$n)), 2)
-  bipartite <- rules$bipartite || isTRUE(graph$bipartite)
+  bipartite <- if (rules$given[["bipartite"]]) {
+    rules$bipartite
+  } else {
+    graph$bipartite
+  }
   if (bipartite) {
     links <- split_modes(links, graph$second)
     members <- list(which(!graph$second), which(graph$second))
@@ -33,12 +42,13 @@ read_graph <- function(x, rules) {
     links <- undirected_edges(links, rules$directed)
   }
   nodes <- list2DF(graph$nodes, graph$n)
+  ids <- if (!is.null(graph$ids)) column_ids(graph$ids)
   reduce_links(
     list(
       size = lengths(members),
       closed = TRUE,
       bipartite = bipartite,
-      ids = lapply(members, function(rows) graph$ids[rows]),
+      ids = lapply(members, function(rows) ids[rows]),
       nodes = lapply(members, function(rows) nodes[rows, , drop = FALSE])
     ),
     links,
@@ -48,7 +58,8 @@ read_graph <- function(x, rules) {
 
 undirected_edges <- function(links, both_orders) {
   if (both_orders) {
-    return(Map(c, links, links[c("to", "from", "value")]))
+    mirrors <- without_loops(links, FALSE)[c("to", "from", "value")]
+    return(Map(c, links, mirrors))
   }
   links[1:2] <- list(pmin(links$from, links$to), pmax(links$from, links$to))
   links
@@ -56,21 +67,29 @@ undirected_edges <- function(links, both_orders) {
 
 igraph_parts <- function(x) {
   nodes <- igraph::vertex_attr(x)
+  ends <- igraph::as_edgelist(x, names = FALSE)
+  type <- nodes[["type"]]
   list(
     n = igraph::vcount(x),
     directed = igraph::is_directed(x),
-    ends = igraph::as_edgelist(x, names = FALSE),
+    ends = ends,
     edges = igraph::edge_attr(x),
     ids = nodes[["name"]],
-    second = nodes[["type"]],
-    nodes = nodes[names(nodes) != "name"]
+    bipartite = is_two_mode(type, ends[, 1], ends[, 2]) &&
+      any(type) &&
+      !all(type),
+    second = type,
+    nodes = nodes
   )
 }
 
 network_parts <- function(x, rules) {
   n <- network::network.size(x)
   each <- function(names, get, ...) {
-    lapply(stats::setNames(nm = names), function(name) get(x, name, ...))
+    lapply(stats::setNames(nm = names), function(name) {
+      values <- get(x, name, unlist = FALSE, ...)
+      if (all(lengths(values) == 1)) unlist(values) else values
+    })
   }
   edges <- each(
     if (is.null(rules$value)) "na" else network::list.edge.attributes(x),
@@ -78,32 +97,31 @@ network_parts <- function(x, rules) {
     null.na = TRUE,
     deleted.edges.omit = TRUE
   )
-  ids <- network::network.vertex.names(x)
   list(
     n = n,
     directed = network::is.directed(x),
     edges = edges,
     ends = network::as.matrix.network.edgelist(x, na.rm = FALSE),
     unobserved = edges[["na"]],
-    ids = if (!isTRUE(all(ids == seq_len(n)))) ids,
+    ids = network::network.vertex.names(x),
     bipartite = network::is.bipartite(x),
     second = if (network::is.bipartite(x)) {
       seq_len(n) > network::get.network.attribute(x, "bipartite")
     },
     nodes = each(
-      setdiff(network::list.vertex.attributes(x), c("na", "vertex.names")),
+      setdiff(network::list.vertex.attributes(x), "na"),
       network::get.vertex.attribute
     )
   )
 }
 
+is_two_mode <- function(second, from, to) {
+  is.logical(second) && !anyNA(second) && all(second[from] != second[to])
+}
+
 # Turns each edge to run from the first kind of node to the second.
 split_modes <- function(links, second) {
-  if (
-    !is.logical(second) ||
-      anyNA(second) ||
-      any(second[links$from] == second[links$to])
-  ) {
+  if (!is_two_mode(second, links$from, links$to)) {
     abort(
       "A bipartite graph must mark its two kinds of node (in igraph, by a ",
       "logical `type`), and every edge must join one of each."

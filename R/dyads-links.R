@@ -18,7 +18,9 @@ without_loops <- function(links, bipartite) {
 
 # Settles the direction and the repeats of a list of pairs.
 reduce_links <- function(network, links, rules) {
+  listed <- length(links$from)
   links <- without_loops(links, network$bipartite)
+  apart <- length(links$from)
   directed <- network$bipartite ||
     if (is.null(rules$directed)) {
       infer_direction(network, links, rules)
@@ -36,6 +38,11 @@ reduce_links <- function(network, links, rules) {
     )
   }
   links <- combine_repeats(network, links, rules$duplicates)
+  network$dropped <- c(
+    loop = listed - apart,
+    `repeat` = apart - length(links$from),
+    network$dropped
+  )
   c(network, links, list(directed = directed, absent = rules$absent))
 }
 

@@ -19,7 +19,14 @@ survey_matrix <- function(y, bipartite) {
 
 # Puts the columns in the order of the rows, and finds the nodes' names.
 align_matrix <- function(x, bipartite) {
-  ids <- list(dimnames(x)[[1]], dimnames(x)[[2]])
+  ids <- lapply(list(rownames(x), colnames(x)), function(names) {
+    if (!is.null(names)) trim_text(names)
+  })
+  # read.csv() makes up a header for a file that has none.
+  made_up <- identical(ids[[2]], sprintf("V%d", seq_len(ncol(x))))
+  if (made_up && !bipartite && !all(ids[[2]] %in% ids[[1]])) {
+    ids[2] <- list(NULL)
+  }
   if (!bipartite) {
     if (nrow(x) != ncol(x)) {
       abort(
@@ -29,41 +36,46 @@ align_matrix <- function(x, bipartite) {
       )
     }
     if (is.null(ids[[1]])) {
-      made_up <- identical(ids[[2]], sprintf("V%d", seq_along(ids[[2]])))
-      ids[1] <- list(if (!made_up) ids[[2]])
+      ids[1] <- ids[2]
     } else if (!is.null(ids[[2]]) && !identical(ids[[1]], ids[[2]])) {
       x <- x[, column_order(ids[[1]], ids[[2]]), drop = FALSE]
     }
     ids[2] <- ids[1]
   }
+  diagonal <- if (isS4(x)) Matrix::diag else diag
   list(
     x = x,
     network = list(
       size = dim(x),
       ids = ids,
       closed = TRUE,
-      bipartite = bipartite
+      bipartite = bipartite,
+      dropped = c(loop = if (!bipartite) sum(diagonal(x) != 0, na.rm = TRUE))
     )
   )
 }
 
-# read.csv() turns a header into syntactic names, or makes one up.
 column_order <- function(rows, columns) {
   check_unique_ids(rows, "the network's row names")
-  for (names in list(rows, make.names(rows), paste0("V", seq_along(rows)))) {
-    order <- match(names, columns)
-    if (!anyNA(order) && !anyDuplicated(order)) {
-      return(order)
-    }
+  order <- match(seq_along(rows), match_ids(columns, rows, header = TRUE))
+  if (anyNA(order)) {
+    abort(
+      "The network has a row named ", describe(rows[is.na(order)][1]),
+      " and no such column. Give its rows and columns the same names, or call ",
+      "dyads(x, bipartite = TRUE) if they are different kinds of node."
+    )
   }
-  abort(
-    "The network has a row named ", describe(setdiff(rows, columns)[1]),
-    " and no such column. Give its rows and columns the same names, or call ",
-    "dyads(x, bipartite = TRUE) if they are different kinds of node."
-  )
+  order
 }
 
 read_matrix <- function(x, rules) {
+  if (!is.null(rules$absent)) {
+    abort(
+      "A dense matrix lists every pair, so leave out `absent`. NA is ",
+      "unobserved: to make it 0, use `x[is.na(x)] <- 0`, and to make 0 ",
+      "unobserved, `x[x == 0] <- NA`."
+    )
+  }
   aligned <- align_matrix(x, rules$bipartite)
   y <- aligned$x
   survey <- survey_matrix(y, rules$bipartite)

@@ -27,7 +27,9 @@ read_sparse <- function(x, rules) {
     return(c(network, links, list(directed = directed, absent = rules$absent)))
   }
   rules$directed <- FALSE
-  reduce_links(network, with_mirrored_zeros(links, nrow(x), rules), rules)
+  links <- with_mirrored_zeros(links, nrow(x), rules)
+  # A matrix's two triangles are not repeats.
+  replace(reduce_links(network, links, rules), "dropped", network["dropped"])
 }
 
 sparse_links <- function(x) {

@@ -1,23 +1,31 @@
 # Networks given as lists of pairs: tables, and the edges of graphs.
 
 read_pair_table <- function(x, rules) {
-  ends <- c(end_column(x, rules$from, "from"), end_column(x, rules$to, "to"))
+  named <- rules$given[c("from", "to")]
+  which <- replace(as.list(usual_ends(x)), named, rules[c("from", "to")][named])
+  ends <- c(end_column(x, which[[1]], "from"), end_column(x, which[[2]], "to"))
   if (ends[1] == ends[2]) {
     abort(
       "`from` and `to` are both the column ", backtick(names(x)[ends[1]]), "."
     )
   }
-  if (!rules$named_ends) {
+  if (!any(named) && identical(ends, 1:2)) {
     check_is_pair_table(x)
   }
-  if (is.null(rules$value) && ncol(x) > 2) {
+  further <- if (is.null(rules$value)) {
+    Filter(function(column) !all(is_blank(column)), x[-ends])
+  }
+  if (length(further) > 0) {
     abort(
-      "The table of pairs has further columns, ", backtick(names(x)[-ends]),
+      "The table of pairs has further columns, ", backtick(names(further)),
       ". Name the outcome with `value`, or use `value = 1` if every row is a ",
-      "link."
+      "link. If the table is a matrix of outcomes, call as.matrix() on it."
     )
   }
-  endpoints <- Map(check_ids, x[ends], names(x)[ends])
+  empty <- empty_rows(x)
+  endpoints <- Map(read_ids, x[ends], names(x)[ends], list(empty))
+  filled <- function(column) if (length(empty) > 0) column[-empty] else column
+  endpoints <- lapply(endpoints, filled)
   coded <- if (rules$bipartite) {
     lapply(endpoints, function(ids) code_ids(list(ids)))
   } else {
@@ -27,7 +35,7 @@ read_pair_table <- function(x, rules) {
   links <- list(
     from = coded[[1]]$codes[[1]],
     to = coded[[2]]$codes[[2 - rules$bipartite]],
-    value = evaluate_value(rules, x, nrow(x))
+    value = filled(evaluate_value(rules, x, nrow(x)))
   )
   if (is.null(links$value) && is.null(rules$absent)) {
     rules$absent <- "zero"
@@ -37,11 +45,28 @@ read_pair_table <- function(x, rules) {
     ids = ids,
     closed = FALSE,
     bipartite = rules$bipartite,
-    table = list(columns = x, from = links$from, to = links$to)
+    table = list(
+      columns = x,
+      from = links$from,
+      to = links$to,
+      row = filled(seq_len(nrow(x)))
+    ),
+    dropped = c(`empty pair` = length(empty))
   )
   network <- reduce_links(network, links, rules)
   check_absent(network)
   network
+}
+
+# The endpoint columns that their names mark, or else the first two.
+usual_ends <- function(x) {
+  for (ends in list(c("from", "to"), c("source", "target"))) {
+    at <- match(ends, tolower(legible(names(x))))
+    if (!anyNA(at)) {
+      return(at)
+    }
+  }
+  1:2
 }
 
 end_column <- function(x, which, name) {
@@ -83,6 +108,7 @@ check_is_pair_table <- function(x) {
 
 # The outcome of each row, or NULL for presence.
 evaluate_value <- function(rules, columns, n) {
+  columns <- settle_columns(columns, rules$value)
   value <- evaluating("`value`", eval(rules$value, columns, rules$env), columns)
   if (is.character(rules$value) && isTRUE(value %in% names(columns))) {
     value <- columns[[value]]
@@ -90,21 +116,13 @@ evaluate_value <- function(rules, columns, n) {
   if (is.null(value) || (is.numeric(rules$value) && isTRUE(value == 1))) {
     return(NULL)
   }
-  rep_len(check_outcomes(value, deparse1(rules$value, nlines = 1), n), n)
-}
-
-check_outcomes <- function(value, name, n) {
-  if (
-    !(is.numeric(value) || is.logical(value)) || !length(value) %in% c(1, n)
-  ) {
-    if (is.character(value)) {
-      value <- value[order(!is.na(as_number(value)), is.na(value))]
-    }
+  name <- deparse1(rules$value, nlines = 1)
+  value <- read_numbers(value, name, width = NCOL(value))
+  if (!length(value) %in% c(1, n)) {
     abort(
       "`value` must be a number for each of the ", n, " pairs, but `", name,
-      "` is ", describe(value), "."
+      "` has ", length(value), "."
     )
   }
-  check_finite(value, name)
-  as.double(value)
+  rep_len(value, n)
 }

@@ -6,12 +6,16 @@
 #'
 #' Nothing ambiguous is guessed: the error says which argument settles it.
 #' A node paired with itself is never used, and `NA` always means unobserved.
+#' A table's empty rows, and spaces around its ids, are ignored.
 #'
 #' @param x A table with a row for each pair, or one of the forms above.
 #' @param value The outcome, evaluated among the table's columns or the graph's
 #'   edge attributes. `1` means presence, which is the default for a table of
-#'   two columns and for a graph; an igraph's `weight` is used if it has one.
-#' @param from,to The names or numbers of the table's endpoint columns.
+#'   two columns and for a graph; an igraph's `weight`, in any letter case, is
+#'   used if it has one.
+#' @param from,to The names or numbers of the table's endpoint columns. The
+#'   default is the columns called `from` and `to`, or `source` and `target`, in
+#'   any letter case, and otherwise the first two.
 #' @param directed Is the pair (i, j) different from (j, i)? Graphs say so
 #'   themselves. A symmetric matrix, one with a triangle of `NA`, and a table
 #'   with every pair in both orders and equal are undirected. Other matrices,
@@ -20,12 +24,14 @@
 #'   either, so you must say; `FALSE` ignores such a triangle.
 #' @param absent What an unlisted pair is: `"zero"` or `"missing"`. It is zero
 #'   for presence, graphs and sparse matrices. For an incomplete table with
-#'   values you must say.
+#'   values you must say. A dense matrix lists every pair, and takes no `absent`.
 #' @param duplicates How to combine the rows of one pair, including its mirror
 #'   if undirected. By default presence collapses, equal mirrors count once, and
 #'   any other repeat is an error.
 #' @param bipartite Are the two ends different kinds of node? A matrix then has
-#'   one kind in its rows and the other in its columns.
+#'   one kind in its rows and the other in its columns. A graph says so itself:
+#'   an igraph by a logical `type` that differs across every edge. A bipartite
+#'   network takes no `directed`.
 #' @return An object of class `dyads`.
 #' @examples
 #' dyads(flights, log1p(passengers), absent = "zero")
@@ -57,20 +63,32 @@ dyads <- function(
       c("error", "sum", "mean", "max")
     ),
     bipartite = check_flag(bipartite, "bipartite"),
-    named_ends = !missing(from) || !missing(to)
+    given = c(
+      from = !missing(from),
+      to = !missing(to),
+      bipartite = !missing(bipartite)
+    )
   )
-  `class<-`(read_network(x, rules), "dyads")
+  network <- read_network(x, rules)
+  if (network$bipartite && !is.null(directed)) {
+    abort("A bipartite network has no direction. Leave out `directed`.")
+  }
+  structure(network, class = "dyads")
 }
 
 # Every form becomes a list of
 #   size, ids    for each end: the number of nodes, and their names or NULL
 #   closed       does it define the set of nodes, as a matrix or graph does?
 #   directed, bipartite
+#   dropped      how many loops, repeats and empty rows it had
 # and either `y`, a matrix, or `from`, `to`, `value` and `absent`, with each
 # pair once and no `value` for presence.
 read_network <- function(x, rules) {
   if (is.data.frame(x)) {
     return(read_pair_table(check_table(x, "x"), rules))
+  }
+  if (any(rules$given[c("from", "to")])) {
+    abort("`from` and `to` name columns of a data frame of pairs, not of ", describe(x), ".")
   }
   if (inherits(x, c("igraph", "network"))) {
     return(read_graph(x, rules))
@@ -81,17 +99,32 @@ read_network <- function(x, rules) {
   if (inherits(x, "sparseMatrix")) {
     return(read_sparse(x, rules))
   }
+  read_matrix(dense_matrix(x), rules)
+}
+
+dense_matrix <- function(x) {
+  if (inherits(x, "dist") && is.null(attr(x, "Labels"))) {
+    return(unname(as.matrix(x)))
+  }
   if (inherits(x, c("dist", "Matrix"))) {
     x <- as.matrix(x)
+  }
+  if (is.matrix(x) && is.character(x)) {
+    abort(
+      "The network's cells are text, such as ",
+      describe(x[which.max(is.na(as_number(x)) & !is.na(x))]), ". If its first ",
+      "column holds the ids, read it with `row.names = 1`. For a matrix of ",
+      "pairs, call dyads(as.data.frame(x))."
+    )
   }
   if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
     abort(
       "A network must be a numeric matrix, a Matrix, a dist, a graph or a ",
-      "data frame of pairs, not ", describe(x), ". For a matrix of pairs, ",
-      "call dyads(as.data.frame(x))."
+      "data frame of pairs, not ", describe(x), ". For an outcome in a table ",
+      "of pairs, call dyads(table, outcome)."
     )
   }
-  read_matrix(x, rules)
+  if (is.object(x)) bare_numbers(settle_column(x)) else x
 }
 
 as_dyads <- function(x) {
@@ -129,5 +162,14 @@ print.dyads <- function(x, ...) {
     if (is.null(x[["y"]])) paste(",", count_of(length(x$from), "listed pair")),
     "\n", sep = ""
   )
+  print_dropped(x$dropped)
   invisible(x)
+}
+
+# `counts` is named by what was dropped, in the singular.
+print_dropped <- function(counts) {
+  counts <- counts[counts > 0]
+  if (length(counts) > 0) {
+    cat("Dropped: ", toString(Map(count_of, counts, names(counts))), "\n", sep = "")
+  }
 }

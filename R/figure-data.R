@@ -23,6 +23,9 @@ make_figure <- function(fit, type, along, at, level) {
   types <- figure_types(check_fit(fit))
   type <- check_choice(if (is.null(type)) types else type, "type", types)
   level <- check_level(level)
+  if (type %in% c("tuning", "calibration")) {
+    check_unused(type, along = along, at = at)
+  }
   if (type == "tuning") {
     return(tuning_figure(fit))
   }
@@ -140,10 +143,10 @@ held_value <- function(column, kind, name, at) {
     )
   }
   value <- at[[name]]
-  if (!is.null(kind$levels)) {
-    value <- level_codes(value, kind$levels, name)
+  if (!is.null(kind$levels) || (!is.null(kind) && is.object(value))) {
+    value <- column_values(value, kind, name)
   }
-  check_number(unclass(value), paste0("at$", name))
+  check_number(value, paste0("at$", name))
 }
 
 tuning_figure <- function(fit) {

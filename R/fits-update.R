@@ -4,10 +4,16 @@
 update.linksmooth_fit <- function(object, formula., ..., evaluate = TRUE) {
   call <- check_fit(object)$call
   if (!missing(formula.)) {
-    call$formula <- evaluating(
+    new <- evaluating(
       "the new formula",
       update_formula(object$formula, stats::as.formula(formula.))
     )
+    env <- parent.frame()
+    kept <- environment(object$formula)
+    if (!identical(kept, globalenv())) {
+      env <- list2env(as.list(kept, all.names = TRUE), parent = env)
+    }
+    call$formula <- stats::as.formula(new, env)
   }
   changes <- match.call(expand.dots = FALSE)$...
   if (sum(nzchar(names(changes))) < length(changes)) {

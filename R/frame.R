@@ -18,31 +18,36 @@ read_terms <- function(formula, data) {
   if (!is.null(attr(terms, "offset"))) {
     abort("`formula` has an offset. Subtract it from the outcome instead.")
   }
+  for (variable in Filter(is.call, used_variables(terms))) {
+    if (grepl(survival_specials, deparse1(variable[[1]]))) {
+      abort(
+        backtick(deparse1(variable)), " is a special term of survival's ",
+        "models, not a covariate. Leave it out, or use the variable itself."
+      )
+    }
+  }
   terms
 }
+
+survival_specials <- "^(survival::)?(cluster|strata|pspline|frailty([.].+)?)$"
 
 # The variables that some term uses. A smoother needs no interaction terms.
 used_variables <- function(terms) {
   factors <- attr(terms, "factors")
-  size <- dim(factors)
-  used <- if (length(factors) > 0) .rowSums(factors, size[1], size[2]) > 0
-  as.vector(attr(terms, "variables"), "list")[-1][used]
+  used <- if (length(factors) > 0) rowSums(factors) > 0
+  as.list(attr(terms, "variables"))[-1][used]
 }
 
-sum_of <- function(variables) {
-  sum <- if (length(variables) > 0) variables[[1]] else 1
-  for (variable in variables[-1]) {
-    sum <- call("+", sum, variable)
-  }
-  sum
-}
-
-as_formula <- function(call, env) {
-  `attributes<-`(call, list(class = "formula", .Environment = env))
-}
-
+# `response ~ a + b + ...`, built from calls so that no name is parsed.
 formula_of <- function(variables, env, response = NULL) {
-  as_formula(as.call(c(quote(`~`), response, sum_of(variables))), env)
+  right <- Reduce(function(a, b) call("+", a, b), variables)
+  right <- if (is.null(right)) 1 else right
+  as_formula(as.call(c(quote(`~`), response, right)), env)
+}
+
+# stats::as.formula() would keep the environment and the terms that `x` has.
+as_formula <- function(x, env) {
+  structure(as.call(as.list(x)), class = "formula", .Environment = env)
 }
 
 # The frame of `variables`, with every row of `data`.
@@ -59,7 +64,11 @@ evaluate_variables <- function(variables, data, env, response = NULL) {
   }
   evaluating(
     "the formula",
-    stats::model.frame(formula, data, na.action = NULL),
+    stats::model.frame(
+      formula,
+      settle_columns(data, formula),
+      na.action = NULL
+    ),
     data
   )
 }
@@ -67,14 +76,10 @@ evaluate_variables <- function(variables, data, env, response = NULL) {
 # Returns list(variables, rows, omitted): a frame's columns at those of `rows`
 # that `na.action` keeps.
 select_rows <- function(frame, rows, na_action) {
-  variables <- unclass(frame)
-  for (k in seq_along(variables)) {
-    if (is.character(variables[[k]]) || is.factor(variables[[k]])) {
-      variables[[k]] <- blank_to_na(variables[[k]])
-    }
-  }
-  frame <- `class<-`(variables, "data.frame")
-  if (!identical(rows, seq_len(row_count(frame)))) {
+  frame[] <- lapply(frame, function(x) {
+    if (is_text(x)) `is.na<-`(x, which(is_blank(x))) else settle_column(x)
+  })
+  if (!identical(rows, seq_len(nrow(frame)))) {
     frame <- frame[rows, , drop = FALSE]
   }
   omitted <- NULL
@@ -92,12 +97,11 @@ select_rows <- function(frame, rows, na_action) {
   )
 }
 
-row_count <- function(table) .row_names_info(table, 2L)
-
 # The row numbers that the expression `subset` picks among `n`.
 apply_subset <- function(subset, n, data, env) {
   if (!is.null(subset)) {
-    subset <- evaluating("`subset`", eval(subset, data, env))
+    data <- settle_columns(data, subset)
+    subset <- settle_column(evaluating("`subset`", eval(subset, data, env)))
   }
   if (is.null(subset)) {
     return(seq_len(n))

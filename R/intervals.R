@@ -64,7 +64,7 @@ warn_empty <- function(count, all, gets_mean) {
   if (count > 0) {
     warn(
       count_of(count, "query", "queries"), " of ",
-      with_commas(all),
+      format(all, big.mark = ",", scientific = FALSE),
       " had an empty window and got ",
       if (gets_mean) "the overall mean" else "NA", ". A wider bandwidth would ",
       "reach them."

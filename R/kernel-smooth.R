@@ -33,7 +33,6 @@ kernel_smooth <- function(
   search <- kernel_tuning(
     environment(),
     "kernel_smooth",
-    caller$call,
     list(model$coding),
     nrow(model$x),
     function(settings) tune_kernel(model, settings)

@@ -45,7 +45,8 @@ read_bandwidth <- function(bandwidth, codings, n) {
 check_bandwidth_names <- function(names, codings) {
   numbers <- unlist(lapply(codings, function(x) x$names[seq_len(x$d)]))
   known <- unlist(lapply(codings, function(coding) {
-    c(coding$names, coding$numbers, names(coding$kinds))
+    single <- Filter(function(kind) kind$width == 1, coding$kinds)
+    c(coding$names, coding$numbers, names(single))
   }))
   wrong <- c(setdiff(names, c(known, "")), names[duplicated(names)])
   if (
@@ -92,11 +93,9 @@ kernel_space <- function(tuning, coding) {
 # Returns list(tuning, path, loss) for a kernel fit on `n` nodes or rows.
 # `given` is the fitting function's frame, and `search(settings)` is called if
 # they leave the bandwidth open.
-kernel_tuning <- function(given, estimator, call, codings, n, search) {
+kernel_tuning <- function(given, estimator, codings, n, search) {
   if (!is.null(given$tuning)) {
-    return(list(
-      tuning = read_kernel_tuning(given$tuning, estimator, call, codings)
-    ))
+    return(list(tuning = read_kernel_tuning(given, estimator, codings)))
   }
   settings <- list(
     kernel = check_choice(given$kernel, "kernel", kernel_names),
@@ -126,9 +125,13 @@ kernel_tuning <- function(given, estimator, call, codings, n, search) {
   )
 }
 
-read_kernel_tuning <- function(tuning, estimator, call, codings) {
+read_kernel_tuning <- function(given, estimator, codings) {
   names <- unlist(lapply(codings, `[[`, "names"))
-  tuning <- read_tuning(tuning, estimator, call, names)
+  beside <- c("bandwidth", "degree", "lambda", "scale")
+  if (!eval(quote(missing(kernel)), given)) {
+    beside <- c(beside, "kernel")
+  }
+  tuning <- read_tuning(given$tuning, estimator, mget(beside, given), names)
   check_choice(tuning$kernel, "tuning$kernel", kernel_names)
   check_number(tuning$pseudo_count, "tuning$pseudo_count", 0)
   check_numbers(c(tuning$lambda, 0), "tuning$lambda", 0, 1e100)

@@ -22,7 +22,7 @@ read_queries <- function(fit, newdata, loo = FALSE) {
   }
   newdata <- check_table(newdata, "newdata")
   variables <- new_variables(fit$recipe, newdata)
-  new <- encode_new(fit$coding, variables, row_count(newdata))
+  new <- encode_new(fit$coding, variables, nrow(newdata))
   x <- if (all(new$complete)) new$x else new$x[new$complete, , drop = FALSE]
   list(points = place_rows(fit$space, x), place = places_among(new$complete))
 }

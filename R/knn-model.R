@@ -13,18 +13,19 @@ row_model <- function(formula, data, read_response, caller) {
     env,
     list(formula[[2]])
   )
-  rows <- apply_subset(caller$subset, row_count(frame), table, env)
+  rows <- apply_subset(caller$subset, nrow(frame), table, env)
   kept <- select_rows(frame, rows, caller$na_action)
   if (length(kept$rows) == 0) {
     abort("No rows are left to fit. Check `data`, `subset` and any NA.")
   }
   name <- names(kept$variables)[1]
   response <- read_response(kept$variables[[1]], name, kept$rows)
+  recipe <- frame_recipe(frame, table)
   c(
     list(
       call = caller$call,
-      formula = bare_formula(terms),
-      recipe = frame_recipe(frame, table),
+      formula = recorded_formula(unclass(terms), env, list(recipe)),
+      recipe = recipe,
       y = response$y,
       response = c(list(name = name), response[-1]),
       na.action = kept$omitted
@@ -34,35 +35,19 @@ row_model <- function(formula, data, read_response, caller) {
 }
 
 numeric_response <- function(y, name, rows, columns = 1) {
-  if (is.character(y) || is.factor(y)) {
-    check_not_numbers(unique(as.character(y)), name, is.factor(y))
-  }
-  if (
-    !(is.numeric(y) || is.logical(y)) ||
-      NCOL(y) != columns ||
-      inherits(y, "Surv")
-  ) {
-    abort(
-      "The response `", name, "` must be ",
-      if (columns == 1) {
-        "one column of numbers"
-      } else {
-        "two columns of numbers, as from cbind(y1, y2)"
-      },
-      ", not ", describe(y), "."
-    )
-  }
-  check_finite(y, name, rows)
-  list(y = as_columns(list(y), length(rows)))
+  list(y = as_columns(read_numbers(y, name, rows, columns), length(rows)))
 }
 
 # Numbers, or a category as its codes.
 any_response <- function(y, name, rows) {
-  if (!is.character(y) && !is.factor(y)) {
+  if (!is_text(y)) {
     return(numeric_response(y, name, rows))
   }
-  present <- read_levels(y, name)
-  levels <- if (is.factor(y)) name_levels(levels(y)) else present
+  levels <- if (is.factor(y)) {
+    distinct_text(name_levels(levels(y)))
+  } else {
+    read_levels(y, name)
+  }
   list(y = cbind(level_codes(y, levels, name)), levels = levels)
 }
 
@@ -95,7 +80,8 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
     }
     tuning <- new_tuning(settings, estimator)
   } else {
-    tuning <- read_tuning(tuning, estimator, model$call, model$coding$names)
+    given <- list(k = k, degree = degree, scale = scale)
+    tuning <- read_tuning(tuning, estimator, given, model$coding$names)
     check_count(tuning[["k"]], "tuning$k", 1, nrow(model$x))
     check_numbers(c(tuning$bias, 0), "tuning$bias", 0, 10)
     check_numbers(c(tuning$taper, 0), "tuning$taper", 0, 0.99)

@@ -6,7 +6,8 @@
 #'
 #' @param x A numeric matrix, data frame or vector, with a row for each point.
 #' @param query The points to search for. Columns are matched by name if both
-#'   have names. Without it, each row's neighbours are found among the others.
+#'   have names, and converted to the units of `x`. Without it, each row's
+#'   neighbours are found among the others.
 #' @param k The number of neighbours.
 #' @return A list of two matrices with a row for each query, nearest first:
 #'   `index` and `distance`. A query with an `NA` gets a row of `NA`.
@@ -14,7 +15,8 @@
 #' knn_search(quakes[c("lat", "long")], data.frame(lat = -20, long = 182), 3)
 #' @export
 knn_search <- function(x, query = NULL, k) {
-  x <- point_matrix(x, "x")
+  kinds <- point_kinds(x, "x")
+  x <- point_matrix(x, kinds, "x")
   if (anyNA(x) || nrow(x) == 0) {
     abort(
       "`x` must have rows, and no missing values",
@@ -26,7 +28,7 @@ knn_search <- function(x, query = NULL, k) {
     abort("`k` is missing. Say how many neighbours to find.")
   }
   k <- as.integer(check_count(k, "k", 1, nrow(x) - is.null(query)))
-  points <- if (is.null(query)) x else match_columns(query, x)
+  points <- if (is.null(query)) x else match_columns(query, x, kinds)
   check_size(2 * nrow(points) * k, "The result", "Search in batches.")
   space <- list(d = ncol(x), penalty = numeric(), columns = 0)
   fit <- list(
@@ -56,12 +58,10 @@ knn_search <- function(x, query = NULL, k) {
   })
 }
 
-point_matrix <- function(x, name) {
-  if (is.data.frame(x) && all(vapply(x, is.numeric, NA))) {
-    x <- data.matrix(x)
-  }
+# The kind of each column of some points.
+point_kinds <- function(x, name) {
   if (
-    !is.numeric(x) ||
+    !(is.data.frame(x) || column_type(x) %in% c("number", "difftime")) ||
       length(dim(x)) > 2 ||
       !NCOL(x) %in% seq_len(most_covariates)
   ) {
@@ -70,15 +70,39 @@ point_matrix <- function(x, name) {
       " columns, not ", describe(x), "."
     )
   }
-  x <- as.matrix(x)
-  if (!is.double(x)) {
-    storage.mode(x) <- "double"
+  if (is.data.frame(x)) {
+    return(Map(number_kind, x, paste0(name, "$", names(x))))
   }
-  check_finite(x, name)
-  x
+  rep(
+    list(list(type = column_type(x), width = 1, units = column_units(x))),
+    NCOL(x)
+  )
 }
 
-match_columns <- function(query, x) {
+point_matrix <- function(x, kinds, name) {
+  plain <- !is.object(x) && !any(lengths(lapply(kinds, `[[`, "units")))
+  if (plain && is.matrix(x) && is.double(x)) {
+    check_finite(x, name)
+    return(x)
+  }
+  columns <- lapply(seq_along(kinds), function(k) {
+    column <- if (is.data.frame(x)) {
+      x[[k]]
+    } else if (is.matrix(x)) {
+      x[, k]
+    } else {
+      x
+    }
+    column_values(
+      column,
+      kinds[[k]],
+      paste(c(name, colnames(x)[k]), collapse = "$")
+    )
+  })
+  structure(do.call(cbind, columns), dimnames = list(NULL, colnames(x)))
+}
+
+match_columns <- function(query, x, kinds) {
   names <- colnames(x)
   if (is.numeric(query) && is.null(dim(query)) && ncol(x) > 1) {
     query <- t(query)
@@ -96,12 +120,11 @@ match_columns <- function(query, x) {
       drop = FALSE
     ]
   }
-  query <- point_matrix(query, "query")
-  if (ncol(query) != ncol(x)) {
+  if (length(point_kinds(query, "query")) != ncol(x)) {
     abort(
-      "`query` has ", count_of(ncol(query), "column"), " and `x` has ", ncol(x),
+      "`query` has ", count_of(NCOL(query), "column"), " and `x` has ", ncol(x),
       "."
     )
   }
-  query
+  point_matrix(query, kinds, "query")
 }

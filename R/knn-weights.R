@@ -105,10 +105,9 @@ knn_expect <- function(fit, newdata = NULL, g = identity) {
       nrow(fit$y), " responses, with no NA, not ", describe(values), "."
     )
   }
-  check_finite(values, "g(y)")
   names <- colnames(values)
   p <- NCOL(values)
-  values <- as_columns(list(values), nrow(fit$y))
+  values <- as_columns(read_numbers(values, "g(y)", width = p), nrow(fit$y))
   fit$index <- with_responses(fit$index, values)
   local <- measure(fit, queries, "moments", degree = 0, width = p * (p + 1))
   local <- blend_moments(fit, queries, local, values)$value

@@ -50,11 +50,11 @@ training_nodes <- function(side, loo) {
 }
 
 new_nodes <- function(side, table, name, terms) {
-  n <- row_count(table)
+  n <- nrow(table)
   variables <- new_variables(side$recipe, table, name)
   names(variables) <- names(attr(side$recipe$terms, "dataClasses"))
   ids <- if (isTRUE(side$id_column %in% names(table))) {
-    table[[side$id_column]]
+    read_ids(table[[side$id_column]], side$id_column, seq_len(n))
   } else {
     text_row_names(table)
   }
@@ -62,7 +62,7 @@ new_nodes <- function(side, table, name, terms) {
   list(
     x = new$x,
     values = pair_term_values(terms, variables, seq_len(n)),
-    labels = if (is.factor(ids)) as.character(ids) else ids,
+    labels = ids,
     complete = new$complete,
     find = function(wanted) {
       # Row names such as expand.grid() and rbind() leave are not ids.
@@ -75,19 +75,18 @@ new_nodes <- function(side, table, name, terms) {
 find_rows <- function(wanted, ids, size, where) {
   known <- !is.na(wanted)
   rows <- rep(NA_integer_, length(wanted))
-  wanted <- check_ids(wanted[known], "pairs")
+  wanted <- wanted[known]
   if (!is.null(ids)) {
-    check_unique_ids(ids[!is.na(ids)], where)
-    rows[known] <- find_ids(wanted, list(ids = ids), where)
+    rows[known] <- find_ids(wanted, column_ids(ids), where)
   } else if (any(known)) {
-    if (!is.numeric(wanted)) {
+    if (anyNA(id_numbers(wanted))) {
       abort(
         "`pairs` has the ids ", describe(wanted), ", but ", where,
         " has no ids. Give it the fit's id column, or use row numbers."
       )
     }
     rows[known] <- as.integer(check_numbers(
-      wanted,
+      id_numbers(wanted),
       "pairs",
       1,
       size,
@@ -101,20 +100,22 @@ read_pairs <- function(pairs, ends) {
   if (is.matrix(pairs)) {
     pairs <- as.data.frame(pairs)
   }
-  if (
-    !is.data.frame(pairs) ||
-      ncol(pairs) < 2 ||
-      !is.atomic(pairs[[1]]) ||
-      !is.atomic(pairs[[2]])
-  ) {
+  if (!is.data.frame(pairs) || ncol(pairs) < 2) {
     abort(
       "`pairs` must be a data frame or matrix whose first two columns name ",
       "nodes, not ", describe(pairs), "."
     )
   }
+  pairs <- check_table(pairs, "pairs")
+  ids <- lapply(
+    pairs[usual_ends(pairs)],
+    read_ids,
+    "pairs",
+    seq_len(nrow(pairs))
+  )
   list(
-    rows = list(ends[[1]]$find(pairs[[1]]), ends[[2]]$find(pairs[[2]])),
-    columns = check_table(pairs, "pairs")
+    rows = list(ends[[1]]$find(ids[[1]]), ends[[2]]$find(ids[[2]])),
+    columns = pairs
   )
 }
 

@@ -48,6 +48,11 @@ summary.link_smooth <- function(object, ...) {
       nodes = network$size[seq_along(object$sides)],
       pairs = nobs(object),
       dropped = sum(vapply(object$sides, function(x) length(x$omitted), 0)),
+      matched = unlist(lapply(object$sides, `[[`, "matched")),
+      unused = c(
+        object$dropped,
+        Reduce(`+`, lapply(object$sides, `[[`, "unused"))
+      ),
       outcome = network$outcome,
       tuning = object$tuning,
       loss = object$loss,
@@ -91,6 +96,10 @@ print.summary.link_smooth <- function(x, ...) {
     },
     sep = ""
   )
+  if (!is.null(x$matched)) {
+    cat("Nodes matched by ", paste(unique(x$matched), collapse = " and by "), "\n", sep = "")
+  }
+  print_dropped(x$unused)
   print_settings(x$tuning, x$covariates)
   print_loss(x$loss, if (x$staged) " of the smooth alone")
   if (!is.null(x$terms)) {

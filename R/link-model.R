@@ -2,18 +2,20 @@
 #
 # A side is one kind of node: its covariates `x` and their `coding`, the
 # `recipe` that evaluates them, and where the kept nodes stand among all that
-# the user gave (`kept`, `ids`, `omitted`).
+# the user gave (`kept`, `ids`, `omitted`). `matched` and `unused` tell how the
+# table's rows were matched, and how many were not.
 
 link_model <- function(formula, data, id, caller) {
   env <- environment(formula)
   formula <- unclass(formula)
-  dyads <- as_dyads(evaluating("the network", eval(formula[[2]], env)))
+  dyads <- read_left_side(formula[[2]], data, env)
   right <- split_right_side(formula[[3]], dyads$bipartite)
   tables <- node_tables(data, dyads)
   if (dyads$bipartite && !is.null(caller$subset)) {
     abort("`subset` cannot tell two kinds of node apart. Subset the network.")
   }
-  ids <- if (is.character(id) && length(id) == length(right)) id
+  ids <- if (dyads$bipartite && is.vector(id) && length(id) == 2) id
+  dyads$own_table <- is.null(data)
   read_end <- function(end) {
     id <- if (is.null(ids)) id else ids[[end]]
     read_side(right[[end]], tables[[end]], id, dyads, end, caller, env)
@@ -32,12 +34,32 @@ link_model <- function(formula, data, id, caller) {
   }
   number <- list(from$number, to$number)
   size <- c(length(from$side$kept), length(to$side$kept))
+  network <- keep_nodes(dyads, number, size)
+  terms <- read_pair_terms(terms, dyads, number, env)
   list(
-    formula = formula,
+    formula = recorded_formula(
+      formula,
+      env,
+      lapply(c(sides, terms), `[[`, "recipe")
+    ),
     sides = sides,
-    network = keep_nodes(dyads, number, size),
-    pair_terms = read_pair_terms(terms, dyads, number, env)
+    network = network,
+    dropped = dyads$dropped,
+    pair_terms = terms
   )
+}
+
+read_left_side <- function(left, data, env) {
+  if (is.name(left) && as.character(left) %in% names(data)) {
+    found <- get0(as.character(left), env)
+    if (is.null(found) || is.function(found)) {
+      abort(
+        backtick(left), " is a column of `data`, which is the table of nodes. ",
+        "A table of pairs goes on the left, as in dyads(pairs, ", left, ") ~ x."
+      )
+    }
+  }
+  as_dyads(evaluating("the network", eval(left, env)))
 }
 
 is_divided <- function(right) {
@@ -48,9 +70,10 @@ split_right_side <- function(right, bipartite) {
   divided <- is_divided(right)
   if (divided != bipartite) {
     abort(
-      "A bipartite network, and no other, has `|` in its formula: dyads(x, ",
-      "bipartite = TRUE) ~ first covariates | second covariates. In update(), ",
-      "write it as in `. ~ . | . + z`."
+      "The network is ", if (!bipartite) "not ", "bipartite. A bipartite one, ",
+      "and no other, has `|` in its formula: first covariates | second ",
+      "covariates. In update(), write it as in `. ~ . | . + z`. To change the ",
+      "kind of network, use dyads(x, bipartite = ", !bipartite, ")."
     )
   }
   if (divided) as.list(right)[-1] else list(right)
@@ -73,29 +96,48 @@ node_tables <- function(data, dyads) {
   lapply(unname(data), check_table, "data")
 }
 
-read_side <- function(right, table, id, dyads, end, caller, env) {
-  match_to <- function(table) {
-    match_nodes(
-      dyads$ids[[end]],
-      dyads$size[end],
-      dyads$closed,
-      table,
-      id,
-      all.vars(right)
-    )
+check_id <- function(id, table) {
+  named <- is.character(id) && length(id) == 1 && id %in% names(table)
+  if (!is.null(id) && !isFALSE(id) && !named) {
+    abort("`id` must name a column of `data`, or be FALSE, not ", describe(id), ".")
   }
-  nodes <- if (!is.null(table)) match_to(table)
-  read <- node_frame(right, table, nodes$column, dyads$size[end], env)
-  size <- row_count(read$frame)
+  id
+}
+
+read_side <- function(right, table, id, dyads, end, caller, env) {
+  network <- list(
+    ids = dyads$ids[[end]],
+    size = dyads$size[end],
+    closed = dyads$closed
+  )
+  id <- check_id(id, table)
+  labels <- NULL
+  if (dyads$own_table && !is.null(table)) {
+    # A graph's attributes belong to its vertices, so `id` only labels them.
+    labels <- c("name", "vertex.names")
+    network$ids <- if (is.character(id)) {
+      read_ids(table[[id]], id)
+    } else {
+      network$ids
+    }
+    id <- if (is.character(id)) id else FALSE
+  }
+  nodes <- if (!is.null(table)) match_nodes(network, table, id, all.vars(right))
+  read <- node_frame(right, table, c(nodes$column, labels), network$size, env)
+  size <- nrow(read$frame)
   if (is.null(table)) {
-    nodes <- match_to(list2DF(nrow = size))
-  } else if (size != row_count(table)) {
+    nodes <- match_nodes(network, list2DF(nrow = size), FALSE)
+  } else if (size != nrow(table)) {
     abort(
       "The covariates have ", count_of(size, "value"), " for the ",
-      count_of(row_count(table), "row"), " of `data`."
+      count_of(nrow(table), "row"), " of `data`."
     )
   }
-  rows <- if (dyads$closed) nodes$rows else seq_len(size)
+  rows <- if (dyads$closed) nodes$rows else setdiff(seq_len(size), nodes$empty)
+  unused <- c(
+    `empty row` = length(nodes$empty),
+    `unmatched row` = size - length(nodes$empty) - length(rows)
+  )
   if (!is.null(caller$subset)) {
     rows <- rows[rows %in% apply_subset(caller$subset, size, table, env)]
   }
@@ -113,7 +155,9 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
       omitted = selected$omitted,
       dropped = rows[selected$omitted],
       ids = as.vector(nodes$ids),
-      id_column = nodes$column[1],
+      id_column = utils::head(setdiff(nodes$column, "row.names"), 1),
+      matched = nodes$how,
+      unused = unused,
       values = pair_term_values(read$pair_terms, selected$variables, kept)
     )
   )
@@ -151,11 +195,12 @@ node_frame <- function(right, table, id_columns, size, env) {
   for (k in seq_along(pair_terms)) {
     at <- match(pair_terms[[k]]$arguments, columns)
     pair_terms[[k]]$columns <- names(frame)[at]
+    pair_terms[[k]]$kinds <- pair_term_kinds(pair_terms[[k]], frame[at])
   }
   list(
     frame = frame,
     smoothed = smoothed,
-    expanded = sum_of(variables),
+    expanded = formula_of(variables, env)[[2]],
     pair_terms = pair_terms
   )
 }

@@ -12,11 +12,28 @@
 #' `vignette("methods", package = "linksmooth")` has the rest.
 #'
 #' # Which row is which node
-#' Rows are matched to nodes by the `id` column, or else by character row names,
-#' or else by the one column outside the formula that holds all the network's
-#' ids. They are matched by position only when nothing hints at ids. A matrix or
-#' graph defines the set of nodes, and its order is kept. With a table of pairs,
-#' every row of `data` is a node, linked or not.
+#' 1. A graph's own attributes belong to its vertices, whatever their names.
+#' 2. `id` names the column of ids, and `id = FALSE` says that the rows are in
+#'    the network's order. A column called `id`, in any letter case, is the
+#'    default if it holds the ids.
+#' 3. Vectors outside `data` are matched by position. So is a network without
+#'    ids, unless `id` names a column that holds the nodes' numbers, 1 to n.
+#' 4. Ids that are text match text row names, or else the one column outside the
+#'    formula that holds them all. Failing that, a matrix or graph is matched by
+#'    position if `data` is in its original order and has no row names, no `id`,
+#'    and no column that holds any of the ids or is all-distinct text.
+#' 5. Ids that are numbers match the one column outside the formula that holds
+#'    them all, unless they could also be row numbers. They are row numbers if
+#'    `data` is in its original order and no column holds them in another.
+#'
+#' Anything else is an error that asks for `id`, as are two readings that
+#' differ. Ids are compared without the spaces around them, as numbers if both
+#' sides are numbers, and through [make.names()] for a header that [read.csv()]
+#' has changed. Empty rows are ignored. `print()` says how the nodes were
+#' matched, and what was dropped.
+#'
+#' A matrix or graph defines the set of nodes, and its order is kept. With a
+#' table of pairs, every row of `data` is a node, linked or not.
 #'
 #' # Terms of the pair
 #' A product kernel flattens ridges, such as the many links between nodes that
@@ -51,9 +68,11 @@
 #'   `"rank"`. `"auto"` is `"none"` for a given bandwidth, `"range"` for a
 #'   bandwidth schedule, `"sd"` for a given `k`, and otherwise `"sd"` or
 #'   `"rank"` as tuning decides.
-#' @param id The name of the column of `data` that holds the nodes' ids; for a
-#'   bipartite network, one name or two.
-#' @param tuning The `$tuning` of another fit, to use without a search.
+#' @param id The name of the column of `data` that holds the nodes' ids, or
+#'   `FALSE` if the rows are in the network's order (for a table of pairs, if its
+#'   ids are row numbers). For a bipartite network, one value or two.
+#' @param tuning The `$tuning` of another fit, to use without a search. A
+#'   setting given beside it must agree with it.
 #' @param subset,na.action As in [lm()]. A dropped node takes its pairs along.
 #' @return A fit with methods for [predict()][predict.link_smooth], `fitted()`,
 #'   `residuals()`, `summary()`, `nobs()`, `update()` and
@@ -95,7 +114,6 @@ link_smooth <- function(
   search <- kernel_tuning(
     environment(),
     "link_smooth",
-    call,
     lapply(model$sides, `[[`, "coding"),
     max(model$network$size),
     function(settings) tune_links(model$network, model$sides, settings)
@@ -103,8 +121,9 @@ link_smooth <- function(
   tuning <- unclass(search$tuning)
   fit <- list(
     call = call,
-    formula = bare_formula(model$formula),
+    formula = model$formula,
     network = model$network,
+    dropped = model$dropped,
     sides = scale_sides(model$sides, tuning$scale),
     tuning = search$tuning,
     bandwidth = tuning$bandwidth,

@@ -73,26 +73,40 @@ pair_term_values <- function(terms, variables, rows) {
   values
 }
 
+# The kinds of the columns that a term of the nodes reads.
+pair_term_kinds <- function(term, columns) {
+  Map(
+    function(x, name) {
+      single <- is.atomic(x) && NCOL(x) == 1
+      if (single && term$type == "same") {
+        return(list(units = column_units(x)))
+      }
+      if (!single || column_type(x) == "category") {
+        abort(
+          backtick(term$label), " needs numbers, but `", name, "` is ",
+          describe(x), ". For a category, use same()."
+        )
+      }
+      column_kind(x, name)
+    },
+    columns,
+    names(columns)
+  )
+}
+
 node_values <- function(term, x, name, rows) {
-  if (term$type == "same" && is.atomic(x) && NCOL(x) == 1) {
-    return(replace(
-      blank_to_na(id_text(if (is.factor(x)) x else unclass(x))),
-      is.na(x),
-      NA
-    ))
+  kind <- term$kinds[[name]]
+  if (length(x) == 0 || (is.logical(x) && all(is.na(x)))) {
+    return(as.double(x))
   }
-  if (
-    (variable_type(x) == "category" && !all(is.na(x))) ||
-      !is.atomic(x) ||
-      NCOL(x) != 1
-  ) {
-    abort(
-      backtick(term$label), " needs numbers, but `", name, "` is ", describe(x),
-      ". For a category, use same()."
-    )
+  if (is.null(kind) || term$type == "same") {
+    own <- pair_term_kinds(term, stats::setNames(list(x), name))[[1]]
+    kind <- if (is.null(kind)) own else kind
   }
-  x <- as.double(x)
-  check_finite(x, name, rows)
+  if (term$type == "same") {
+    return(id_text(column_ids(in_units(x, kind$units, name))))
+  }
+  x <- column_values(x, kind, name, rows)
   limit <- if (name == term$columns[1]) 360 else 90
   if (term$type == "great_circle" && any(abs(x) > limit, na.rm = TRUE)) {
     abort(
@@ -114,25 +128,27 @@ read_pair_terms <- function(terms, dyads, number, env) {
       )
     }
     if (term$type != "pair") {
-      return(term[c("type", "label", "columns")])
+      return(term[c("type", "label", "columns", "kinds")])
     }
     table <- dyads$table
     if (is.null(table)) {
       abort(backtick(term$label), " needs the network as a table of pairs.")
     }
     frame <- evaluate_variables(list(call("I", term$code)), table$columns, env)
-    links <- list(
-      from = table$from,
-      to = table$to,
-      value = frame[[1]],
-      row = seq_along(table$from)
-    )
+    kind <- number_kind(frame[[1]], term$label)
+    links <- table[c("from", "to", "row")]
     links <- renumber_links(without_loops(links, dyads$bipartite), number)
-    links$value <- pair_numbers(links$value, term$label, links$row)
+    links$value <- column_values(
+      frame[[1]][links$row],
+      kind,
+      term$label,
+      links$row
+    )
     check_one_value(links, dyads, term$label)
     list(
       type = "pair",
       label = term$label,
+      kind = kind,
       listed = links[c("from", "to", "value")],
       recipe = frame_recipe(frame, table$columns)
     )
@@ -157,17 +173,6 @@ check_one_value <- function(links, dyads, label) {
   }
 }
 
-pair_numbers <- function(x, label, rows = seq_along(x)) {
-  if (!(is.numeric(x) || is.logical(x)) || NCOL(x) != 1) {
-    abort(
-      backtick(label), " must be a number or a logical for each pair, not ",
-      describe(x), ". Give each level of a category a term of its own."
-    )
-  }
-  check_finite(x, label, rows)
-  as.double(x)
-}
-
 earth_radius <- 6371.0088
 
 great_circle_km <- function(lon1, lat1, lon2, lat2) {
@@ -182,7 +187,11 @@ pair_term_at <- function(term, network, ends, rows, columns = NULL) {
   if (term$type == "pair") {
     if (!is.null(columns) && all(term$recipe$columns %in% names(columns))) {
       values <- new_variables(term$recipe, columns, "pairs")[[1]]
-      return(pair_numbers(values, term$label))
+      kind <- term[["kind"]]
+      if (is.null(kind)) {
+        kind <- number_kind(values, term$label)
+      }
+      return(column_values(values, kind, term$label))
     }
     if (is.null(ends[[1]]$node) || is.null(ends[[2]]$node)) {
       abort(
@@ -196,6 +205,13 @@ pair_term_at <- function(term, network, ends, rows, columns = NULL) {
       term$listed,
       network
     )])
+  }
+  if (term$type == "same") {
+    values <- lapply(ends, function(end) {
+      column_text(end$values[[paste("same", term$columns)]])
+    })
+    codes <- lapply(values, match_text, unlist(values))
+    return(as.double(codes[[1]][rows[[1]]] == codes[[2]][rows[[2]]]))
   }
   at <- unlist(
     Map(
@@ -211,7 +227,6 @@ pair_term_at <- function(term, network, ends, rows, columns = NULL) {
   switch(
     term$type,
     gap = abs(at[[1]] - at[[2]]),
-    same = as.double(at[[1]] == at[[2]]),
     great_circle = do.call(great_circle_km, at)
   )
 }

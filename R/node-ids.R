@@ -1,226 +1,118 @@
-# Which row of the node table is which node of the network.
+# Which row of the node table is which node, by the rule in ?link_smooth.
+# `end` is list(ids, size, closed) for one end of the network.
 
-check_ids <- function(ids, name) {
-  if (
-    !(is.numeric(ids) || is.character(ids) || is.factor(ids)) ||
-      !is.null(dim(ids))
-  ) {
-    if (length(ids) == 0) {
-      return(character())
-    }
-    abort("`", name, "` must hold node ids, not ", describe(ids), ".")
+# Returns the `rows` of the nodes, `how` they were found, the `empty` rows, and
+# the `ids` of all rows, with their `column`, if there are any.
+match_nodes <- function(end, data, id, covariates = NULL) {
+  # An empty row is a node if the count needs it, or is just a lone column's NA.
+  spare <- if (end$closed) nrow(data) != end$size else ncol(data) > 1
+  empty <- if (spare) empty_rows(data)
+  columns <- c(list(row.names = attr(data, "row.names")), data)
+  ids <- if (is.null(end$ids)) seq_len(end$size) else end$ids
+  id <- if (is.null(id)) choose_id(end, ids, columns, covariates, empty) else id
+  if (isFALSE(id)) {
+    return(by_position(end, data, empty))
   }
-  if (anyNA(ids)) {
-    abort("`", name, "` has no id in row ", which(is.na(ids))[1], ".")
+  check_unique_ids(if (end$closed) ids, "the network")
+  how <- backtick(id[1])
+  where <- paste(how, "of `data`")
+  table <- read_ids(columns[[id[1]]], id[1], empty)
+  if (is.null(end$ids) && anyNA(match_ids(ids, table))) {
+    ids <- table[by_position(end, data, empty)$rows]
+    how <- "position"
   }
-  ids
+  rows <- find_ids(ids, table, where, end$closed, ", or use another `id`")
+  list(rows = rows, how = how, empty = empty, ids = table, column = id)
 }
 
-check_unique_ids <- function(ids, where) {
-  if (anyDuplicated(ids)) {
-    abort(
-      "The id ", describe(ids[anyDuplicated(ids)]), " is repeated in ", where,
-      ". Each node needs an id of its own."
-    )
+# The columns that hold the ids, or FALSE for the order of the rows.
+choose_id <- function(end, ids, columns, covariates, empty) {
+  filled <- setdiff(seq_along(columns$row.names), empty)
+  columns <- lapply(Filter(can_hold_ids, columns), column_ids)
+  locate <- function(x) match_ids(ids, x[filled], end$closed)
+  default <- tolower(legible(names(columns))) == "id"
+  found <- Filter(Negate(anyNA), lapply(columns[default], locate))
+  if (length(found) > 0 && !is.null(end$ids)) {
+    return(agreed(found))
   }
+  if (length(end$ids) == 0) {
+    return(agreed(c(list(position = seq_along(filled)), found), FALSE))
+  }
+  search_ids(end, columns, lapply(columns, locate), default, covariates, filled)
 }
 
-id_text <- function(ids) {
-  if (is.double(ids)) sprintf("%.15g", ids + 0) else as.character(ids)
-}
-
-# match() by value, so that 1e5, 100000L and "100000" are one id.
-match_ids <- function(ids, table) {
-  if (is.numeric(ids) && is.numeric(table)) {
-    return(match(ids, table))
+# `places` are the ids' places among the `filled` rows of each of the `columns`,
+# of which the first is the row names.
+search_ids <- function(end, columns, places, default, covariates, filled) {
+  held <- vapply(places, function(rows) mean(!is.na(rows)), 0)
+  distinct <- vapply(columns, anyDuplicated, 0, incomparables = NA) == 0
+  text <- vapply(columns, is.character, NA)
+  outside <- !names(columns) %in% covariates
+  found <- places[held == 1 & outside]
+  verbatim <- end$ids[1] %in% unlist(columns[text], use.names = FALSE)
+  numbers <- id_numbers(end$ids, end$closed && !verbatim)
+  counted <- all(numbers %in% seq_along(filled))
+  labelled <- text[1] && held[1] == 1
+  if (length(found) > 0 && (labelled || !counted)) {
+    overruled <- labelled && anyNA(numbers)
+    return(agreed(found[!overruled | vapply(found, identical, NA, found[[1]])]))
   }
-  at <- match(id_text(ids), id_text(table))
-  if (anyNA(at)) {
-    numbers <- as_number(id_text(table))
-    if (!anyNA(numbers) && !anyDuplicated(numbers)) {
-      at <- match(as_number(id_text(ids)), numbers)
-    }
+  # A column that seems meant as ids is chosen, for an error at the id it lacks.
+  meant <- default | held > 0 | (text & distinct & outside)
+  nearly <- (default & held > 0) | (distinct & held > 0.5 & !end$closed)
+  lacking <- held < 1 & (if (counted) nearly & seq_along(held) > 1 else meant)
+  if (any(lacking)) {
+    return(names(which.max((held + default)[lacking])))
   }
-  at
-}
-
-# The distinct ids in some columns, and each column as positions among them.
-code_ids <- function(columns) {
-  if (!all(vapply(columns, is.numeric, NA))) {
-    columns <- lapply(columns, id_text)
-  } else if (all(vapply(columns, is_small_count, NA))) {
-    most <- max(vapply(columns, max, 0))
-    seen <- Reduce(`|`, lapply(columns, function(x) tabulate(x, most) > 0))
-    position <- cumsum(seen)
-    return(list(
-      ids = which(seen),
-      codes = lapply(columns, function(x) {
-        if (all(seen)) as.integer(x) else position[x]
-      })
-    ))
+  readings <- list(position = seq_along(filled))
+  if (!counted || !identical(columns$row.names[filled], filled)) {
+    free <- anyNA(numbers) && end$closed && !any(meant)
+    return(agreed(readings[free && !is.unsorted(columns$row.names)], FALSE))
   }
-  ids <- unique(unlist(lapply(columns, unique), use.names = FALSE))
-  list(ids = ids, codes = lapply(columns, match, ids))
-}
-
-is_small_count <- function(x) {
-  length(x) > 0 &&
-    min(x) >= 1 &&
-    max(x) <= 4 * length(x) &&
-    (is.integer(x) || all(x == trunc(x)))
-}
-
-text_row_names <- function(data) {
-  if (is.character(.row_names_info(data, 0L))) rownames(data)
-}
-
-# Returns list(rows, ids, column): the row of `data` for each of the network's
-# nodes, and the ids of all the rows, with their column, if it has any.
-match_nodes <- function(ids, size, closed, data, id, covariates) {
-  if (closed && !is.null(ids)) {
-    check_unique_ids(ids, "the network")
-  }
-  if (!is.null(id)) {
-    if (!is.character(id) || length(id) != 1 || !id %in% names(data)) {
-      abort("`id` must name a column of `data`, not ", describe(id), ".")
-    }
-    found <- list(ids = check_ids(data[[id]], id), column = id)
-    check_unique_ids(found$ids, backtick(id))
-    rows <- if (is.null(ids)) by_size(size, data) else find_ids(ids, found)
-    return(c(list(rows = rows), found))
-  }
-  if (is.null(ids)) {
-    return(list(rows = by_size(size, data), ids = text_row_names(data)))
-  }
-  candidates <- id_candidates(ids, data, covariates)
-  found <- complete_candidate(candidates)
-  if (is.null(found)) by_position(ids, closed, data, candidates) else found
-}
-
-id_candidates <- function(ids, data, covariates) {
-  columns <- Filter(
-    function(x) {
-      is.null(dim(x)) &&
-        (is.character(x) ||
-          is.factor(x) ||
-          (is.numeric(x) && all(x == trunc(x), na.rm = TRUE)))
-    },
-    as.list(data)[!names(data) %in% covariates]
+  # The ids could be row numbers, so every reading must agree with that one. A
+  # matrix's order is one too, unless it names some rows and leaves out others.
+  named <- setdiff(names(found), "row.names")
+  some <- end$size < length(filled) && any(numbers != seq_along(numbers))
+  some <- some && end$closed && max(filled) == length(filled)
+  readings <- c(
+    readings[end$closed && !some && length(named) == 0],
+    list(`row number` = as.integer(numbers)),
+    places[-1][(held == 1 & (outside | distinct))[-1]]
   )
-  candidates <- c(
-    if (!is.null(text_row_names(data))) list(list(ids = rownames(data))),
-    unname(Map(
-      function(x, name) list(ids = x, column = name),
-      columns,
-      names(columns)
-    ))
-  )
-  lapply(candidates, function(found) {
-    c(list(rows = match_ids(ids, found$ids)), found)
-  })
+  agreed(readings, if (length(named) || some) c(named, "row.names") else FALSE)
 }
 
-complete_candidate <- function(candidates) {
-  complete <- Filter(
-    function(found) {
-      !anyNA(found$rows) && !anyDuplicated(found$ids) && !anyNA(found$ids)
-    },
-    candidates
-  )
-  if (length(complete) == 0) {
-    return(NULL)
-  }
-  agree <- vapply(
-    complete,
-    function(x) identical(x$rows, complete[[1]]$rows),
-    NA
-  )
-  columns <- unlist(lapply(complete, `[[`, "column"))
-  if (!all(agree) && !is.null(complete[[1]]$column)) {
+# Returns `choice` if there are `readings` and all give the same rows.
+agreed <- function(readings, choice = names(readings)) {
+  if (length(unique(readings)) != 1) {
     abort(
-      "The columns ", backtick(columns), " of `data` each hold all the ",
-      "network's ids. Say which is meant with `id`."
+      "It is not clear which row of `data` is which node",
+      if (length(readings) > 0) paste(":", backtick(names(readings)), "differ"),
+      ". Name the column of ids with `id`, or use `id = FALSE` if the rows ",
+      "are in the network's order."
     )
   }
-  best <- complete[[1]]
-  best$column <- unlist(lapply(complete[agree], `[[`, "column"))
-  best
+  choice
 }
 
-# Matches by position, unless some column looks as if it were meant as ids.
-by_position <- function(ids, closed, data, candidates) {
-  numbers <- as_number(id_text(ids))
-  counted <- closed && identical(numbers, as.double(seq_along(ids)))
-  hints <- vapply(candidates, id_likeness, 0, ids)
-  if (!counted && any(hints > 0)) {
-    found <- candidates[[which.max(hints)]]
-    check_unique_ids(check_ids(found$ids, found$column), id_source(found))
-    find_ids(ids, found)
+# A table of pairs has no order of its own, so its ids must be row numbers.
+by_position <- function(end, data, empty) {
+  n <- nrow(data)
+  rows <- setdiff(seq_len(n), empty)
+  if (!end$closed) {
+    rows <- match(id_numbers(end$ids), seq_len(min(n, empty - 1)))
   }
-  row_names <- attr(data, "row.names")
-  if (closed) {
-    named <- match(numbers, row_names)
-    rows <- if (!counted && !anyNA(named)) named else by_size(length(ids), data)
-    return(list(
-      rows = rows,
-      ids = if (!counted) ids[match(seq_len(nrow(data)), rows)]
-    ))
-  }
-  if (
-    !identical(row_names, seq_len(nrow(data))) || !all(numbers %in% row_names)
-  ) {
+  if (length(rows) != end$size || anyNA(rows)) {
     abort(
-      "No column of `data` holds the network's ids (",
-      describe(ids[order(numbers %in% seq_len(nrow(data)))]),
-      "), and they are not the numbers of rows in their original order. Name ",
-      "the column of ids with `id`. ", describe_columns(data)
+      "The network has ", count_of(end$size, "node"), " and `data` has ",
+      count_of(n, "row"), if (length(empty) > 0) ", some empty", ". Give it ",
+      "a column of the network's ids, and name that with `id`."
     )
   }
-  list(rows = as.integer(numbers))
-}
-
-# The share of the ids that a column nearly holds, or 0 if that could be chance.
-id_likeness <- function(found, ids) {
-  if (length(unique(found$ids)) <= length(found$ids) / 2) {
-    return(0)
+  ids <- if (is.null(end$ids)) text_row_names(data)
+  if (end$closed && !isTRUE(all(id_numbers(c(end$ids, numeric())) == rows))) {
+    ids <- end$ids[match(seq_len(n), rows)]
   }
-  if (is.numeric(found$ids)) {
-    share <- mean(!is.na(found$rows))
-    return(share * (share >= 0.5))
-  }
-  mean(fold_text(id_text(ids)) %in% fold_text(id_text(found$ids)))
-}
-
-id_source <- function(found) {
-  if (is.null(found$column)) {
-    "the row names of `data`"
-  } else {
-    paste("the column", backtick(found$column))
-  }
-}
-
-find_ids <- function(ids, found, where = id_source(found)) {
-  rows <- match_ids(ids, found$ids)
-  if (anyNA(rows)) {
-    absent <- unique(ids[is.na(rows)])
-    near <- match(fold_text(id_text(absent[1])), fold_text(id_text(found$ids)))
-    abort(
-      "The id ", describe(absent[1]), " is not in ", where,
-      if (!is.na(near)) paste(", which has", describe(found$ids[near])),
-      if (length(absent) > 1) paste("; nor are", length(absent) - 1, "more"),
-      ". Make the ids agree."
-    )
-  }
-  rows
-}
-
-by_size <- function(size, data) {
-  if (size != nrow(data)) {
-    abort(
-      "The network has ", count_of(size, "node"), " and `data` has ",
-      count_of(nrow(data), "row"), ", with no ids to match them by. Name the ",
-      "nodes in both, or give one row for each."
-    )
-  }
-  seq_len(size)
+  how <- if (end$closed) "position" else "row number"
+  list(rows = rows, how = how, empty = empty, ids = ids)
 }

@@ -1,19 +1,42 @@
 # A recipe evaluates a frame's variables again on new data. It holds their
-# `terms`, the `columns` they read, and of the caller's objects only the rest
-# that they use.
+# `terms`, the `columns` they read with any `units`, and of the caller's objects
+# only the rest that they use.
 
 frame_recipe <- function(frame, data) {
   terms <- stats::delete.response(attr(frame, "terms"))
   env <- environment(terms)
   code <- attr(terms, "predvars")
   names <- all.vars(code)
-  n <- row_count(frame)
+  n <- nrow(frame)
   is_column <- names %in% c(names(data), names(frame))
   for (k in which(!is_column & n > 1)) {
     is_column[k] <- NROW(get0(names[k], env)) == n
   }
   environment(terms) <- capture(code, env, names[is_column])
-  list(terms = terms, columns = names[is_column])
+  columns <- names[is_column]
+  units <- lapply(stats::setNames(nm = columns), function(name) {
+    column_units(if (name %in% names(data)) data[[name]] else get0(name, env))
+  })
+  list(terms = terms, columns = columns, units = Filter(length, units))
+}
+
+# A fit's formula. It keeps for update() the constants and functions that it
+# found in a local environment, but none of the data there.
+recorded_formula <- function(formula, env, recipes) {
+  if (identical(env, globalenv())) {
+    return(bare_formula(formula))
+  }
+  is_setting <- function(name) {
+    value <- tryCatch(get0(name, env), error = function(error) NULL)
+    is_local_function(value) || (is.atomic(value) && length(value) == 1)
+  }
+  left <- formula[[2]]
+  kept <- capture(left, env, Filter(Negate(is_setting), all.names(left)))
+  parent.env(kept) <- globalenv()
+  for (recipe in Filter(length, recipes)) {
+    list2env(as.list(environment(recipe$terms), all.names = TRUE), kept)
+  }
+  as_formula(formula, kept)
 }
 
 # A fresh environment holding what `code` uses from `env`. The user's functions
@@ -55,14 +78,17 @@ new_variables <- function(recipe, newdata, name = "newdata") {
     )
   }
   code <- attr(recipe$terms, "predvars")
-  n <- row_count(newdata)
+  n <- nrow(newdata)
   # Some bases, such as splines, cannot be evaluated on no rows.
   if (n == 0) {
     return(rep(list(numeric()), length(code) - 1))
   }
+  columns <- settle_columns(.subset(newdata, at), code)
+  measured <- names(recipe$units)
+  columns[measured] <- Map(in_units, columns[measured], recipe$units, measured)
   variables <- evaluating(
     paste0("the formula in `", name, "`"),
-    eval(code, .subset(newdata, at), environment(recipe$terms))
+    eval(code, columns, environment(recipe$terms))
   )
   for (k in seq_along(variables)) {
     if (NROW(variables[[k]]) != n) {

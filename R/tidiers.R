@@ -8,7 +8,7 @@
 #'   fit, a table of nodes.
 #' @param pairs For a link fit, the pairs to predict, as in
 #'   [predict.link_smooth()]. By default, all pairs of different nodes.
-#' @param ... For `augment()`, passed to `predict()`. Otherwise ignored.
+#' @param ... For `augment()`, passed to `predict()`. Otherwise must be empty.
 #' @return `tidy()` has a row for each covariate, with its bandwidth or weight,
 #'   and for each term of the pair, with its effect. `glance()` has one row,
 #'   with the settings and the held-out loss. `augment()` adds `.fitted` and, as
@@ -27,7 +27,7 @@ NULL
 #' @rdname tidiers
 #' @exportS3Method generics::tidy
 tidy.linksmooth_fit <- function(x, ...) {
-  summary <- summary(x)
+  summary <- summary(x, ...)
   table <- summary$covariates
   names(table)[1] <- "term"
   if (is.null(summary$terms)) {
@@ -39,6 +39,7 @@ tidy.linksmooth_fit <- function(x, ...) {
 #' @rdname tidiers
 #' @exportS3Method generics::glance
 glance.linksmooth_fit <- function(x, ...) {
+  check_dots(...)
   tuning <- check_fit(x)$tuning
   settings <- tuning[intersect(
     c("k", "kernel", "degree", "scale", "tuned"),

@@ -19,10 +19,9 @@ new_tuning <- function(settings, estimator) {
   `class<-`(tuning[lengths(tuning) > 0], "linksmooth_tuning")
 }
 
-# Checks `tuning =` against the call, and against the covariates it names.
-read_tuning <- function(tuning, estimator, call, names) {
-  fixed <- c("bandwidth", "k", "kernel", "degree", "lambda", "scale")
-  both <- intersect(fixed, names(Filter(Negate(is.null), as.list(call))))
+# Checks `tuning =` against the settings `given` beside it, and against the
+# covariates it names.
+read_tuning <- function(tuning, estimator, given, names) {
   if (
     !inherits(tuning, "linksmooth_tuning") ||
       !is.list(tuning) ||
@@ -38,9 +37,10 @@ read_tuning <- function(tuning, estimator, call, names) {
       "."
     )
   }
-  for (name in both) {
+  for (name in names(Filter(Negate(is.null), given))) {
+    open <- name == "scale" && identical(given$scale, "auto")
     if (
-      !is.language(call[[name]]) && !identical(call[[name]], tuning[[name]])
+      !open && !isTRUE(all.equal(tuning[[name]], given[[name]], tolerance = 0))
     ) {
       abort("`tuning` already fixes `", name, "`. Give one or the other.")
     }

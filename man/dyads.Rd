@@ -20,9 +20,12 @@ dyads(
 
 \item{value}{The outcome, evaluated among the table's columns or the graph's
 edge attributes. \code{1} means presence, which is the default for a table of
-two columns and for a graph; an igraph's \code{weight} is used if it has one.}
+two columns and for a graph; an igraph's \code{weight}, in any letter case, is
+used if it has one.}
 
-\item{from, to}{The names or numbers of the table's endpoint columns.}
+\item{from, to}{The names or numbers of the table's endpoint columns. The
+default is the columns called \code{from} and \code{to}, or \code{source} and \code{target}, in
+any letter case, and otherwise the first two.}
 
 \item{directed}{Is the pair (i, j) different from (j, i)? Graphs say so
 themselves. A symmetric matrix, one with a triangle of \code{NA}, and a table
@@ -33,14 +36,16 @@ either, so you must say; \code{FALSE} ignores such a triangle.}
 
 \item{absent}{What an unlisted pair is: \code{"zero"} or \code{"missing"}. It is zero
 for presence, graphs and sparse matrices. For an incomplete table with
-values you must say.}
+values you must say. A dense matrix lists every pair, and takes no \code{absent}.}
 
 \item{duplicates}{How to combine the rows of one pair, including its mirror
 if undirected. By default presence collapses, equal mirrors count once, and
 any other repeat is an error.}
 
 \item{bipartite}{Are the two ends different kinds of node? A matrix then has
-one kind in its rows and the other in its columns.}
+one kind in its rows and the other in its columns. A graph says so itself:
+an igraph by a logical \code{type} that differs across every edge. A bipartite
+network takes no \code{directed}.}
 }
 \value{
 An object of class \code{dyads}.
@@ -53,6 +58,7 @@ for a survival model. A table of pairs needs it. A matrix, \code{Matrix}, \code{
 \details{
 Nothing ambiguous is guessed: the error says which argument settles it.
 A node paired with itself is never used, and \code{NA} always means unobserved.
+A table's empty rows, and spaces around its ids, are ignored.
 }
 \examples{
 dyads(flights, log1p(passengers), absent = "zero")

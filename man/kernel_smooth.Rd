@@ -42,7 +42,8 @@ with the mean outcome; in a tuned fit their number is tuned.}
 bandwidth schedule, \code{"sd"} for a given \code{k}, and otherwise \code{"sd"} or
 \code{"rank"} as tuning decides.}
 
-\item{tuning}{The \verb{$tuning} of another fit, to use without a search.}
+\item{tuning}{The \verb{$tuning} of another fit, to use without a search. A
+setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 }

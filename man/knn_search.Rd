@@ -10,7 +10,8 @@ knn_search(x, query = NULL, k)
 \item{x}{A numeric matrix, data frame or vector, with a row for each point.}
 
 \item{query}{The points to search for. Columns are matched by name if both
-have names. Without it, each row's neighbours are found among the others.}
+have names, and converted to the units of \code{x}. Without it, each row's
+neighbours are found among the others.}
 
 \item{k}{The number of neighbours.}
 }

@@ -49,7 +49,8 @@ bandwidth schedule, \code{"sd"} for a given \code{k}, and otherwise \code{"sd"} 
 splits the remaining weight equally, so the order of the rows cannot
 matter. \code{"first"} takes the lowest rows, as the paper does.}
 
-\item{tuning}{The \verb{$tuning} of another fit, to use without a search.}
+\item{tuning}{The \verb{$tuning} of another fit, to use without a search. A
+setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 

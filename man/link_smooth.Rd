@@ -46,10 +46,12 @@ with the mean outcome; in a tuned fit their number is tuned.}
 bandwidth schedule, \code{"sd"} for a given \code{k}, and otherwise \code{"sd"} or
 \code{"rank"} as tuning decides.}
 
-\item{id}{The name of the column of \code{data} that holds the nodes' ids; for a
-bipartite network, one name or two.}
+\item{id}{The name of the column of \code{data} that holds the nodes' ids, or
+\code{FALSE} if the rows are in the network's order (for a table of pairs, if its
+ids are row numbers). For a bipartite network, one value or two.}
 
-\item{tuning}{The \verb{$tuning} of another fit, to use without a search.}
+\item{tuning}{The \verb{$tuning} of another fit, to use without a search. A
+setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}. A dropped node takes its pairs along.}
 }
@@ -73,11 +75,30 @@ the \eqn{N} observed ordered pairs of different nodes, the estimate is
 \code{vignette("methods", package = "linksmooth")} has the rest.
 }
 \section{Which row is which node}{
-Rows are matched to nodes by the \code{id} column, or else by character row names,
-or else by the one column outside the formula that holds all the network's
-ids. They are matched by position only when nothing hints at ids. A matrix or
-graph defines the set of nodes, and its order is kept. With a table of pairs,
-every row of \code{data} is a node, linked or not.
+\enumerate{
+\item A graph's own attributes belong to its vertices, whatever their names.
+\item \code{id} names the column of ids, and \code{id = FALSE} says that the rows are in
+the network's order. A column called \code{id}, in any letter case, is the
+default if it holds the ids.
+\item Vectors outside \code{data} are matched by position. So is a network without
+ids, unless \code{id} names a column that holds the nodes' numbers, 1 to n.
+\item Ids that are text match text row names, or else the one column outside the
+formula that holds them all. Failing that, a matrix or graph is matched by
+position if \code{data} is in its original order and has no row names, no \code{id},
+and no column that holds any of the ids or is all-distinct text.
+\item Ids that are numbers match the one column outside the formula that holds
+them all, unless they could also be row numbers. They are row numbers if
+\code{data} is in its original order and no column holds them in another.
+}
+
+Anything else is an error that asks for \code{id}, as are two readings that
+differ. Ids are compared without the spaces around them, as numbers if both
+sides are numbers, and through \code{\link[=make.names]{make.names()}} for a header that \code{\link[=read.csv]{read.csv()}}
+has changed. Empty rows are ignored. \code{print()} says how the nodes were
+matched, and what was dropped.
+
+A matrix or graph defines the set of nodes, and its order is kept. With a
+table of pairs, every row of \code{data} is a node, linked or not.
 }
 
 \section{Terms of the pair}{

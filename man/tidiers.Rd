@@ -19,7 +19,7 @@ augment.link_smooth(x, newdata = NULL, pairs = NULL, ...)
 \arguments{
 \item{x}{A fit.}
 
-\item{...}{For \code{augment()}, passed to \code{predict()}. Otherwise ignored.}
+\item{...}{For \code{augment()}, passed to \code{predict()}. Otherwise must be empty.}
 
 \item{newdata}{A data frame to add predictions to. By default, the training
 rows' response and covariates, as the formula evaluated them. For a link

@@ -41,3 +41,9 @@ foreign_error <- function(code) {
     error = conditionMessage
   )
 }
+
+# The outcome that a very narrow window finds for the pair with covariates `at`.
+sharp_at <- function(formula, ..., at = 1:2) {
+  fit <- link_smooth(formula, ..., bandwidth = 0.1, lambda = 0)
+  c(predict(fit, list(x = at[1]), list(x = at[2])))
+}

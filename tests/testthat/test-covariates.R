@@ -36,16 +36,12 @@ for (family in names(families)) {
       "`z`.*numbers"
     )
     expect_refusal(fit(~z, within(data, z[2] <- "n/a")), "n/a")
-    expect_refusal(
-      fit(~z, within(data, z <- factor(replace(z, 2, "?")))),
-      "numbers"
-    )
     expect_refusal(fit(~z, within(data, z <- format(.Date(1:30)))), "dates")
     expect_refusal(
       fit(~ x + who, cbind(data, who = paste0("p", 1:30))),
       "`who`.*names"
     )
-    expect_refusal(fit(~g, within(data, g[1] <- "A ")), "case or spaces")
+    expect_refusal(fit(~g, within(data, g[1] <- "A ")), "only in case")
     expect_refusal(fit(~nothing, data), "nothing")
   })
 

@@ -190,3 +190,58 @@ test_that("a sparse matrix is read as the same dense one is", {
 test_that("a file read with the wrong separator is named as the cause", {
   expect_refusal(dyads(read.csv(text = "from;to\n1;2")), "`sep`")
 })
+
+test_that("endpoint columns are known by their names", {
+  nodes <- data.frame(id = 1:3, x = 1:3)
+  pairs <- data.frame(to = c(2, 3, 3), from = c(1, 1, 2))
+  for (names in list(c("to", "from"), c("Target", "Source"))) {
+    names(pairs) <- names
+    links <- dyads(pairs, directed = TRUE)
+    expect_equal(sharp_at(links ~ x, nodes), 1)
+    fit <- link_smooth(links ~ x, nodes, 0.1, lambda = 0)
+    expect_equal(predict(fit, pairs = pairs), c(1, 1, 1))
+  }
+  expect_equal(sharp_at(dyads(pairs, 1, 1, 2, TRUE) ~ x, nodes), 0)
+})
+
+test_that("an argument that cannot take effect is refused", {
+  y <- as.matrix(read.csv(text = ",a,b,c\na,,1,\nb,1,,1\nc,,1,", row.names = 1))
+  expect_refusal(dyads(y, absent = "zero"), "NA is unobserved.*<- 0")
+  expect_refusal(dyads(y, from = 2, to = 1), "`from` and `to`")
+  expect_refusal(dyads(y, bipartite = TRUE, directed = TRUE), "`directed`")
+})
+
+test_that("graphs as users build them", {
+  skip_if_not_installed("igraph")
+  skip_if_not_installed("network")
+  outcome <- function(formula, ...) {
+    fit <- link_smooth(formula, ..., bandwidth = 9)
+    c(nobs(fit), fit$network$outcome$mean)
+  }
+  graph <- igraph::make_bipartite_graph(1:6 > 3, c(1, 4, 2, 5, 3, 6, 1, 5))
+  graph <- igraph::set_vertex_attr(graph, "x", value = 1:6)
+  expect_equal(outcome(graph ~ x | x), c(9, 4 / 9))
+  expect_refusal(outcome(graph ~ x), "is bipartite")
+  expect_equal(outcome(dyads(graph, bipartite = FALSE) ~ x), c(15, 4 / 15))
+  edges <- data.frame(a = c(1, 1, 2), b = c(2, 3, 3), Weight = c(1, 2, 6))
+  graph <- igraph::graph_from_data_frame(edges, FALSE)
+  expect_equal(outcome(graph ~ x, list(id = 1:3, x = 1:3)), c(3, 3))
+
+  net <- network::network.initialize(4, directed = FALSE, multiple = TRUE)
+  net <- network::add.edges(net, c(1, 1, 2), c(2, 2, 3))
+  net <- network::set.edge.attribute(net, "na", c(FALSE, FALSE, TRUE))
+  net <- network::set.vertex.attribute(net, "x", 1:4)
+  net <- network::set.vertex.attribute(net, "xy", rep(list(1:2), 4))
+  expect_equal(outcome(net ~ x), c(5, 1 / 5))
+})
+
+test_that("a misread file's error names the cause", {
+  namibia <- read.csv(text = "from,to\nZA,NA\nZA,BW")
+  expect_refusal(dyads(namibia, directed = TRUE), "row 1.*na.strings")
+  cells <- as.matrix(read.csv(text = ",a,b\na,0,1\nb,1,0"))
+  expect_refusal(dyads(cells), "cells are text.*row.names = 1")
+  flows <- data.frame(from = 1:2, to = 2:3, flow = 1:2, gdp = 1:2)
+  expect_refusal(link_smooth(flow ~ gdp, flows), "dyads\\(pairs, flow\\)")
+  counts <- data.frame(sp1 = 0:2, sp2 = 2:0, sp3 = c(1, 0, 1), sp4 = 0)
+  expect_refusal(dyads(counts, bipartite = TRUE), "as.matrix")
+})
