@@ -42,7 +42,7 @@ check_not_names <- function(levels, rows, name) {
   if (length(alike) > 0) {
     abort(
       "`", name, "` has the values ", describe(alike), ", which differ only ",
-      "in case, accents or stops. Make them agree, or use factor()."
+      "in case, spaces, accents or stops. Make them agree, or use factor()."
     )
   }
 }
@@ -50,7 +50,8 @@ check_not_names <- function(levels, rows, name) {
 # Up to ten plain numerals are taken for the codes of a category.
 check_not_numbers <- function(levels, name) {
   plain <- !is.na(as_number(levels))
-  dressed <- "^[-+(\u2212$\u00a3\u20ac ]*[0-9.,][0-9.,' \u00a0]*(e.?\\d+)?[%)]?$"
+  sign <- "^[-+(\u2212$\u00a3\u20ac]* ?"
+  dressed <- paste0(sign, "[0-9.,][0-9.,' \u00a0]*(e[-+]?[0-9]+)?[%)]?$")
   numeric <- plain | grepl(dressed, legible(levels), ignore.case = TRUE)
   dates <- grepl("^[0-9]{1,4}([-/.][0-9]{1,4}){2}", legible(levels))
   if (!(all(plain) && length(levels) <= 10) && mean(numeric | dates) > 0.5) {

@@ -93,7 +93,9 @@ number_kind <- function(x, name, width = 1) {
     check_not_numbers(distinct_text(column_text(x)), name)
   }
   type <- if (is.logical(x)) "number" else column_type(x)
-  if (!type %in% c("number", "difftime") || length(x) != width * NROW(x)) {
+  if (
+    !type %in% c("number", "difftime") || NCOL(x) != width || length(dim(x)) > 2
+  ) {
     abort(
       "`", name, "` must be ", count_of(width, "column"), " of numbers, not ",
       describe(x), "."
@@ -156,7 +158,10 @@ column_text <- function(x) {
   if (is.factor(x)) {
     return(trim_text(name_levels(levels(x)))[x])
   }
-  trim_text(as.character(settle_column(x)))
+  text <- as.character(settle_column(x))
+  values <- unique(text)
+  trimmed <- trim_text(values)
+  if (identical(trimmed, values)) text else trimmed[match(text, values)]
 }
 
 # A column as ids, which are bare numbers or text, and NA where blank.
@@ -177,7 +182,8 @@ is_blank <- function(x) is.na(if (is_text(x)) column_text(x) else x)
 # Which rows of a table hold nothing, as a spreadsheet's spare rows do.
 empty_rows <- function(table) {
   rows <- if (length(table) > 0) seq_len(nrow(table))
-  for (x in table) {
+  # Numbers are the quickest to check, and usually leave no row to look at.
+  for (x in table[order(vapply(table, is_text, NA))]) {
     if (length(rows) == 0 || !is.atomic(x) || length(x) != nrow(table)) {
       return(integer())
     }

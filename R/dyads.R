@@ -24,7 +24,8 @@
 #'   either, so you must say; `FALSE` ignores such a triangle.
 #' @param absent What an unlisted pair is: `"zero"` or `"missing"`. It is zero
 #'   for presence, graphs and sparse matrices. For an incomplete table with
-#'   values you must say. A dense matrix lists every pair, and takes no `absent`.
+#'   values you must say. A dense matrix lists every pair, and takes no
+#'   `absent`.
 #' @param duplicates How to combine the rows of one pair, including its mirror
 #'   if undirected. By default presence collapses, equal mirrors count once, and
 #'   any other repeat is an error.
@@ -88,7 +89,7 @@ read_network <- function(x, rules) {
     return(read_pair_table(check_table(x, "x"), rules))
   }
   if (any(rules$given[c("from", "to")])) {
-    abort("`from` and `to` name columns of a data frame of pairs, not of ", describe(x), ".")
+    abort("`from` and `to` are for a data frame of pairs. Leave them out.")
   }
   if (inherits(x, c("igraph", "network"))) {
     return(read_graph(x, rules))
@@ -110,11 +111,11 @@ dense_matrix <- function(x) {
     x <- as.matrix(x)
   }
   if (is.matrix(x) && is.character(x)) {
+    word <- x[which.max(is.na(as_number(x)) & !is.na(x))]
     abort(
-      "The network's cells are text, such as ",
-      describe(x[which.max(is.na(as_number(x)) & !is.na(x))]), ". If its first ",
-      "column holds the ids, read it with `row.names = 1`. For a matrix of ",
-      "pairs, call dyads(as.data.frame(x))."
+      "The network's cells are text, such as ", describe(word), ". If its ",
+      "first column holds the ids, read it with `row.names = 1`. For a matrix ",
+      "of pairs, call dyads(as.data.frame(x))."
     )
   }
   if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
@@ -170,6 +171,7 @@ print.dyads <- function(x, ...) {
 print_dropped <- function(counts) {
   counts <- counts[counts > 0]
   if (length(counts) > 0) {
-    cat("Dropped: ", toString(Map(count_of, counts, names(counts))), "\n", sep = "")
+    parts <- Map(count_of, counts, names(counts))
+    cat("Dropped: ", toString(parts), "\n", sep = "")
   }
 }

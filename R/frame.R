@@ -84,6 +84,9 @@ select_rows <- function(frame, rows, na_action) {
   }
   omitted <- NULL
   if (anyNA(unclass(frame), recursive = TRUE)) {
+    for (name in names(Filter(function(x) all(is.na(x)), frame))) {
+      abort("`", name, "` is missing in every row, so no rows are left to fit.")
+    }
     frame <- evaluating("`na.action`", match.fun(na_action)(frame))
     if (!is.data.frame(frame) || anyNA(frame, recursive = TRUE)) {
       abort("`na.action` left missing values in the data. Use `na.omit`.")

@@ -61,12 +61,13 @@ find_ids <- function(ids, table, where, header = FALSE, remedy = NULL) {
   rows <- match_ids(ids, table, header)
   if (anyNA(rows)) {
     text <- legible(c(id_text(ids[is.na(rows)][1]), id_text(table)))
-    near <- match(fold_text(text[1]), fold_text(text[-1]))
-    spelt <- iconv(text[c(1, 1 + near)], "UTF-8", "ASCII", sub = "Unicode")
+    near <- text[-1][match(fold_text(text[1]), fold_text(text[-1]))]
+    # Two ids that look the same are shown by their code points.
+    spelt <- iconv(c(text[1], near), "UTF-8", "ASCII", sub = "Unicode")
     abort(
-      "The id ", describe(spelt[1]), " is not in ", where,
-      if (!is.na(near)) paste(", which has", describe(spelt[2])),
-      ". Make the ids agree", remedy, "."
+      "The id ", describe(if (is.na(near)) text[1] else spelt[1]), " is not ",
+      "in ", where, if (!is.na(near)) paste(", which has", describe(spelt[2])),
+      ". Make the ids agree.", remedy
     )
   }
   rows

@@ -36,9 +36,15 @@ knn_copula <- function(
   na.action
 ) {
   caller <- caller_arguments(match.call(), environment())
-  two_responses <- function(y, name, rows) numeric_response(y, name, rows, 2)
   model <- row_model(formula, data, two_responses, caller)
   fit_neighbours(model, "knn_copula", k, degree, scale, ties, tuning)
+}
+
+two_responses <- function(y, name, rows) {
+  if (NCOL(y) != 2) {
+    abort("The response `", name, "` must be two columns, as cbind(y1, y2) is.")
+  }
+  numeric_response(y, name, rows, 2)
 }
 
 #' @rdname knn_copula

@@ -97,7 +97,7 @@ print.summary.link_smooth <- function(x, ...) {
     sep = ""
   )
   if (!is.null(x$matched)) {
-    cat("Nodes matched by ", paste(unique(x$matched), collapse = " and by "), "\n", sep = "")
+    cat("Nodes matched by ", toString(unique(x$matched)), "\n", sep = "")
   }
   print_dropped(x$unused)
   print_settings(x$tuning, x$covariates)

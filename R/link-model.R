@@ -99,7 +99,7 @@ node_tables <- function(data, dyads) {
 check_id <- function(id, table) {
   named <- is.character(id) && length(id) == 1 && id %in% names(table)
   if (!is.null(id) && !isFALSE(id) && !named) {
-    abort("`id` must name a column of `data`, or be FALSE, not ", describe(id), ".")
+    abort("`id` must be FALSE or a column of `data`, not ", describe(id), ".")
   }
   id
 }

@@ -69,8 +69,8 @@
 #'   bandwidth schedule, `"sd"` for a given `k`, and otherwise `"sd"` or
 #'   `"rank"` as tuning decides.
 #' @param id The name of the column of `data` that holds the nodes' ids, or
-#'   `FALSE` if the rows are in the network's order (for a table of pairs, if its
-#'   ids are row numbers). For a bipartite network, one value or two.
+#'   `FALSE` if the rows are in the network's order (for a table of pairs, if
+#'   its ids are row numbers). For a bipartite network, one value or two.
 #' @param tuning The `$tuning` of another fit, to use without a search. A
 #'   setting given beside it must agree with it.
 #' @param subset,na.action As in [lm()]. A dropped node takes its pairs along.

@@ -21,7 +21,8 @@ match_nodes <- function(end, data, id, covariates = NULL) {
     ids <- table[by_position(end, data, empty)$rows]
     how <- "position"
   }
-  rows <- find_ids(ids, table, where, end$closed, ", or use another `id`")
+  remedy <- paste(" Or name another column with `id`.", describe_columns(data))
+  rows <- find_ids(ids, table, where, end$closed, remedy)
   list(rows = rows, how = how, empty = empty, ids = table, column = id)
 }
 
@@ -66,16 +67,16 @@ search_ids <- function(end, columns, places, default, covariates, filled) {
   }
   readings <- list(position = seq_along(filled))
   if (!counted || !identical(columns$row.names[filled], filled)) {
-    free <- anyNA(numbers) && end$closed && !any(meant)
-    return(agreed(readings[free && !is.unsorted(columns$row.names)], FALSE))
+    free <- all(end$closed, !meant, !is.unsorted(columns$row.names))
+    return(agreed(readings[free & anyNA(numbers)], FALSE))
   }
   # The ids could be row numbers, so every reading must agree with that one. A
   # matrix's order is one too, unless it names some rows and leaves out others.
   named <- setdiff(names(found), "row.names")
-  some <- end$size < length(filled) && any(numbers != seq_along(numbers))
-  some <- some && end$closed && max(filled) == length(filled)
+  some <- all(end$closed, end$size < max(filled), filled == seq_along(filled))
+  some <- some && any(numbers != seq_along(numbers))
   readings <- c(
-    readings[end$closed && !some && length(named) == 0],
+    readings[all(end$closed, !some, length(named) == 0)],
     list(`row number` = as.integer(numbers)),
     places[-1][(held == 1 & (outside | distinct))[-1]]
   )

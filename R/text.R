@@ -5,16 +5,16 @@ stray_space <- "^(?:[ \t\r\n]|\\xc2\\xa0)+|(?:[ \t\r\n]|\\xc2\\xa0)+$"
 
 # As trimws(), which refuses bytes that the locale cannot read. Blanks are NA.
 trim_text <- function(text) {
-  values <- unique(text)
-  trimmed <- gsub(stray_space, "", values, perl = TRUE, useBytes = TRUE)
-  Encoding(trimmed) <- c(Encoding(values), "unknown")
-  trimmed[!nzchar(trimmed)] <- NA
-  if (identical(trimmed, values)) text else trimmed[match(text, values)]
+  stray <- grep(paste0("^$|", stray_space), text, perl = TRUE, useBytes = TRUE)
+  trimmed <- gsub(stray_space, "", text[stray], perl = TRUE, useBytes = TRUE)
+  Encoding(trimmed) <- c(Encoding(text[stray]), "unknown")
+  replace(text, stray, replace(trimmed, !nzchar(trimmed), NA))
 }
 
 text_bytes <- function(text) {
-  latin <- Encoding(text) == "latin1"
-  `Encoding<-`(replace(text, latin, enc2utf8(text[latin])), "bytes")
+  at <- grep("[\\x80-\\xff]", text, perl = TRUE, useBytes = TRUE)
+  wide <- ifelse(Encoding(text[at]) == "latin1", enc2utf8(text[at]), text[at])
+  replace(text, at, `Encoding<-`(as.character(wide), "bytes"))
 }
 
 match_text <- function(text, table) {
@@ -29,7 +29,10 @@ distinct_text <- function(text) {
 # Text that any function can read, with invalid bytes spelt out.
 legible <- function(text) iconv(text_bytes(text), "UTF-8", "UTF-8", "byte")
 
-as_number <- function(x) suppressWarnings(as.numeric(iconv(x, to = "ASCII")))
+as_number <- function(text) {
+  numeral <- grepl("^[-+.0-9eE ]+$", text, perl = TRUE, useBytes = TRUE)
+  suppressWarnings(as.numeric(replace(text, !numeral, NA)))
+}
 
 # Text without the differences that typing and encodings bring.
 fold_text <- function(text) {

@@ -36,7 +36,8 @@ either, so you must say; \code{FALSE} ignores such a triangle.}
 
 \item{absent}{What an unlisted pair is: \code{"zero"} or \code{"missing"}. It is zero
 for presence, graphs and sparse matrices. For an incomplete table with
-values you must say. A dense matrix lists every pair, and takes no \code{absent}.}
+values you must say. A dense matrix lists every pair, and takes no
+\code{absent}.}
 
 \item{duplicates}{How to combine the rows of one pair, including its mirror
 if undirected. By default presence collapses, equal mirrors count once, and

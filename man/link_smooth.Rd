@@ -47,8 +47,8 @@ bandwidth schedule, \code{"sd"} for a given \code{k}, and otherwise \code{"sd"} 
 \code{"rank"} as tuning decides.}
 
 \item{id}{The name of the column of \code{data} that holds the nodes' ids, or
-\code{FALSE} if the rows are in the network's order (for a table of pairs, if its
-ids are row numbers). For a bipartite network, one value or two.}
+\code{FALSE} if the rows are in the network's order (for a table of pairs, if
+its ids are row numbers). For a bipartite network, one value or two.}
 
 \item{tuning}{The \verb{$tuning} of another fit, to use without a search. A
 setting given beside it must agree with it.}

@@ -265,3 +265,8 @@ test_that("a shuffled table with decoys gives the clean fit or an error", {
   }
   expect_gt(mean(fitted), 0.5)
 })
+
+test_that("a misread node table's error names the cause", {
+  expect_refusal(fit_abc(abc, read.csv(text = "id;x\na;1\nb;2\nc;3")), "`sep`")
+  expect_refusal(fit_abc(abc, list(x = rep(NA, 3))), "`x` is missing in every")
+})
