@@ -58,6 +58,9 @@ tune_links <- function(network, sides, settings) {
   found
 }
 
+# Keeps a certain prediction that is wrong from an infinite loss.
+least_chance <- 1e-15
+
 # Each node's part of the mean loss of a matrix of predictions over a small
 # network's pairs, and the standard error of a difference between such parts.
 pair_loss <- function(network) {
@@ -68,8 +71,13 @@ pair_loss <- function(network) {
   pairs <- by_node(c(rowSums(!is.na(y)), colSums(!is.na(y))))
   list(
     by_node = function(fit) {
-      request <- list(y = y, fit = fit, binary = network$outcome$binary)
-      by_node(.Call(C_link_losses, request)) / sum(pairs)
+      loss <- if (network$outcome$binary) {
+        (y - 1) * log(1 + least_chance - fit) - y * log(fit + least_chance)
+      } else {
+        (fit - y)^2
+      }
+      sums <- c(rowSums(loss, na.rm = TRUE), colSums(loss, na.rm = TRUE))
+      by_node(sums) / sum(pairs)
     },
     noise = function(gain) {
       2 * sqrt(sum((gain - sum(gain) * pairs / sum(pairs))^2))

@@ -42,7 +42,6 @@ static const R_CallMethodDef ROUTINES[] = {
     HOSTED(knn_index),
     HOSTED(knn_measure),
     HOSTED(machine),
-    ROUTINE(link_losses, link_losses, 1),
     ROUTINE(column_summary, column_summary, 2),
     ROUTINE(place_points, place_points, 3),
     ROUTINE(outline, outline, 1),

@@ -59,7 +59,6 @@ SEXP first_equal_rows(Host *host, SEXP arguments);
 SEXP knn_index(Host *host, SEXP arguments);
 SEXP knn_measure(Host *host, SEXP arguments);
 
-SEXP link_losses(SEXP arguments);
 SEXP column_summary(SEXP values, SEXP with_sd);
 SEXP place_points(SEXP space, SEXP values, SEXP limit);
 SEXP outline(SEXP x);

@@ -3,7 +3,6 @@
 #include "link/model.h"
 #include "link/survey.h"
 #include "r-call.h"
-#include "simd/simd.h"
 
 static Matrix matrix_field(SEXP list, const char *name) {
   SEXP y = field(list, name);
@@ -130,21 +129,5 @@ SEXP link_predict(Host *host, SEXP arguments) {
              : predict_pairs(host, &model, &plan, queries, listed, out);
   SET_VECTOR_ELT(result, OUTPUTS, Rf_ScalarReal((double)empty));
   UNPROTECT(1);
-  return result;
-}
-
-/* The losses of `fit`, summed over each row of `y` and then each column. */
-SEXP link_losses(SEXP arguments) {
-  const Matrix y = matrix_field(arguments, "y");
-  const double *const fit = reals_field(arguments, "fit", y.rows * y.columns);
-  const int binary = flag_field(arguments, "binary");
-  require(y.real != NULL, "y");
-  SEXP result = Rf_allocVector(REALSXP, y.rows + y.columns);
-  double *const sums = REAL(result);
-  simd->fill(sums, 0, y.rows);
-  for (int64_t column = 0; column < y.columns; column++) {
-    sums[y.rows + column] = simd->add_losses(
-        y.real + column * y.rows, fit + column * y.rows, y.rows, binary, sums);
-  }
   return result;
 }

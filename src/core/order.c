@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "../simd/simd.h"
+#include "host.h"
 #include "order.h"
 
 enum { FEW_ITEMS = 24 };

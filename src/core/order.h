@@ -5,13 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What one pass learns about a cut through some values. */
-typedef struct {
-  double mass;  /* of the values at or below it */
-  double below; /* the largest of those */
-  double above; /* the smallest of the others */
-} Cut;
-
 /* The smallest value with at least `wanted` mass at or below it, or the
  * largest if there is less in all. NULL gives each value a mass of 1. */
 double select_value(const double *value, const double *mass, int64_t n,

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "../simd/simd.h"
+#include "loops.h"
 #include "grid.h"
 
 /* A block, as places in the spatial order. Cell t * STRIP + s is the pair of
@@ -40,11 +41,11 @@ static void sum_terms(const Here *here) {
     const Span span = products->span[here->strip * products->count + which];
     const int64_t first = first_at_least(panel, span.first);
     const int64_t end = max_count(first, first_at_least(panel, span.end));
-    simd->panel_times_strip(panel_weights(grid->panels + TO, packet,
-                                          grid->plan->term[t].factor[TO], first,
-                                          end, here->thread),
-                            panel->node + first, end - first,
-                            product_strip(products, here->strip, which), sums);
+    link_loops()->panel_times_strip(
+        panel_weights(grid->panels + TO, packet, grid->plan->term[t].factor[TO],
+                      first, end, here->thread),
+        panel->node + first, end - first,
+        product_strip(products, here->strip, which), sums);
   }
 }
 
@@ -69,18 +70,18 @@ static void spread_margins(const Here *here) {
   double lanes[STRIP];
   for (int f = 0; f < plan->factors[FROM]; f++) {
     from_lanes(here, 1, f, lanes);
-    simd->outer_sum(lanes, 0, none,
-                    cells_row(here->cells, plan->margin[FROM] + f));
+    link_loops()->outer_sum(lanes, 0, none,
+                            cells_row(here->cells, plan->margin[FROM] + f));
   }
   for (int64_t f = 0; f < plan->factors[TO]; f++) {
-    simd->outer_sum(none, 1, to->margin + f * PACKET,
-                    cells_row(here->cells, plan->margin[TO] + f));
+    link_loops()->outer_sum(none, 1, to->margin + f * PACKET,
+                            cells_row(here->cells, plan->margin[TO] + f));
   }
   for (int64_t k = 0;
        k < plan->slopes[FROM] && !here->grid->model->network.bipartite; k++) {
     from_lanes(here, 0, k, lanes);
-    simd->outer_sum(lanes, -1, to->packet + k * PACKET,
-                    cells_row(here->cells, plan->offset + k));
+    link_loops()->outer_sum(lanes, -1, to->packet + k * PACKET,
+                            cells_row(here->cells, plan->offset + k));
   }
 }
 

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "../simd/simd.h"
+#include "loops.h"
 #include "draw.h"
 
 void draw_links(Host *host, const Points *points, int d, int64_t kept,
@@ -8,6 +9,7 @@ void draw_links(Host *host, const Points *points, int d, int64_t kept,
   const int64_t n = points->n;
   double *const chance = ALLOCATE(host, n, double);
   double *const drawn = ALLOCATE(host, n, double);
+  /* An odd multiplier sends neighbouring seeds far apart in the stream. */
   uint64_t next = seed * 0xd1342543de82ef95U;
   sums[0] = sums[1] = 0;
   for (int64_t j = 0; j < n; j++) {
@@ -17,7 +19,7 @@ void draw_links(Host *host, const Points *points, int d, int64_t kept,
       simd->add_multiple(chance, points->x[k * n + j] / d, points->x + k * n,
                          rows);
     }
-    sums[0] += simd->bernoulli(chance, j, next, drawn, sums + 1);
+    sums[0] += link_loops()->bernoulli(chance, j, next, drawn, sums + 1);
     next += (uint64_t)j;
     if (j < kept) {
       for (int64_t i = 0; i < j; i++) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "../simd/simd.h"
+#include "loops.h"
 #include "model.h"
 
 /* A slope is dropped when this little of its sum of squares is its own. */
@@ -29,8 +30,9 @@ static void copy_rows(const Cells *cells, int to, int from, int64_t rows) {
          (size_t)(rows * cells->count) * sizeof(double));
 }
 
-/* Takes the pairs of a node with itself out of term t. Their sums are known
- * about x, and X - x' = (X - x) + (x - x') moves them to the other end. */
+/* Takes the pairs of a node with itself out of term t. The overlap rows hold
+ * their sums in powers of X - x only, so a term that has X - x' is expanded
+ * with X - x' = (X - x) + (x - x'). */
 static void subtract_overlap(const Plan *plan, const Cells *cells, int t) {
   const Term *const term = plan->term + t;
   const int d = plan->slopes[FROM], spare = plan->fit;
@@ -91,8 +93,8 @@ static void factorise(const Model *model, const Plan *plan,
                        cells_row(cells, plan->prior), cells->count);
     simd->add_multiple(pivot, c == 0 ? 0 : model->ridge, cells->row,
                        cells->count);
-    simd->invert_above(pivot, COLLINEAR, cells_row(cells, packed(c, c)),
-                       cells_row(cells, plan->gross), cells->count);
+    link_loops()->invert_above(pivot, COLLINEAR, cells_row(cells, packed(c, c)),
+                               cells_row(cells, plan->gross), cells->count);
     for (int r = c + 1; r < plan->p; r++) {
       memset(cells_row(cells, ratio), 0, row_bytes);
       add_product(cells, ratio, 1, base + packed(r, c), base + packed(c, c));
@@ -139,10 +141,10 @@ static void fit_plane(const Model *model, const Plan *plan,
 
 void cells_estimate(const Model *model, const Plan *plan, const Cells *cells) {
   double *const fit = cells_row(cells, plan->fit);
-  simd->shrunken_means(fit, cells_row(cells, plan->response), cells->row,
-                       cells_row(cells, plan->prior),
-                       cells_row(cells, plan->mean), model->low, model->high,
-                       cells->count);
+  link_loops()->shrunken_means(fit, cells_row(cells, plan->response),
+                               cells->row, cells_row(cells, plan->prior),
+                               cells_row(cells, plan->mean), model->low,
+                               model->high, cells->count);
   if (model->degree == 0 && !plan->errors) {
     return;
   }

@@ -6,6 +6,8 @@
 #include "grid.h"
 
 enum { PACKETS = STRIP / PACKET, PACKETS_PER_TASK = 8 * PACKETS };
+
+/* The memory for the to-queries of a part, and for a run of from-queries. */
 static const double TO_BYTES = 0x1p28, FROM_BYTES = 0x1p26;
 
 static int find_product(Product *list, int *count, Product wanted) {

@@ -4,6 +4,7 @@
 #define LINKSMOOTH_GRID_H
 
 #include "../core/order.h"
+#include "leave-out.h"
 #include "pair.h"
 #include "product.h"
 

@@ -5,27 +5,12 @@
  *
  *   a'Mb - a_j (M b)_j - b_i (a'M)_i + a_j b_i M_ji
  *
- * in which (M b)_j depends on j alone and (a'M)_i on i alone. The overall mean
- * and the count of pairs lose the two nodes as well. */
+ * in which (M b)_j depends on j alone and (a'M)_i on i alone. totals.h takes
+ * the two nodes out of the overall mean and the prior. */
 #ifndef LINKSMOOTH_LEAVE_OUT_H
 #define LINKSMOOTH_LEAVE_OUT_H
 
-#include "variance.h"
-
-/* For each position at one end, the observed pairs that the node there is part
- * of, and their outcomes' sum. */
-typedef struct {
-  double *pairs, *sum;
-} NodeTotals;
-
-/* The totals of both ends. */
-const NodeTotals *node_totals(Host *host, const Network *network);
-
-/* Sets the prior and mean of cells that pair `rows` nodes with some others, all
- * given by position, and their rows of M_ji for each Source. */
-void leave_out_priors(const Model *model, const Plan *plan,
-                      const NodeTotals *totals, const int32_t *const self[2],
-                      int64_t rows, const Cells *cells);
+#include "view.h"
 
 /* (a'M)_i or (M b)_j for each query at one end: queries x terms, by rows. */
 const double *own_sums(Host *host, const Model *model, const Plan *plan,

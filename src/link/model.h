@@ -82,7 +82,11 @@ void cells_set_prior(const Model *model, const Plan *plan, const Cells *cells);
 /* Fills the rows `fit`, `coefficient` and, for errors, `influence`. */
 void cells_estimate(const Model *model, const Plan *plan, const Cells *cells);
 
+/* A weight below this share of the gross has lost three digits or more. */
 #define CANCELLATION 1e-3
+
+/* A weight below this share of the gross is only rounding error. */
+#define EMPTY_SHARE 1e-13
 
 /* Has subtraction left too few digits? The pair must then be summed afresh. */
 static inline int cell_cancelled(const Plan *plan, const Cells *cells,
@@ -92,7 +96,7 @@ static inline int cell_cancelled(const Plan *plan, const Cells *cells,
 }
 
 static inline int cell_empty(const Plan *plan, const Cells *cells, int64_t at) {
-  return cells->row[at] <= 1e-13 * cells_row(cells, plan->gross)[at];
+  return cells->row[at] <= EMPTY_SHARE * cells_row(cells, plan->gross)[at];
 }
 
 /* Points to predict at. With `self`, each is the node of that number, counted

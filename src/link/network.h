@@ -68,7 +68,9 @@ typedef enum {
   SAME_NODE  /* the identity matrix */
 } Source;
 
-/* Is the sum over observed pairs found as all pairs less the unobserved? */
+/* The full base is a sum over all pairs of distinct nodes with weight 1, which
+ * is a product of sums over each end. Is OBSERVED found from it, by adding what
+ * the listed pairs differ by? */
 static inline int has_full_base(const Network *network) {
   return network->dense ? network->complete : network->absent_is_zero;
 }

@@ -1,45 +1,8 @@
 #include <string.h>
 
 #include "../simd/simd.h"
+#include "loops.h"
 #include "pair.h"
-
-View view_make(Host *host, const Network *network, End end, int node_sums) {
-  const Tree *const tree = &network->nodes[end].tree;
-  const int64_t others = network->nodes[!end].tree.leaves * LEAF;
-  View view = {.query = ALLOCATE(host, tree->metric.p, double)};
-  view.window.leaf = ALLOCATE(host, tree->leaves + 1, int32_t);
-  view.window.weight = ALLOCATE(host, tree->leaves * LEAF, double);
-  if (node_sums) {
-    view.value = ALLOCATE(host, others, double);
-    view.observed = ALLOCATE(host, network->complete ? 0 : others, double);
-  }
-  return view;
-}
-
-void clear_leaves(const Window *window, double *values) {
-  for (int64_t at = 0; at < window->leaves; at++) {
-    memset(values + (int64_t)window->leaf[at] * LEAF, 0, LEAF * sizeof(double));
-  }
-}
-
-void view_move(View *view, const Nodes *nodes, const Queries *queries,
-               int64_t row, double *packet) {
-  Window *const window = &view->window;
-  const Tree *const tree = &nodes->tree;
-  clear_leaves(window, window->weight);
-  copy_point(&queries->points, tree->metric.p, row, view->query);
-  fill_packet(view->query, 1, tree->metric.p, packet);
-  window->leaves = tree_leaves_near(tree, packet, 1,
-                                    kernel_reach(&nodes->kernel), window->leaf);
-  for (int64_t at = 0; at < window->leaves; at++) {
-    const int64_t leaf = window->leaf[at];
-    simd->leaf_weights(tree, &nodes->kernel, leaf, view->query,
-                       window->weight + leaf * LEAF);
-  }
-  if (queries->self != NULL) {
-    window->weight[nodes->position[queries->self[row] - 1]] = 0;
-  }
-}
 
 PairWork *pair_work_make(Host *host, const Model *model, const Plan *plan) {
   const Network *const network = &model->network;
@@ -147,8 +110,8 @@ static void sum_margins(const PairWork *work) {
   for (End end = FROM; end <= TO; end++) {
     for (int f = 0; f < plan->factors[end]; f++) {
       cell[plan->margin[end] + f] =
-          simd->window_sum(&network->nodes[end].tree, &view[end].window, NULL,
-                           view[end].query, plan->factor[end][f]);
+          link_loops()->window_sum(&network->nodes[end].tree, &view[end].window,
+                                   NULL, view[end].query, plan->factor[end][f]);
     }
   }
   double distance = 0;
@@ -160,17 +123,19 @@ static void sum_margins(const PairWork *work) {
       cell[plan->offset + k] = offset;
     }
   }
+  /* Windows more than two radii apart share no node. */
   const int apart = distance > 4 * kernel_reach(&network->nodes[FROM].kernel);
   for (int t = plan->overlap; t < plan->terms; t++) {
-    cell[t] =
-        apart ? 0
-              : simd->window_sum(&network->nodes[FROM].tree, &view[FROM].window,
-                                 view[TO].window.weight, view[FROM].query,
-                                 plan->term[t].factor[FROM]);
+    cell[t] = apart ? 0
+                    : link_loops()->window_sum(
+                          &network->nodes[FROM].tree, &view[FROM].window,
+                          view[TO].window.weight, view[FROM].query,
+                          plan->term[t].factor[FROM]);
   }
 }
 
-/* The errors expect the observed pairs of each node on top of the base. */
+/* cell_variance() adds the full base to each node's observed pairs, so sums
+ * that were taken over every pair must have it subtracted first. */
 static void rebase_observed(const PairWork *work) {
   for (End end = FROM; end <= TO; end++) {
     const View *const view = work->view + end;

@@ -5,7 +5,7 @@
 #ifndef LINKSMOOTH_PAIR_H
 #define LINKSMOOTH_PAIR_H
 
-#include "leave-out.h"
+#include "totals.h"
 #include "variance.h"
 
 typedef struct {
@@ -17,16 +17,6 @@ typedef struct {
   double *packet;
   int on_base, node_sums;
 } PairWork;
-
-View view_make(Host *host, const Network *network, End end, int node_sums);
-
-/* Zeroes `values` at a window's leaves. */
-void clear_leaves(const Window *window, double *values);
-
-/* Empties the window, and fills it for row `row` of `queries`. `packet` is
- * scratch for PACKET points. */
-void view_move(View *view, const Nodes *nodes, const Queries *queries,
-               int64_t row, double *packet);
 
 /* One PairWork for each of the host's threads. */
 PairWork *pair_work_make(Host *host, const Model *model, const Plan *plan);

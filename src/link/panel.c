@@ -1,5 +1,6 @@
 #include "panel.h"
-#include "../simd/simd.h"
+#include "../search/loops.h"
+#include "loops.h"
 
 static int64_t find_leaves(const Panels *panels, int64_t packet, int thread) {
   return tree_leaves_near(&panels->nodes->tree, panels->panel[packet].packet,
@@ -72,8 +73,9 @@ static void add_leaf(const Panels *panels, int64_t packet, int64_t leaf,
   Panel *const panel = panels->panel + packet;
   double weight[PACKET][LEAF];
   for (int64_t lane = 0; lane < PACKET; lane++) {
-    simd->leaf_weights(&nodes->tree, &nodes->kernel, leaf,
-                       queries + lane * nodes->tree.metric.p, weight[lane]);
+    search_loops()->leaf_weights(&nodes->tree, &nodes->kernel, leaf,
+                                 queries + lane * nodes->tree.metric.p,
+                                 weight[lane]);
     if (self != NULL) {
       const int64_t own =
           nodes->position[self[query_at(panels, packet * PACKET + lane)] - 1];
@@ -82,9 +84,9 @@ static void add_leaf(const Panels *panels, int64_t packet, int64_t leaf,
       }
     }
   }
-  panel->count += simd->keep_weighted(weight[0], (int32_t)(leaf * LEAF),
-                                      panel->node + panel->count,
-                                      panel->weight + panel->count * PACKET);
+  panel->count += link_loops()->keep_weighted(
+      weight[0], (int32_t)(leaf * LEAF), panel->node + panel->count,
+      panel->weight + panel->count * PACKET);
 }
 
 typedef struct {
@@ -108,7 +110,7 @@ static void build_panel(void *context, int64_t item, int thread) {
   }
   for (int64_t f = 0; f < panels->plan->factors[panels->end]; f++) {
     const Factor factor = panels->plan->factor[panels->end][f];
-    simd->lane_sums(
+    link_loops()->lane_sums(
         panel_weights(panels, packet, factor, 0, panel->count, thread),
         panel->count, panel->margin + f * PACKET);
   }
@@ -140,7 +142,7 @@ const double *panel_weights(const Panels *panels, int64_t packet, Factor factor,
   }
   const Panel part = {end - first, panel->node + first,
                       panel->weight + first * PACKET, panel->packet, NULL};
-  simd->apply_factor(&panels->nodes->tree, &part, factor,
-                     panels->scratch[thread]);
+  link_loops()->apply_factor(&panels->nodes->tree, &part, factor,
+                             panels->scratch[thread]);
   return panels->scratch[thread];
 }

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "../simd/simd.h"
+#include "loops.h"
 #include "product.h"
 
 enum { PACKETS = STRIP / PACKET };
@@ -54,12 +54,13 @@ static void multiply_columns(void *context, int64_t item, int thread) {
         continue;
       }
       if (!ready++) {
-        simd->pack_columns(products->network, panels->end, source, item * STRIP,
-                           width, products->packed[thread]);
+        link_loops()->pack_columns(products->network, panels->end, source,
+                                   item * STRIP, width,
+                                   products->packed[thread]);
       }
       for (int64_t packet = products->first; packet < products->end; packet++) {
         const Panel *const panel = panels->panel + packet;
-        simd->panel_times_strip(
+        link_loops()->panel_times_strip(
             panel_weights(panels, packet, products->product[which].factor, 0,
                           panel->count, thread),
             panel->node, panel->count, products->packed[thread], block[0]);
@@ -89,8 +90,8 @@ static void push_batch(void *context, const Batch *batch) {
   double value[BATCH];
   batch_source(push->network, batch, push->source, has_full_base(push->network),
                value);
-  simd->push_links(batch, push->end, value, push->slot, push->weight,
-                   push->lanes);
+  link_loops()->push_links(batch, push->end, value, push->slot, push->weight,
+                           push->lanes);
 }
 
 /* Adds the links of a panel's nodes to their partners' rows. */

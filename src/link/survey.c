@@ -1,5 +1,5 @@
 #include "survey.h"
-#include "../simd/simd.h"
+#include "loops.h"
 
 typedef struct {
   const Matrix *matrix;
@@ -23,7 +23,7 @@ static void survey_band(void *context, int64_t band, int thread) {
   (void)thread;
   start_survey(result);
   for (int64_t row = 0; row < end; row += SURVEY_TILE) {
-    simd->survey_tile(job->matrix, job->bipartite, row, column, result);
+    link_loops()->survey_tile(job->matrix, job->bipartite, row, column, result);
   }
 }
 

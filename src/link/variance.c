@@ -1,7 +1,13 @@
 #include "variance.h"
-#include "../simd/simd.h"
+#include "loops.h"
 
+/* A window needs three effective nodes, up to rounding, to show their spread.
+ */
 static const double FEWEST_NODES = 3 - 1e-9;
+
+/* The allowance for the plane's degrees of freedom at most doubles the noise.
+ */
+static const double LEAST_FREEDOM = 0.5;
 
 /* One column of the Cells. */
 typedef struct {
@@ -109,7 +115,8 @@ void cell_variance(const Model *model, const Plan *plan, const Cells *cells,
 
   const NodePart parts[2] = {node_part(model, plan, cell, view, FROM),
                              node_part(model, plan, cell, view, TO)};
-  const NodeSums sums = simd->node_sums(parts, !model->network.bipartite);
+  const NodeSums sums =
+      link_loops()->node_sums(parts, !model->network.bipartite);
   const double about_plane =
       residual_variance(plan, cell, plan->coefficient, plan->p);
   const double about_fit = model->degree == 1
@@ -120,7 +127,8 @@ void cell_variance(const Model *model, const Plan *plan, const Cells *cells,
                                        sums.tilted[TO] / sums.plain[TO]) /
                                               scale -
                                           1);
-  const double noise = about_plane / greater(1 - plan->p / pairs, 0.5);
+  const double noise =
+      about_plane / greater(1 - plan->p / pairs, LEAST_FREEDOM);
   out[EFFECTIVE_PAIRS] = pairs / inflation;
   out[PAIR_VARIANCE] =
       inflation * squares * with_mirror(model, plan, cell, noise, share);

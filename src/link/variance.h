@@ -12,16 +12,7 @@
 #ifndef LINKSMOOTH_VARIANCE_H
 #define LINKSMOOTH_VARIANCE_H
 
-#include "model.h"
-
-/* A query's window, with the network summed over it for each node at the other
- * end: for a from-query a'Y and a'O. `observed` is on top of the full base,
- * and is not read in a complete network. */
-typedef struct {
-  Window window;
-  double *query;
-  double *value, *observed;
-} View;
+#include "view.h"
 
 /* What one end adds to its nodes' sums. For node i with weight a_i,
  *

@@ -1,4 +1,6 @@
 /* The conditional distribution function and its inverse. */
+#include <math.h>
+
 #include "../simd/simd.h"
 #include "plane.h"
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "../simd/simd.h"
+#include "../search/loops.h"
 #include "neighbourhood.h"
 
 enum { LARGE_GROUP = 32 };
@@ -159,7 +160,7 @@ static void add_kernel_leaf(Neighbourhood *rows, const Kernel *kernel,
   const Index *const index = &rows->sample->index;
   const int32_t first = leaf * LEAF;
   double weight[LEAF];
-  simd->leaf_weights(&index->tree, kernel, leaf, rows->query, weight);
+  search_loops()->leaf_weights(&index->tree, kernel, leaf, rows->query, weight);
   if (index->start != NULL) {
     for (int64_t i = 0; i < LEAF; i++) {
       if (weight[i] > 0) {
@@ -171,8 +172,8 @@ static void add_kernel_leaf(Neighbourhood *rows, const Kernel *kernel,
   if (rows->omitted >= first && rows->omitted < first + LEAF) {
     weight[rows->omitted - first] = 0;
   }
-  rows->count += simd->keep_positive(weight, first, rows->weight + rows->count,
-                                     rows->point + rows->count);
+  rows->count += search_loops()->keep_positive(
+      weight, first, rows->weight + rows->count, rows->point + rows->count);
 }
 
 int kernel_rows(Neighbourhood *rows, const Kernel *kernel, double *packet,

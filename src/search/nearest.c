@@ -1,7 +1,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "../simd/simd.h"
+#include "../core/order.h"
+#include "loops.h"
 #include "nearest.h"
 
 /* Above this dimension, neighbouring queries say little about the radius. */
@@ -47,16 +48,16 @@ int narrow_candidates(const Searcher *searcher, Candidates *found,
   }
   found->kth =
       select_value(found->distance, mass, found->count, (double)needed);
-  found->count = simd->keep_within(found->distance, found->point, found->count,
-                                   with_ties(found->kth));
+  found->count = search_loops()->keep_within(
+      found->distance, found->point, found->count, with_ties(found->kth));
   return 1;
 }
 
 /* Scans a leaf for the `wanted` queries. Returns 0 if a buffer is too small. */
 static int visit_leaf(Searcher *searcher, int64_t leaf, const double *queries,
                       unsigned wanted, double *radius) {
-  simd->scan_leaf(&searcher->index->tree, leaf, queries, wanted, radius,
-                  searcher->found);
+  search_loops()->scan_leaf(&searcher->index->tree, leaf, queries, wanted,
+                            radius, searcher->found);
   for (; wanted != 0; wanted &= wanted - 1) {
     const int64_t lane = __builtin_ctz(wanted);
     Candidates *const found = searcher->found + lane;
@@ -85,8 +86,8 @@ static double fill_pending(const Searcher *searcher, int64_t node, int height,
   double sum = 0;
   pending->node = node;
   pending->height = height;
-  simd->box_gaps(&tree->metric, tree_box(tree, node), searcher->packet,
-                 pending->gap);
+  search_loops()->box_gaps(&tree->metric, tree_box(tree, node),
+                           searcher->packet, pending->gap);
   for (int lane = 0; lane < PACKET; lane++) {
     sum += pending->gap[lane];
   }

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "../simd/simd.h"
+#include "../core/order.h"
+#include "loops.h"
 #include "tree.h"
 
 enum { SPREAD_SAMPLE = 24, SMALL_RUN = 4096 };
@@ -203,7 +205,7 @@ int64_t tree_leaves_near(const Tree *tree, const double *packet, int count,
       break;
     }
     double gap[PACKET], nearest = INFINITY;
-    simd->box_gaps(&tree->metric, tree_box(tree, node), packet, gap);
+    search_loops()->box_gaps(&tree->metric, tree_box(tree, node), packet, gap);
     for (int lane = 0; lane < count; lane++) {
       nearest = lesser(nearest, gap[lane]);
     }

@@ -1,4 +1,5 @@
-/* Vectors of WIDTH doubles, on the compiler's generic vector types. */
+/* Vectors of WIDTH doubles, on the compiler's generic vector types, for the
+ * instruction set that SIMD_LEVEL names. Only a loops.c includes this. */
 #ifndef LINKSMOOTH_VECTOR_H
 #define LINKSMOOTH_VECTOR_H
 
@@ -6,6 +7,32 @@
 #include <string.h>
 
 #include "simd.h"
+
+#ifndef SIMD_LEVEL
+#define SIMD_LEVEL 0
+#endif
+
+#if SIMD_LEVEL == 2
+#define TABLE(name) name##_avx512
+#elif SIMD_LEVEL == 1
+#define TABLE(name) name##_avx2
+#else
+#define TABLE(name) name##_plain
+#endif
+
+/* On other processors all three tables are plain, and only the first is used.
+ */
+#if SIMD_LEVEL == 2 && defined(HAVE_X86_VECTORS)
+#include <immintrin.h>
+#define WIDTH 8
+#define TARGET __attribute__((target("avx512f,avx512dq,avx512vl,fma")))
+#elif SIMD_LEVEL == 1 && defined(HAVE_X86_VECTORS)
+#define WIDTH 4
+#define TARGET __attribute__((target("avx2,fma")))
+#else
+#define WIDTH 2
+#define TARGET
+#endif
 
 typedef double Vector __attribute__((vector_size(WIDTH * 8)));
 typedef int64_t Mask __attribute__((vector_size(WIDTH * 8)));
@@ -113,9 +140,17 @@ INLINE double plus(double a, double b) {
   return a + b;
 }
 
+INLINE double smaller(double a, double b) {
+  return a < b ? a : b;
+}
+
+INLINE double larger(double a, double b) {
+  return a > b ? a : b;
+}
+
 FOLD_LANES(total, plus)
-FOLD_LANES(lowest, lesser)
-FOLD_LANES(highest, greater)
+FOLD_LANES(lowest, smaller)
+FOLD_LANES(highest, larger)
 
 /* exp(x) to within two units in the last place, for x in [-708, 0]. With
  * x = m log(2) + r, a Taylor series gives exp(r) and m goes to the exponent. */

@@ -1,5 +1,9 @@
 /* Distances and kernels, a leaf or a packet at a time. */
-#include "vector.h"
+#include "../simd/vector.h"
+#include "loops.h"
+
+/* A point on the edge must not get the weight of a rounding error. */
+#define KERNEL_EDGE (1 - 1e-13)
 
 enum { LEAF_VECTORS = LEAF / WIDTH };
 
@@ -38,8 +42,7 @@ INLINE Vector kernel_profile(Shape shape, Vector distance) {
     const Kernel boxcar = {BOXCAR, NULL};
     return where((Mask)(distance <= kernel_reach(&boxcar)), spread(1));
   }
-  /* A point on the edge must not get the weight of a rounding error. */
-  const Vector height = where((Mask)(distance < 1 - 1e-13), 1 - distance);
+  const Vector height = where((Mask)(distance < KERNEL_EDGE), 1 - distance);
   return shape == BIWEIGHT ? height * height : height;
 }
 

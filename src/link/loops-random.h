@@ -1,6 +1,7 @@
 /* Uniform numbers by SplitMix64 (Steele, Lea and Flood, 2014). A draw depends
  * only on its number in the stream, so every width gives the same ones. */
-#include "vector.h"
+#include "../simd/vector.h"
+#include "loops.h"
 
 INLINE Vector uniform(uint64_t first) {
   Bits z = (__builtin_convertvector(counting_from(0), Bits) + first) *

@@ -1,5 +1,6 @@
 /* Sums over the nodes of windows. */
-#include "vector.h"
+#include "../simd/vector.h"
+#include "loops.h"
 
 /* No node's residuals are scaled up by more than 1 / (1 - MOST_LEVERAGE). */
 #define MOST_LEVERAGE 0.8

@@ -1,5 +1,6 @@
 /* The loops of the block-sparse products. */
-#include "vector.h"
+#include "../simd/vector.h"
+#include "loops.h"
 
 /* The block of sums that stays in registers: 32 of them with AVX-512, and 16
  * otherwise. Every sum runs over the nodes in the same order regardless. */

@@ -1,5 +1,5 @@
 /* What leaving nodes out takes from the whole network. */
-#include "matrix.h"
+#include "loops-matrix.h"
 
 LOOP void add_column_totals(const Network *network, int64_t column,
                             NodeTotals *rows, double *pairs, double *sum) {

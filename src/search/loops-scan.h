@@ -1,5 +1,5 @@
 /* The inner loops of the search: filtering by distance, and selection. */
-#include "space.h"
+#include "loops-space.h"
 
 /* How many queries' distances from a leaf fit in the registers. */
 enum { TOGETHER = WIDTH == 8 ? 4 : 1 };
@@ -116,44 +116,4 @@ LOOP int64_t keep_positive(const double *leaf_weight, int32_t first,
                            points + count);
   }
   return count;
-}
-
-LOOP double extent(const double *value, const double *mass, int64_t n,
-                   double *low, double *high) {
-  Vector least = spread(INFINITY), most = -least, sum = spread(0);
-  for (int64_t i = 0; i < n; i += WIDTH) {
-    const Vector v = load_some(value + i, n - i, NAN);
-    least = lower(v, least);
-    most = upper(v, most);
-    if (mass != NULL) {
-      sum += load_some(mass + i, n - i, 0);
-    }
-  }
-  *low = lowest(least);
-  *high = highest(most);
-  return mass != NULL ? total(sum) : (double)n;
-}
-
-INLINE void cut_step(Vector v, Vector mass, double at, Vector *state) {
-  const Mask inside = (Mask)(v <= at);
-  state[0] += where(inside, mass);
-  state[1] = upper(choose(inside, v, spread(-INFINITY)), state[1]);
-  state[2] = lower(choose(inside, spread(INFINITY), v), state[2]);
-}
-
-LOOP Cut cut(const double *value, const double *mass, int64_t n, double at) {
-  Vector even[3] = {spread(0), spread(-INFINITY), spread(INFINITY)};
-  Vector odd[3] = {even[0], even[1], even[2]};
-  int64_t i = 0;
-  for (; i + WIDTH + WIDTH <= n; i += WIDTH + WIDTH) {
-    cut_step(load(value + i), mass ? load(mass + i) : spread(1), at, even);
-    cut_step(load(value + i + WIDTH), mass ? load(mass + i + WIDTH) : spread(1),
-             at, odd);
-  }
-  for (; i < n; i += WIDTH) {
-    cut_step(load_some(value + i, n - i, NAN),
-             mass ? load_some(mass + i, n - i, 0) : spread(1), at, even);
-  }
-  return (Cut){total(even[0] + odd[0]), highest(upper(even[1], odd[1])),
-               lowest(lower(even[2], odd[2]))};
 }

@@ -68,32 +68,6 @@ __attribute__((nonnull)) LOOP double dot3(const double *a, const double *b,
   return sum_of_products(a, b, c, n);
 }
 
-LOOP void invert_above(double *x, double tolerance, const double *own,
-                       const double *gross, int64_t n) {
-  for (int64_t i = 0; i < n; i += WIDTH) {
-    const Vector value = load_some(x + i, n - i, 1);
-    const Vector least = tolerance * (load_some(own + i, n - i, 0) +
-                                      1e-4 * load_some(gross + i, n - i, 0));
-    store_some(x + i, n - i, where((Mask)(value > least), 1 / value));
-  }
-}
-
-LOOP void shrunken_means(double *fit, const double *sum, const double *weight,
-                         const double *prior, const double *mean, double low,
-                         double high, int64_t n) {
-  for (int64_t i = 0; i < n; i += WIDTH) {
-    const Vector pull = load_some(prior + i, n - i, 0);
-    const Vector all = load_some(weight + i, n - i, 1) + pull;
-    const Vector ratio =
-        (load_some(sum + i, n - i, 0) + pull * load_some(mean + i, n - i, 0)) /
-        all;
-    store_some(fit + i, n - i,
-               choose((Mask)(all > 0),
-                      lower(upper(ratio, spread(low)), spread(high)),
-                      spread(NOT_AVAILABLE)));
-  }
-}
-
 LOOP int any_below(const double *a, double factor, const double *b, int64_t n) {
   Vector found = spread(0);
   for (int64_t i = 0; i < n; i += WIDTH) {
@@ -101,3 +75,56 @@ LOOP int any_below(const double *a, double factor, const double *b, int64_t n) {
   }
   return total(found) > 0;
 }
+
+LOOP double extent(const double *value, const double *mass, int64_t n,
+                   double *low, double *high) {
+  Vector least = spread(INFINITY), most = -least, sum = spread(0);
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Vector v = load_some(value + i, n - i, NAN);
+    least = lower(v, least);
+    most = upper(v, most);
+    if (mass != NULL) {
+      sum += load_some(mass + i, n - i, 0);
+    }
+  }
+  *low = lowest(least);
+  *high = highest(most);
+  return mass != NULL ? total(sum) : (double)n;
+}
+
+INLINE void cut_step(Vector v, Vector mass, double at, Vector *state) {
+  const Mask inside = (Mask)(v <= at);
+  state[0] += where(inside, mass);
+  state[1] = upper(choose(inside, v, spread(-INFINITY)), state[1]);
+  state[2] = lower(choose(inside, spread(INFINITY), v), state[2]);
+}
+
+LOOP Cut cut(const double *value, const double *mass, int64_t n, double at) {
+  Vector even[3] = {spread(0), spread(-INFINITY), spread(INFINITY)};
+  Vector odd[3] = {even[0], even[1], even[2]};
+  int64_t i = 0;
+  for (; i + WIDTH + WIDTH <= n; i += WIDTH + WIDTH) {
+    cut_step(load(value + i), mass ? load(mass + i) : spread(1), at, even);
+    cut_step(load(value + i + WIDTH), mass ? load(mass + i + WIDTH) : spread(1),
+             at, odd);
+  }
+  for (; i < n; i += WIDTH) {
+    cut_step(load_some(value + i, n - i, NAN),
+             mass ? load_some(mass + i, n - i, 0) : spread(1), at, even);
+  }
+  return (Cut){total(even[0] + odd[0]), highest(upper(even[1], odd[1])),
+               lowest(lower(even[2], odd[2]))};
+}
+
+const ArrayLoops TABLE(array_loops) = {
+    .add_product = add_product,
+    .add_multiple = add_multiple,
+    .multiply = multiply,
+    .fill = fill,
+    .rescale = rescale,
+    .dot = dot,
+    .dot3 = dot3,
+    .any_below = any_below,
+    .extent = extent,
+    .cut = cut,
+};

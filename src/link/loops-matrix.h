@@ -1,8 +1,9 @@
 /* Reading the user's matrix, in squares of WIDTH x WIDTH cells. */
-#ifndef LINKSMOOTH_MATRIX_H
-#define LINKSMOOTH_MATRIX_H
+#ifndef LINKSMOOTH_LOOPS_MATRIX_H
+#define LINKSMOOTH_LOOPS_MATRIX_H
 
-#include "vector.h"
+#include "../simd/vector.h"
+#include "loops.h"
 
 /* WIDTH cells down a column, with NaN for those outside the matrix. */
 INLINE Vector load_cells(const Matrix *matrix, int64_t row, int64_t column) {
