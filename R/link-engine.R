@@ -3,7 +3,12 @@
 # A query set is list(x, self, copies): complete covariates; to leave nodes out,
 # the number of each one's training node; and how many nodes each stands for.
 
-# What the C code needs of a fit.
+# A plane can overshoot to a probability of 0 or 1, which has an infinite loss.
+# It keeps this share of the local constant's distance from each.
+kept_off_certainty <- 1 / 8
+
+# What the C code needs of a fit. A caller may change `keep_off`, the shares for
+# the outcome's lower and upper bound, or add a known `dispersion`.
 link_engine <- function(network, sides, tuning) {
   tuning <- unclass(tuning)
   place_side <- function(side) {
@@ -21,6 +26,7 @@ link_engine <- function(network, sides, tuning) {
     to_nodes = to,
     degree = tuning$degree,
     ridge = tuning$ridge,
+    keep_off = rep(if (network$outcome$binary) kept_off_certainty else 0, 2),
     pseudo_count = tuning$pseudo_count,
     lambda = relative_lambda(tuning, from$height * to$height)
   )

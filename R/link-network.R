@@ -1,4 +1,8 @@
 # The network as a fit stores it: on the kept nodes, with a summary of outcomes.
+#
+# It may have a `weight` for each cell of `y` or each listed link, such that
+# Var(Y) = dispersion / weight. Unlisted zeros have weight 1, and an undirected
+# network's matrix of weights is symmetric.
 
 # Links fill a matrix once they list this share of its cells.
 dense_share <- 1 / 12
@@ -12,14 +16,17 @@ keep_nodes <- function(dyads, number, size) {
     bipartite = dyads$bipartite
   )
   unchanged <- identical(number, list(seq_len(size[1]), seq_len(size[2])))
+  weight <- dyads[["weight"]]
   if (!is.null(dyads[["y"]])) {
     if (unchanged) {
-      return(with_matrix(network, dyads$y, dyads$survey))
+      return(with_matrix(network, dyads$y, weight, dyads$survey))
     }
     kept <- Map(function(x, n) match(seq_len(n), x), number, size)
-    return(with_matrix(network, dyads$y[kept[[1]], kept[[2]], drop = FALSE]))
+    take <- function(x) x[kept[[1]], kept[[2]], drop = FALSE]
+    return(with_matrix(network, take(dyads$y), take(weight)))
   }
   links <- list(from = dyads$from, to = dyads$to, value = dyads[["value"]])
+  links$weight <- weight
   if (!unchanged) {
     links <- renumber_links(links, number)
   }
@@ -38,38 +45,58 @@ renumber_links <- function(links, number) {
 with_matrix <- function(
   network,
   y,
+  weight = NULL,
   survey = survey_matrix(y, network$bipartite)
 ) {
+  weighted <- NULL
+  if (!is.null(weight)) {
+    stopifnot(identical(dim(weight), dim(y)))
+    storage.mode(weight) <- "double"
+    observed <- !is.na(y)
+    if (!network$bipartite) {
+      diag(observed) <- FALSE
+    }
+    weighted <- weighted_sums(y[observed], weight[observed])
+    if (weighted$any_zero) {
+      y[observed & weight == 0] <- NA
+      survey <- survey_matrix(y, network$bipartite)
+    }
+  }
   pairs <- sum(survey$observed)
   network$y <- y
+  network$weight <- weight
   network$outcome <- outcome_summary(
     network,
     pairs,
-    survey$sum,
+    if (is.null(weight)) survey$sum else weighted$sum,
     c(survey$low, survey$high),
     survey$nonbinary == 0,
-    2 * survey$mutual / pairs
+    2 * survey$mutual / pairs,
+    weighted$mass
   )
   network
 }
 
-with_links <- function(network, links, absent_is_zero) {
-  if (!is.null(links$value)) {
-    idle <- which(if (absent_is_zero) links$value == 0 else is.na(links$value))
-    if (length(idle) > 0) {
-      links <- take_links(links, -idle)
-    }
-    if (isTRUE(all(links$value == 1))) {
-      links$value <- NULL
-    }
+# The totals of some observed pairs, whose weights are checked on the way.
+weighted_sums <- function(y, weight) {
+  mass <- sum(weight)
+  least <- min(weight, Inf)
+  if (!is.finite(mass) || least < 0) {
+    abort("Every observed pair needs a weight that is finite and not negative.")
   }
+  list(mass = mass, sum = sum(weight * y), any_zero = least == 0)
+}
+
+with_links <- function(network, links, absent_is_zero) {
+  links <- needed_links(links, absent_is_zero)
   network <- c(network, links, absent_is_zero = absent_is_zero)
   orders <- 2 - network$directed
   count <- length(links$from)
   if (orders * count >= dense_share * prod(network$size)) {
     return(with_matrix(
       network[c("size", "directed", "bipartite")],
-      as_dense(network)
+      as_dense(network),
+      dense_weights(network)
     ))
   }
   value <- if (is.null(links$value)) rep_len(1, min(count, 1)) else links$value
@@ -79,30 +106,79 @@ with_links <- function(network, links, absent_is_zero) {
   } else {
     count
   }
+  total <- if (is.null(links$value)) count else sum(value, na.rm = TRUE)
+  mass <- NULL
+  if (!is.null(links[["weight"]])) {
+    observed <- !is.na(link_values(links))
+    listed <- weighted_sums(
+      link_values(links)[observed],
+      links$weight[observed]
+    )
+    total <- listed$sum
+    mass <- orders * (listed$mass + (pairs - sum(observed)))
+  }
   network$outcome <- outcome_summary(
     network,
     orders * pairs,
-    orders * if (is.null(links$value)) count else sum(value, na.rm = TRUE),
+    orders * total,
     suppressWarnings(range(value, if (absent_is_zero) 0, na.rm = TRUE)),
     all(value == 0 | value == 1, na.rm = TRUE),
-    mutual_share(network, pairs, unobserved)
+    mutual_share(network, pairs, unobserved),
+    mass
   )
   network
 }
 
-outcome_summary <- function(network, pairs, sum, range, zero_one, mutual) {
+# Drops the links that say no more than their absence would, and values that are
+# all 1. A link of weight 0 is unobserved.
+needed_links <- function(links, absent_is_zero) {
+  plain <- TRUE
+  if (!is.null(links[["weight"]])) {
+    stopifnot(length(links$weight) == length(links$from))
+    links$weight <- as.double(links$weight)
+    links$value <- replace(link_values(links), which(links$weight == 0), NA)
+    plain <- links$weight %in% 1
+  }
+  if (is.null(links$value)) {
+    return(links)
+  }
+  idle <- if (absent_is_zero) links$value == 0 & plain else is.na(links$value)
+  idle <- which(idle)
+  if (length(idle) > 0) {
+    links <- take_links(links, -idle)
+  }
+  if (isTRUE(all(links$value == 1))) {
+    links$value <- NULL
+  }
+  links
+}
+
+# `pairs` counts the observed ordered pairs. A weighted network also has their
+# total weight, `mass`, and `sum` is then weighted.
+outcome_summary <- function(
+  network,
+  pairs,
+  sum,
+  range,
+  zero_one,
+  mutual,
+  mass
+) {
   if (pairs == 0) {
     abort("The network has no observed pair of nodes to fit.")
   }
-  list(
+  mean <- sum / if (is.null(mass)) pairs else mass
+  outcome <- list(
     pairs = pairs,
-    mean = min(max(sum / pairs, range[1]), range[2]),
+    mean = min(max(mean, range[1]), range[2]),
     low = range[1],
     high = range[2],
     binary = zero_one && range[1] < range[2],
     complete = pairs == possible_pairs(network) * (2 - network$directed),
     mutual = mutual
   )
+  outcome$mass <- mass
+  outcome
 }
 
 # The share of a sparse network's observed pairs whose mirror is observed.
@@ -127,16 +203,30 @@ as_dense <- function(network) {
   y <- network[["y"]]
   if (is.null(y)) {
     absent <- if (network$absent_is_zero) 0 else NA_real_
-    y <- matrix(absent, network$size[1], network$size[2])
-    y[cbind(network$from, network$to)] <- link_values(network)
-    if (!network$directed) {
-      y[cbind(network$to, network$from)] <- link_values(network)
-    }
+    y <- spread_links(network, link_values(network), absent)
   }
   if (!network$bipartite) {
     diag(y) <- NA
   }
   y
+}
+
+# The weights as a matrix, or NULL if there are none.
+dense_weights <- function(network) {
+  weight <- network[["weight"]]
+  if (is.null(weight) || is.matrix(weight)) {
+    return(weight)
+  }
+  spread_links(network, weight, 1)
+}
+
+spread_links <- function(network, listed, absent) {
+  x <- matrix(absent, network$size[1], network$size[2])
+  x[cbind(network$from, network$to)] <- listed
+  if (!network$directed) {
+    x[cbind(network$to, network$from)] <- listed
+  }
+  x
 }
 
 # Where pairs stand in a list of links, in either order if undirected.

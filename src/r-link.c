@@ -36,17 +36,41 @@ static void read_links(Host *host, SEXP list, Network *network) {
       {positions_field(list, "from", count, network->nodes[FROM].tree.n),
        positions_field(list, "to", count, network->nodes[TO].tree.n)},
       Rf_isNull(field(list, "value")) ? NULL
-                                      : reals_field(list, "value", count)};
+                                      : reals_field(list, "value", count),
+      network->weighted ? reals_field(list, "weight", count) : NULL};
   require(links.node[FROM] != NULL && links.node[TO] != NULL, "network");
   network->absent_is_zero = flag_field(list, "absent_is_zero");
   network_index_links(host, network, &links);
+}
+
+static void read_matrices(SEXP list, Network *network) {
+  const Matrix y = network->matrix = matrix_field(list, "y");
+  require(y.rows == network->nodes[FROM].tree.n &&
+              y.columns == network->nodes[TO].tree.n,
+          "network");
+  if (network->weighted) {
+    network->weights =
+        (Matrix){y.rows, y.columns,
+                 reals_field(list, "weight", y.rows * y.columns), NULL};
+  }
+}
+
+static void read_options(SEXP arguments, Model *model) {
+  const double *const keep_off = reals_field(arguments, "keep_off", 2);
+  for (int bound = 0; bound < 2; bound++) {
+    require(keep_off[bound] >= 0 && keep_off[bound] <= 1, "keep_off");
+    model->keep_off[bound] = keep_off[bound];
+  }
+  model->known_dispersion = !Rf_isNull(field(arguments, "dispersion"));
+  if (model->known_dispersion) {
+    model->dispersion = number_field(arguments, "dispersion", 0, DBL_MAX);
+  }
 }
 
 static Model read_model(Host *host, SEXP arguments) {
   SEXP list = field(arguments, "network");
   SEXP outcome = field(list, "outcome");
   Model model = {.degree = flag_field(arguments, "degree"),
-                 .binary = flag_field(outcome, "binary"),
                  .lambda = number_field(arguments, "lambda", 0, DBL_MAX),
                  .pseudo_pairs =
                      number_field(arguments, "pseudo_count", 0, DBL_MAX),
@@ -55,28 +79,30 @@ static Model read_model(Host *host, SEXP arguments) {
                  .low = number_field(outcome, "low", -DBL_MAX, DBL_MAX),
                  .high = number_field(outcome, "high", -DBL_MAX, DBL_MAX),
                  .mutual = number_field(outcome, "mutual", 0, 1)};
+  model.mass = Rf_isNull(field(outcome, "mass"))
+                   ? model.pairs
+                   : number_field(outcome, "mass", DBL_MIN, DBL_MAX);
+  read_options(arguments, &model);
   Network *const network = &model.network;
   network->bipartite = flag_field(list, "bipartite");
   network->symmetric = !network->bipartite && !flag_field(list, "directed");
-  network->complete = flag_field(outcome, "complete");
+  network->weighted = !Rf_isNull(field(list, "weight"));
+  network->complete = flag_field(outcome, "complete") && !network->weighted;
   network->dense = !Rf_isNull(field(list, "y"));
 
   /* Outcomes far from zero are moved to it, to keep their squares precise. */
   network->centre = clamp(0, model.low, model.high);
   model.low -= network->centre;
   model.high -= network->centre;
-  model.sum = model.pairs * (number_field(outcome, "mean", -DBL_MAX, DBL_MAX) -
-                             network->centre);
+  model.sum = model.mass * (number_field(outcome, "mean", -DBL_MAX, DBL_MAX) -
+                            network->centre);
 
   network->nodes[FROM] = read_nodes(host, field(arguments, "from_nodes"));
   network->nodes[TO] = network->bipartite
                            ? read_nodes(host, field(arguments, "to_nodes"))
                            : network->nodes[FROM];
   if (network->dense) {
-    network->matrix = matrix_field(list, "y");
-    require(network->matrix.rows == network->nodes[FROM].tree.n &&
-                network->matrix.columns == network->nodes[TO].tree.n,
-            "network");
+    read_matrices(list, network);
   } else {
     read_links(host, list, network);
     require(network->absent_is_zero || !network->complete, "network");

@@ -12,9 +12,6 @@ static const double COLLINEAR = 1e-9;
 /* Each pseudo-pair steadies the slopes like a pair half a bandwidth away. */
 static const double PRIOR_SPREAD = 0.25;
 
-/* At degree 1, a probability is at least this share of the local mean's. */
-static const double LEAST_ODDS = 0.125;
-
 static void add_product(const Cells *cells, int to, double sign, int a, int b) {
   simd->add_product(cells_row(cells, to), sign, cells_row(cells, a),
                     cells_row(cells, b), cells->count);
@@ -57,7 +54,7 @@ static void subtract_overlap(const Plan *plan, const Cells *cells, int t) {
 void cells_add_base(const Model *model, const Plan *plan, const Cells *cells) {
   for (int t = 0; t < plan->overlap; t++) {
     const Term *const term = plan->term + t;
-    if (term->source != OBSERVED) {
+    if (!is_in_base(term->source)) {
       continue;
     }
     add_product(cells, t, 1,
@@ -71,12 +68,17 @@ void cells_add_base(const Model *model, const Plan *plan, const Cells *cells) {
   memset(cells_row(cells, plan->gross), 0,
          (size_t)cells->count * sizeof(double));
   add_product(cells, plan->gross, 1, plan->margin[FROM], plan->margin[TO]);
+  /* Heavy links can outweigh the base. */
+  double *const gross = cells_row(cells, plan->gross);
+  for (int64_t at = 0; at < cells->count && model->network.weighted; at++) {
+    gross[at] = greater(gross[at], cells->row[at]);
+  }
 }
 
 void cells_set_prior(const Model *model, const Plan *plan, const Cells *cells) {
   simd->fill(cells_row(cells, plan->prior),
-             model->lambda * model->pairs + model->pseudo_pairs, cells->count);
-  simd->fill(cells_row(cells, plan->mean), model->sum / model->pairs,
+             model->lambda * model->mass + model->pseudo_pairs, cells->count);
+  simd->fill(cells_row(cells, plan->mean), model->sum / model->mass,
              cells->count);
 }
 
@@ -139,24 +141,34 @@ static void fit_plane(const Model *model, const Plan *plan,
   }
 }
 
+/* Replaces each local constant in `fit` by the plane's level, within bounds. A
+ * constant that is on a bound counts as far from it as one pair at the other
+ * bound would move the overall mean. */
+static void take_levels(const Model *model, const double *level, int64_t count,
+                        double *fit) {
+  const double least = model->high / model->pairs - model->low / model->pairs;
+  const double *const share = model->keep_off;
+  for (int64_t at = 0; at < count; at++) {
+    const double low =
+        model->low +
+        (share[0] > 0 ? share[0] * greater(fit[at] - model->low, least) : 0);
+    const double high =
+        model->high -
+        (share[1] > 0 ? share[1] * greater(model->high - fit[at], least) : 0);
+    fit[at] = isnan(fit[at]) ? fit[at] : clamp(level[at], low, high);
+  }
+}
+
 void cells_estimate(const Model *model, const Plan *plan, const Cells *cells) {
   double *const fit = cells_row(cells, plan->fit);
   link_loops()->shrunken_means(fit, cells_row(cells, plan->response),
                                cells->row, cells_row(cells, plan->prior),
                                cells_row(cells, plan->mean), model->low,
                                model->high, cells->count);
-  if (model->degree == 0 && !plan->errors) {
-    return;
+  if (needs_plane(model, plan->errors)) {
+    fit_plane(model, plan, cells);
   }
-  fit_plane(model, plan, cells);
-  const double *const level = cells_row(cells, plan->coefficient);
-  const double one_link = 1 / model->pairs;
-  for (int64_t at = 0; at < cells->count && model->degree == 1; at++) {
-    const double low =
-        model->binary ? LEAST_ODDS * greater(fit[at], one_link) : model->low;
-    const double high = model->binary
-                            ? 1 - LEAST_ODDS * greater(1 - fit[at], one_link)
-                            : model->high;
-    fit[at] = isnan(fit[at]) ? fit[at] : clamp(level[at], low, high);
+  if (model->degree == 1) {
+    take_levels(model, cells_row(cells, plan->coefficient), cells->count, fit);
   }
 }

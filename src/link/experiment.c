@@ -71,6 +71,7 @@ static void smooth(Host *host, const Experiment *experiment, const double *x,
                  .pairs = (double)(experiment->n * (experiment->n - 1)),
                  .low = -INFINITY,
                  .high = INFINITY};
+  model.mass = model.pairs;
   const Plan plan = plan_make(host, &model, 0);
   out[1] = NAN;
   for (int which = 0; which < (experiment->means ? 2 : 1); which++) {

@@ -26,7 +26,7 @@ static int find_product(Product *list, int *count, Product wanted) {
 /* The products that a View is read from, which come first in every list. */
 static int list_view_products(const Network *network, Product *list) {
   list[0] = (Product){VALUE, {0, 0, 0}};
-  list[1] = (Product){OBSERVED, {0, 0, 0}};
+  list[1] = (Product){WEIGHT, {0, 0, 0}};
   return network->complete ? 1 : 2;
 }
 
@@ -36,7 +36,7 @@ static int list_products(Grid *grid, Product *list) {
   for (int t = 0; t < grid->plan->terms; t++) {
     const Term *const term = grid->plan->term + t;
     grid->product_of[t] =
-        term->source == OBSERVED && network->complete
+        term->source == WEIGHT && network->complete
             ? -1
             : find_product(list, &count,
                            (Product){term->source, term->factor[FROM]});

@@ -101,14 +101,13 @@ static void subtract_node(const Network *network, End end, const View *view,
   for (int64_t at = 0; at < others->leaves * LEAF; at++) {
     const int64_t i = (int64_t)others->leaf[at / LEAF] * LEAF + at % LEAF;
     const int paired = i < network->nodes->tree.n && i != gone;
-    const double y = !paired       ? NAN
-                     : end == FROM ? network_outcome(network, gone, i)
-                                   : network_outcome(network, i, gone);
-    copy->value[i] = view->value[i] - weight * source_value(VALUE, y, 0);
+    const int64_t from = end == FROM ? gone : i, to = end == FROM ? i : gone;
+    const double y = paired ? network_outcome(network, from, to) : NAN;
+    const double w = isnan(y) ? 0 : network_weight(network, from, to);
+    copy->value[i] = view->value[i] - weight * w * source_value(VALUE, y, 0);
     if (!network->complete) {
       copy->observed[i] =
-          view->observed[i] - weight * (source_value(OBSERVED, y, 0) -
-                                        (paired && has_full_base(network)));
+          view->observed[i] - weight * (w - (paired && has_full_base(network)));
     }
   }
 }

@@ -16,7 +16,7 @@ typedef struct {
   int64_t parts, blocks;
   int64_t *next; /* parts x blocks: counts, then where to write */
   int32_t *node[2];
-  double *value;
+  double *value, *weight;
 } Sorter;
 
 /* Counts a part of the list by block, or places it once `node` is there. An
@@ -39,6 +39,9 @@ static void sort_part(void *context, int64_t part, int thread) {
       job->node[TO][slot] = j;
       if (job->value != NULL) {
         job->value[slot] = list->value[at] - network->centre;
+      }
+      if (job->weight != NULL) {
+        job->weight[slot] = list->weight[at];
       }
     }
   }
@@ -75,6 +78,8 @@ void network_index_links(Host *host, Network *network, const LinkList *list) {
   links->node[TO] = job.node[TO] = ALLOCATE(host, list->count, int32_t);
   links->value = job.value =
       list->value != NULL ? ALLOCATE(host, list->count, double) : NULL;
+  links->weight = job.weight =
+      list->weight != NULL ? ALLOCATE(host, list->count, double) : NULL;
   parallel_for(host, job.parts, work, sort_part, &job);
 }
 
@@ -121,6 +126,14 @@ static void sort_block(void *context, int64_t block, int thread) {
     links->node[TO][first + at] = (int32_t)(link.id & INT32_MAX);
     if (links->value != NULL) {
       links->value[first + at] = link.key;
+    }
+  }
+  if (links->weight != NULL) {
+    for (int64_t at = 0; at < n; at++) {
+      old[at].key = links->weight[first + at];
+    }
+    for (int64_t at = 0; at < n; at++) {
+      links->weight[first + at] = old[item[at].id].key;
     }
   }
 }

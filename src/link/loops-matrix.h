@@ -87,9 +87,30 @@ INLINE Vector source_values(Source source, Vector y, Vector mirror) {
   return where(is_observed(y), value);
 }
 
-LOOP void pack_columns(const Network *network, End end, Source source,
-                       int64_t first, int64_t width, double *strip) {
-  const Matrix matrix = network->matrix;
+/* weigh_source(), for a vector. */
+INLINE Vector weigh_sources(Source source, Vector value, Vector w,
+                            Vector mirror_w) {
+  if (source == COUNT) {
+    return value;
+  }
+  return where((Mask)(value != 0),
+               value * (source == ASYMMETRY ? 2 / (1 / w + 1 / mirror_w) : w));
+}
+
+/* A square of a matrix, and where the source reads them, its mirrors. */
+INLINE void load_pairs(const Matrix *matrix, Source source, int64_t row,
+                       int64_t column, int turned, Vector *own,
+                       Vector *mirror) {
+  load_square(matrix, row, column, turned, own);
+  if (source == ASYMMETRY) {
+    load_square(matrix, row, column, !turned, mirror);
+  }
+}
+
+INLINE void pack_strip(const Network *network, int weighted, End end,
+                       Source source, int64_t first, int64_t width,
+                       double *strip) {
+  const Matrix matrix = network->matrix, weights = network->weights;
   const int32_t *const position = network->nodes[end].position;
   const int64_t n = network->nodes[end].tree.n;
   const double centre = network->centre;
@@ -97,21 +118,36 @@ LOOP void pack_columns(const Network *network, End end, Source source,
   for (int64_t node = 0; node < n; node += WIDTH) {
     for (int64_t lane = 0; lane < width; lane += WIDTH) {
       Vector y[WIDTH], mirror[WIDTH] = {{0}};
-      load_square(&matrix, first + lane, node, turned, y);
-      if (source == ASYMMETRY) {
-        load_square(&matrix, first + lane, node, !turned, mirror);
+      Vector w[WIDTH] = {{0}}, mirror_w[WIDTH] = {{0}};
+      load_pairs(&matrix, source, first + lane, node, turned, y, mirror);
+      if (weighted) {
+        load_pairs(&weights, source, first + lane, node, turned, w, mirror_w);
       }
       UNROLLED
       for (int i = 0; i < WIDTH; i++) {
         if (node + i < n) {
+          const Vector value =
+              source_values(source, y[i] - centre, mirror[i] - centre);
           store(strip + (int64_t)position[node + i] * STRIP + lane,
-                source_values(source, y[i] - centre, mirror[i] - centre));
+                weighted ? weigh_sources(source, value, w[i], mirror_w[i])
+                         : value);
         }
       }
     }
   }
   for (int64_t lane = 0; lane < width && !network->bipartite; lane++) {
     strip[(int64_t)position[first + lane] * STRIP + lane] = 0;
+  }
+}
+
+/* The loop is compiled twice, so that without weights it never tests for them.
+ */
+LOOP void pack_columns(const Network *network, End end, Source source,
+                       int64_t first, int64_t width, double *strip) {
+  if (network->weighted) {
+    pack_strip(network, 1, end, source, first, width, strip);
+  } else {
+    pack_strip(network, 0, end, source, first, width, strip);
   }
 }
 

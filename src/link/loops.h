@@ -43,12 +43,12 @@ typedef struct {
   /* loops-totals.h. Finds a column's totals, and adds its cells to those of the
    * `rows`, which have room for whole leaves. */
   void (*add_column_totals)(const Network *network, int64_t column,
-                            NodeTotals *rows, double *pairs, double *sum);
-  /* sum += source_value(source, y, mirror). */
-  void (*add_source)(double *sum, Source source, const double *y,
-                     const double *mirror, int64_t n);
-  /* Turns counts of pairs into priors, and their outcomes' sums into means. */
-  void (*priors_from_totals)(const Model *model, double *pairs, double *sum,
+                            NodeTotals *rows, double *mass, double *sum);
+  /* Adds each pair's weighted value of a source to `sum`. */
+  void (*add_source)(double *sum, Source source, const Outcomes *own,
+                     const Outcomes *mirror, int64_t n);
+  /* Turns masses into priors, and the outcomes' weighted sums into means. */
+  void (*priors_from_totals)(const Model *model, double *mass, double *sum,
                              int64_t n);
 
   /* loops-windows.h. A factor summed over a window, times `other` weights if

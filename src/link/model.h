@@ -2,9 +2,9 @@
  *
  * For a query (x, x') let a_i and b_j be the nodes' kernel weights and
  * phi = (1, X_i - x, X_j - x'). The estimate is the first coefficient of the
- * least-squares fit of Y_ij on phi, with weights a_i b_j, over observed pairs
- * and `prior` pseudo-pairs that sit at the query with the mean outcome.
- * At degree 0, phi = 1.
+ * least-squares fit of Y_ij on phi, with weights a_i b_j w_ij, over observed
+ * pairs and `prior` pseudo-pairs of weight 1 that sit at the query with the
+ * weighted mean outcome. At degree 0, phi = 1.
  *
  * Each sum that this needs is a Term, sum a_i b_j M_ij phi_r phi_c for some
  * Source M. grid.c finds them for all pairs of two sets of queries by matrix
@@ -17,12 +17,17 @@
 
 typedef struct {
   Network network;
-  int degree, binary;
-  double lambda, pseudo_pairs; /* prior = lambda * pairs + pseudo_pairs */
+  int degree;
+  double lambda, pseudo_pairs; /* prior = lambda * mass + pseudo_pairs */
   double ridge;                /* on the slopes, per unit of weight */
-  double pairs, sum;           /* over observed ordered pairs, centred */
+  double pairs, mass, sum;     /* of 1, w and w y over observed ordered pairs */
   double low, high;            /* range of the centred outcomes */
   double mutual; /* share of observed pairs whose mirror is observed */
+  /* A plane's estimate stays above `low`, and below `high`, by these shares of
+   * the local constant's distance from them. */
+  double keep_off[2];
+  int known_dispersion; /* or is it estimated in each window? */
+  double dispersion;    /* Var(Y) = dispersion / w */
 } Model;
 
 /* One end's part of a term: the weights times z_k z_l, where z_0 = 1 and z_k
@@ -45,7 +50,9 @@ typedef struct {
   int terms, factors[2];
   Term *term;
   Factor *factor[2];
+  unsigned sources; /* a bit for each Source that a term has */
   int response, square, asymmetry, weight_square;
+  int count;     /* sum a_i b_j over observed pairs */
   int overlap;   /* sum a_i b_i z_k z_l, by factor; these are the last terms */
   int margin[2]; /* each end's factors, summed over its nodes */
   int offset;    /* x - x' */
@@ -53,6 +60,12 @@ typedef struct {
   int left_out;  /* a row for each Source: see leave-out.h */
   int prior, mean, fit, coefficient, influence, factorised, rows;
 } Plan;
+
+/* Estimating the dispersion needs the plane at any degree, to take out the
+ * trend. */
+static inline int needs_plane(const Model *model, int errors) {
+  return model->degree == 1 || (errors && !model->known_dispersion);
+}
 
 Plan plan_make(Host *host, const Model *model, int errors);
 
@@ -73,7 +86,7 @@ static inline double *cells_row(const Cells *cells, int64_t row) {
   return cells->row + row * cells->count;
 }
 
-/* Adds all ordered pairs of distinct nodes to the OBSERVED terms. */
+/* Adds all ordered pairs of distinct nodes to the WEIGHT and COUNT terms. */
 void cells_add_base(const Model *model, const Plan *plan, const Cells *cells);
 
 /* Sets the prior and the mean to those of the whole network. */

@@ -2,7 +2,9 @@
  *
  * Rows are the nodes that a pair comes from and columns those it goes to.
  * Both are addressed by their position in spatial order. NaN is an unobserved
- * pair, and in a one-mode network so is a node paired with itself.
+ * pair, and in a one-mode network so is a node paired with itself. An observed
+ * pair may have a positive weight w, its precision; otherwise w = 1. The weight
+ * of an unobserved pair is ignored, whatever it holds.
  *
  * A dense matrix is never copied or rearranged. Links are sorted into blocks,
  * by the cells (aligned runs of positions) of their two ends, so that those
@@ -36,7 +38,7 @@ typedef struct {
 typedef struct {
   int64_t count;
   const int32_t *node[2];
-  const double *value;
+  const double *value, *weight;
 } LinkList;
 
 enum { MOST_CELLS = 1024 };
@@ -45,7 +47,7 @@ typedef struct {
   int64_t cells[2];
   const int64_t *start; /* of each block, from-cell by to-cell */
   int32_t *node[2];
-  double *value;
+  double *value, *weight;
   int sorted; /* are the links of crowded blocks in order? */
 } LinkBlocks;
 
@@ -53,26 +55,32 @@ typedef struct {
   Nodes nodes[2];
   int dense, symmetric, bipartite;
   int absent_is_zero; /* is a pair that no link lists observed? */
-  int complete;       /* are all pairs observed? */
-  double centre;      /* subtracted from every outcome */
-  Matrix matrix;
+  int weighted;
+  int complete;  /* are all pairs observed, with weight 1? */
+  double centre; /* subtracted from every outcome */
+  Matrix matrix, weights;
   LinkBlocks links;
 } Network;
 
 /* The functions of a pair that are summed over windows. */
 typedef enum {
-  VALUE,
-  OBSERVED,  /* 1 if observed; less 1 where has_full_base() counts the pair */
-  SQUARE,    /* of the value */
+  VALUE,     /* w y */
+  WEIGHT,    /* w */
+  SQUARE,    /* w y^2 */
   ASYMMETRY, /* see source_value() */
+  COUNT,     /* 1 */
   SAME_NODE  /* the identity matrix */
 } Source;
 
-/* The full base is a sum over all pairs of distinct nodes with weight 1, which
- * is a product of sums over each end. Is OBSERVED found from it, by adding what
- * the listed pairs differ by? */
+/* The full base is the sum over all pairs of distinct nodes with weight 1,
+ * which is a product of sums over each end. Are WEIGHT and COUNT found from it,
+ * by adding what the listed pairs differ by? */
 static inline int has_full_base(const Network *network) {
   return network->dense ? network->complete : network->absent_is_zero;
+}
+
+static inline int is_in_base(Source source) {
+  return source == WEIGHT || source == COUNT;
 }
 
 static inline double matrix_entry(const Matrix *matrix, int64_t row,
@@ -84,7 +92,7 @@ static inline double matrix_entry(const Matrix *matrix, int64_t row,
   return matrix->integer[at] == INT32_MIN ? NAN : (double)matrix->integer[at];
 }
 
-/* A source's value for a pair with outcome `y`, whose mirror has `mirror`.
+/* A source's value at weight 1, for outcome `y` whose mirror has `mirror`.
  * ASYMMETRY shares (y - mirror)^2 between those of the two that are not zero,
  * so that it is as sparse as the network. */
 static inline double source_value(Source source, double y, double mirror) {
@@ -97,6 +105,16 @@ static inline double source_value(Source source, double y, double mirror) {
                : (y - mirror) * (y - mirror) * (mirror == 0 ? 1 : 0.5);
   }
   return source == VALUE ? y : source == SQUARE ? y * y : 1;
+}
+
+/* That value at weight `w`. A difference of mirrors has the harmonic mean of
+ * their weights as its own. */
+static inline double weigh_source(Source source, double value, double w,
+                                  double mirror_w) {
+  if (value == 0 || source == COUNT) {
+    return value;
+  }
+  return value * (source == ASYMMETRY ? 2 / (1 / w + 1 / mirror_w) : w);
 }
 
 Nodes nodes_build(Host *host, Metric metric, Kernel kernel,
@@ -124,6 +142,11 @@ double network_outcome(const Network *network, int64_t i, int64_t j);
 void network_outcomes(const Network *network, End end, const int32_t *node,
                       int64_t count, int64_t other, double *y);
 
+/* The weights of those same pairs. The second is for weighted networks only. */
+double network_weight(const Network *network, int64_t i, int64_t j);
+void network_weights(const Network *network, End end, const int32_t *node,
+                     int64_t count, int64_t other, double *w);
+
 /* Some nodes at one end: the leaves that hold them, in order, and a weight for
  * every position, zero for nodes that are not among them. */
 typedef struct {
@@ -138,6 +161,7 @@ typedef struct {
   int64_t count;
   int32_t node[2][BATCH];
   double y[BATCH];
+  double w[BATCH]; /* in a weighted network only */
 } Batch;
 typedef void (*BatchUser)(void *context, const Batch *batch);
 
@@ -147,8 +171,8 @@ typedef void (*BatchUser)(void *context, const Batch *batch);
 void network_pairs(const Network *network, const Window *const window[2],
                    int every, BatchUser use, void *context);
 
-/* The values of `source` for a batch from network_pairs(), whose OBSERVED is
- * counted on top of a full base if `on_base`. */
+/* The values of `source` for a batch from network_pairs(), less what the full
+ * base has counted if `on_base`. */
 void batch_source(const Network *network, const Batch *batch, Source source,
                   int on_base, double *value);
 

@@ -67,13 +67,13 @@ static void add_batch(void *context, const Batch *batch) {
     for (int t = 0; t < plan->overlap; t++) {
       const Term *const term = plan->term + t;
       if (term->source != source ||
-          (source == OBSERVED && network->complete && work->on_base)) {
+          (source == WEIGHT && network->complete && work->on_base)) {
         continue;
       }
       if (!ready++) {
         batch_source(network, batch, source, work->on_base, value);
         if (work->node_sums &&
-            (source == VALUE || (source == OBSERVED && !network->complete))) {
+            (source == VALUE || (source == WEIGHT && !network->complete))) {
           add_node_sums(work, batch, source, value);
         }
         simd->multiply(value, weight, batch->count);

@@ -20,16 +20,23 @@ static int add_term(Plan *plan, Source source, int r, int c, int squared) {
   const Factor from = {r <= d ? r : c <= d ? c : 0, r <= d ? c : 0, squared};
   const Factor to = {r > d ? r - d : 0, c > d ? c - d : 0, squared};
   plan->term[plan->terms] = (Term){source, r, c, {from, to}};
+  plan->sources |= 1U << source;
   return plan->terms++;
+}
+
+/* Links without values are ones among zeros, so VALUE can serve as SQUARE. */
+static int is_own_square(const Network *network) {
+  return !network->dense && network->links.value == NULL &&
+         network->centre == 0;
 }
 
 static void list_terms(Host *host, const Model *model, Plan *plan) {
   const Network *const network = &model->network;
   plan->term =
-      ALLOCATE(host, packed(plan->p, plan->p) + plan->factors[FROM] + 3, Term);
+      ALLOCATE(host, packed(plan->p, plan->p) + plan->factors[FROM] + 4, Term);
   for (int r = 0; r < plan->p; r++) {
     for (int c = 0; c <= r; c++) {
-      add_term(plan, OBSERVED, r, c, 0);
+      add_term(plan, WEIGHT, r, c, 0);
     }
   }
   plan->response = plan->square = plan->terms;
@@ -37,12 +44,16 @@ static void list_terms(Host *host, const Model *model, Plan *plan) {
     add_term(plan, VALUE, r, 0, 0);
   }
   if (plan->errors) {
-    plan->weight_square = add_term(plan, OBSERVED, 0, 0, 1);
-    if (!model->binary) {
+    plan->weight_square = add_term(plan, WEIGHT, 0, 0, 1);
+    if (!model->known_dispersion && !is_own_square(network)) {
       plan->square = add_term(plan, SQUARE, 0, 0, 0);
     }
     if (!network->symmetric && !network->bipartite) {
       plan->asymmetry = add_term(plan, ASYMMETRY, 0, 0, 0);
+    }
+    if (network->weighted &&
+        (!model->known_dispersion || plan->asymmetry > 0)) {
+      plan->count = add_term(plan, COUNT, 0, 0, 0);
     }
   }
   plan->overlap = plan->terms;
@@ -62,8 +73,7 @@ static int add_rows(Plan *plan, int count) {
 Plan plan_make(Host *host, const Model *model, int errors) {
   Plan plan = {.errors = errors, .p = 1};
   for (End end = FROM; end <= TO; end++) {
-    /* Errors need the plane at any degree, to take out the trend. */
-    if (model->degree == 1 || errors) {
+    if (needs_plane(model, errors)) {
       plan.slopes[end] = model->network.nodes[end].tree.metric.d;
     }
     plan.p += plan.slopes[end];

@@ -28,7 +28,8 @@ static double effective_nodes(const Plan *plan, Cell cell, End end) {
   return sum * sum / margin_square(plan, cell, end);
 }
 
-/* sum w_ij w_ji / sum w_ij^2: 0 for windows apart and 1 for equal ones. */
+/* sum k_ij k_ji / sum k_ij^2, for k_ij = a_i b_j: 0 for windows apart and 1 for
+ * equal ones. */
 static double mirror_share(const Model *model, const Plan *plan, Cell cell) {
   if (model->network.bipartite) {
     return 0;
@@ -40,7 +41,7 @@ static double mirror_share(const Model *model, const Plan *plan, Cell cell) {
   return all > 0 ? clamp((both * both - self) / all, 0, 1) : 0;
 }
 
-/* The weighted mean square about the first `p` of some coefficients. */
+/* The local dispersion about the first `p` of some coefficients. */
 static double residual_variance(const Plan *plan, Cell cell, int first, int p) {
   double sum = entry(cell, plan->square);
   for (int r = 0; r < p; r++) {
@@ -50,14 +51,16 @@ static double residual_variance(const Plan *plan, Cell cell, int first, int p) {
     }
     sum += row * entry(cell, first + r);
   }
-  return greater(sum, 0) / entry(cell, 0);
+  return greater(sum, 0) / entry(cell, plan->count);
 }
 
 /* The variance of a pair together with its covariance with the mirror. */
 static double with_mirror(const Model *model, const Plan *plan, Cell cell,
                           double variance, double share) {
-  const double apart =
-      plan->asymmetry > 0 ? entry(cell, plan->asymmetry) / entry(cell, 0) : 0;
+  const double count = entry(cell, plan->count);
+  const double apart = plan->asymmetry > 0 && count > 0
+                           ? greater(entry(cell, plan->asymmetry), 0) / count
+                           : 0;
   return variance + share * greater(model->mutual * variance - apart, 0);
 }
 
@@ -94,22 +97,52 @@ static NodePart node_part(const Model *model, const Plan *plan, Cell cell,
   return part;
 }
 
+static int is_thin(const Plan *plan, Cell cell) {
+  const double weight = entry(cell, 0);
+  return !(effective_nodes(plan, cell, FROM) >= FEWEST_NODES &&
+           effective_nodes(plan, cell, TO) >= FEWEST_NODES &&
+           weight >= entry(cell, plan->prior) && weight > 0);
+}
+
+/* s0^2 and s1^2. */
+typedef struct {
+  double about_fit, about_plane;
+} Dispersion;
+
+static Dispersion local_dispersion(const Model *model, const Plan *plan,
+                                   Cell cell, double pairs) {
+  if (model->known_dispersion) {
+    return (Dispersion){model->dispersion, model->dispersion};
+  }
+  const double about_plane =
+      residual_variance(plan, cell, plan->coefficient, plan->p);
+  /* `pairs` is in units of weight, but degrees of freedom are a count. */
+  const double mean_weight = entry(cell, 0) / entry(cell, plan->count);
+  const double freedom = 1 - plan->p * mean_weight / pairs;
+  return (Dispersion){model->degree == 1
+                          ? about_plane
+                          : residual_variance(plan, cell, plan->fit, 1),
+                      about_plane / greater(freedom, LEAST_FREEDOM)};
+}
+
 void cell_variance(const Model *model, const Plan *plan, const Cells *cells,
                    int64_t at, const View *const view[2], double *out) {
   const Cell cell = {cells->row + at, cells->count};
-  const int symmetric = model->network.symmetric;
+  const int symmetric = model->network.symmetric, thin = is_thin(plan, cell);
   const double weight = entry(cell, 0), prior = entry(cell, plan->prior);
   const double scale = 1 / ((weight + prior) * (weight + prior));
   const double share = mirror_share(model, plan, cell);
-  const double squares = entry(cell, plan->weight_square) * scale;
-  const double from_prior = prior / model->pairs * (2 * weight + prior) * scale;
+  const double squares = greater(entry(cell, plan->weight_square), 0) * scale;
+  const double from_prior = prior / model->mass * (2 * weight + prior) * scale;
   const double pairs =
       1 / (squares * (1 + symmetric * share) + (1 + symmetric) * from_prior);
   out[EFFECTIVE_PAIRS] = weight + prior > 0 ? pairs : 0;
   out[PAIR_VARIANCE] = out[TOTAL_VARIANCE] = NOT_AVAILABLE;
-  if (!(effective_nodes(plan, cell, FROM) >= FEWEST_NODES &&
-        effective_nodes(plan, cell, TO) >= FEWEST_NODES && weight >= prior &&
-        weight > 0)) {
+  if (thin && !(model->known_dispersion && weight + prior > 0)) {
+    return;
+  }
+  if (cell_empty(plan, cells, at)) {
+    out[PAIR_VARIANCE] = out[TOTAL_VARIANCE] = 0;
     return;
   }
 
@@ -117,22 +150,18 @@ void cell_variance(const Model *model, const Plan *plan, const Cells *cells,
                              node_part(model, plan, cell, view, TO)};
   const NodeSums sums =
       link_loops()->node_sums(parts, !model->network.bipartite);
-  const double about_plane =
-      residual_variance(plan, cell, plan->coefficient, plan->p);
-  const double about_fit = model->degree == 1
-                               ? about_plane
-                               : residual_variance(plan, cell, plan->fit, 1);
-  /* What the slopes add to sum w_p^2; 1 at degree 0. */
-  const double inflation = greater(1, (sums.tilted[FROM] / sums.plain[FROM] +
-                                       sums.tilted[TO] / sums.plain[TO]) /
-                                              scale -
-                                          1);
-  const double noise =
-      about_plane / greater(1 - plan->p / pairs, LEAST_FREEDOM);
+  const Dispersion dispersion = local_dispersion(model, plan, cell, pairs);
+  /* The factor by which the slopes raise sum c_p^2 / w_p; 1 at degree 0. */
+  const double tilt =
+      sums.tilted[FROM] / sums.plain[FROM] + sums.tilted[TO] / sums.plain[TO];
+  const double inflation = greater(tilt / scale - 1, 1);
+  const double pair =
+      inflation * squares *
+      with_mirror(model, plan, cell, dispersion.about_plane, share);
+  const double twice_counted =
+      squares * with_mirror(model, plan, cell, dispersion.about_fit, share);
   out[EFFECTIVE_PAIRS] = pairs / inflation;
-  out[PAIR_VARIANCE] =
-      inflation * squares * with_mirror(model, plan, cell, noise, share);
-  out[TOTAL_VARIANCE] = greater(
-      sums.cluster - squares * with_mirror(model, plan, cell, about_fit, share),
-      out[PAIR_VARIANCE]);
+  out[PAIR_VARIANCE] = pair;
+  out[TOTAL_VARIANCE] =
+      thin ? pair : greater(sums.cluster - twice_counted, pair);
 }

@@ -1,14 +1,19 @@
 /* The variance of one estimate, split by pairs and by nodes.
  *
- * With the estimate written as sum w_p Y_p and e_p the local residuals,
+ * With the estimate written as sum c_p Y_p, where pair p has the weight w_p and
+ * the local residual e_p,
  *
- *   pair  = s1^2 sum w_p^2
- *   total = max(pair, sum_i (r_i / (1 - l_i))^2 - s0^2 sum w_p^2)
+ *   pair  = s1^2 sum c_p^2 / w_p
+ *   total = max(pair, sum_i (r_i / (1 - l_i))^2 - s0^2 sum c_p^2 / w_p)
  *
- * where r_i and l_i sum w_p e_p and w_p over the pairs of node i, s0^2 is the
- * local variance of e_p, and s1^2 that about the local plane. Taking the
- * variance out of the sum leaves only products over the two ends, so a cell
- * costs the size of its windows and not their product. */
+ * r_i and l_i sum c_p e_p and c_p over the pairs of node i. The local
+ * dispersion s0^2 is sum a b w e^2 / sum a b, and s1^2 is the same about the
+ * local plane. A known dispersion replaces both. Taking it out of the sum
+ * leaves only products over the two ends, so a cell costs the size of its
+ * windows and not their product.
+ *
+ * A window that is thin, or outweighed by the prior, has no variance, unless
+ * the dispersion is known: then its total is the pair variance. */
 #ifndef LINKSMOOTH_VARIANCE_H
 #define LINKSMOOTH_VARIANCE_H
 

@@ -5,8 +5,8 @@
 #include "model.h"
 
 /* A query's window, with the network summed over it for each node at the other
- * end: for a from-query a'Y and a'O. `observed` is on top of the full base,
- * and is not read in a complete network. */
+ * end: for a from-query a'M for VALUE and for WEIGHT. `observed` is on top of
+ * the full base, and is not read in a complete network. */
 typedef struct {
   Window window;
   double *query;

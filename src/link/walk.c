@@ -42,6 +42,9 @@ static void walk_block(Walk *walk, int64_t block, int turned) {
       batch->node[TO][batch->count + k] = j[kept[k]];
       batch->y[batch->count + k] = link_outcome(walk->network, kept[k]);
     }
+    for (int64_t k = 0; k < count && links->weight != NULL; k++) {
+      batch->w[batch->count + k] = links->weight[kept[k]];
+    }
     batch->count += count;
     if (batch->count > BATCH - LEAF) {
       flush(walk);
@@ -119,6 +122,10 @@ static void walk_line(Walk *walk, End end, const int32_t *node, int64_t count,
   }
   network_outcomes(walk->network, end, node, count, other,
                    batch->y + batch->count);
+  if (walk->network->weighted) {
+    network_weights(walk->network, end, node, count, other,
+                    batch->w + batch->count);
+  }
   batch->count += count;
 }
 
@@ -155,12 +162,20 @@ void network_pairs(const Network *network, const Window *const window[2],
 
 void batch_source(const Network *network, const Batch *batch, Source source,
                   int on_base, double *value) {
-  const double base = source == OBSERVED && on_base;
+  const double base = is_in_base(source) && on_base;
+  const double taken_first = network->weighted ? 0 : base;
+  const int32_t *const i = batch->node[FROM], *const j = batch->node[TO];
   for (int64_t at = 0; at < batch->count; at++) {
-    const double mirror = source == ASYMMETRY
-                              ? network_outcome(network, batch->node[TO][at],
-                                                batch->node[FROM][at])
-                              : 0;
-    value[at] = source_value(source, batch->y[at], mirror) - base;
+    const double mirror =
+        source == ASYMMETRY ? network_outcome(network, j[at], i[at]) : 0;
+    value[at] = source_value(source, batch->y[at], mirror) - taken_first;
+  }
+  if (!network->weighted) {
+    return;
+  }
+  for (int64_t at = 0; at < batch->count; at++) {
+    const double mirror_w =
+        source == ASYMMETRY ? network_weight(network, j[at], i[at]) : 1;
+    value[at] = weigh_source(source, value[at], batch->w[at], mirror_w) - base;
   }
 }
