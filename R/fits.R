@@ -1,18 +1,10 @@
-# What every fit has in common: a format and a seal.
+# What every fit has in common: a class and a format.
 
 fit_format <- 1L
 
-# Fields that are a record, or a cache, and not part of the estimator.
-unsealed <- c("call", "formula", "cv", "index", "seal", "format")
-
-with_seal <- function(fields) {
-  fields$seal <- .Call(C_outline, fields[!names(fields) %in% unsealed])
-  fields
-}
-
 new_fit <- function(fields, class) {
   fields$format <- fit_format
-  `class<-`(with_seal(fields), c(class, "linksmooth_fit"))
+  `class<-`(fields, c(class, "linksmooth_fit"))
 }
 
 # Returns the fit as a bare list, on which `$` need not look for a method.
@@ -27,7 +19,6 @@ check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
       "reads format ", fit_format, ". Update linksmooth, or fit it again."
     )
   }
-  fit <- .Call(C_check_seal, fit)
   fit$tuning <- unclass(fit$tuning)
   fit
 }

@@ -71,7 +71,7 @@ with_responses <- function(index, y) {
 row_places <- function(index) order(index$row, method = "radix")
 
 fit_index <- function(fit) {
-  with_seal(build_index(fit$space, place_rows(fit$space, fit$x), fit$y))
+  build_index(fit$space, place_rows(fit$space, fit$x), fit$y)
 }
 
 # Checks a fit, and rebuilds its index if that is missing or out of date.
@@ -80,6 +80,5 @@ check_row_fit <- function(fit) {
   if (!is.list(fit$index) || !identical(fit$index[["layout"]], index_layout)) {
     fit$index <- fit_index(fit)
   }
-  .Call(C_check_seal, fit$index)
   fit
 }

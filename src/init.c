@@ -44,8 +44,6 @@ static const R_CallMethodDef ROUTINES[] = {
     HOSTED(machine),
     ROUTINE(column_summary, column_summary, 2),
     ROUTINE(place_points, place_points, 3),
-    ROUTINE(outline, outline, 1),
-    ROUTINE(check_seal, check_seal, 1),
     {NULL, NULL, 0}};
 
 attribute_visible void R_init_linksmooth(DllInfo *dll);

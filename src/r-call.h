@@ -61,7 +61,5 @@ SEXP knn_measure(Host *host, SEXP arguments);
 
 SEXP column_summary(SEXP values, SEXP with_sd);
 SEXP place_points(SEXP space, SEXP values, SEXP limit);
-SEXP outline(SEXP x);
-SEXP check_seal(SEXP list);
 
 #endif

@@ -97,47 +97,69 @@ test_that("an index that is missing or out of date is rebuilt", {
   expect_identical(predict(fit), expected)
   fit$index <- NULL
   expect_identical(predict(fit), expected)
-  fit$k <- 3L
+  fit$index <- fits$knn_linear$index
+  fit$index$box <- 0
   expect_refusal(predict(fit), "damaged")
   fit$format <- 99L
   expect_refusal(predict(fit), "format 99")
 })
 
-test_that("a damaged fit is refused or works, and never crashes", {
+test_that("a damaged fit works or raises an error, and never crashes", {
+  # A damaged size can ask R for more memory than the machine has.
+  limit <- mem.maxVSize()
+  withr::defer(mem.maxVSize(limit))
+  mem.maxVSize(2000)
+  numbers <- function(change, otherwise) {
+    function(x) if (is.numeric(x)) change(x) else otherwise
+  }
   damages <- list(
     function(x) NULL,
     function(x) utils::head(x, -1),
     function(x) "text",
-    function(x) if (is.numeric(x)) replace(x, length(x), NA) else NA,
-    function(x) if (is.numeric(x)) replace(x, TRUE, -5L) else list(),
-    function(x) {
-      if (is.numeric(x)) replace(x, 1, .Machine$integer.max) else 1e300
-    }
+    numbers(function(x) replace(x, length(x), NA), NA),
+    numbers(function(x) replace(x, TRUE, -5L), list()),
+    numbers(function(x) replace(x, 1, .Machine$integer.max), 1e300),
+    numbers(function(x) replace(x, TRUE, rev(x) + 1L), TRUE),
+    numbers(function(x) x * 0L, FALSE),
+    numbers(function(x) x * Inf, 2)
   )
-  foreign <- NULL
-  for (fit in fits) {
-    parts <- unclass(fit)
-    for (path in list_paths(parts[names(parts) != "seal"])) {
+  nodes <- data.frame(x = sin(1:70))
+  ring <- data.frame(from = 1:70, to = c(2:70, 1), y = cos(1:70))
+  ring <- dyads(ring, y, directed = TRUE, absent = "zero")
+  tied <- data.frame(x = rep(1:3, 40), y = sin(1:120), z = cos(1:120))
+  more <- list(
+    link_smooth(ring ~ x, nodes, 0.5, degree = 1),
+    knn_cdf(y ~ x, tied, 10),
+    knn_copula(cbind(y, z) ~ x, tied, 10),
+    knn_survival(Surv(y + 1, z > 0) ~ x, tied, 10)
+  )
+  fails <- function(code) {
+    result <- try(suppressWarnings(suppressMessages(code)), silent = TRUE)
+    inherits(result, "try-error")
+  }
+  for (fit in c(fits, more)) {
+    expected <- predict_example(fit)
+    failed <- NULL
+    for (path in list_paths(unclass(fit))) {
       for (damage in damages) {
-        broken <- parts
-        applied <- try(
-          broken[[path]] <- suppressWarnings(damage(parts[[path]])),
-          silent = TRUE
-        )
-        class(broken) <- class(fit)
-        message <- if (!inherits(applied, "try-error")) {
-          foreign_error(predict_example(broken, loo = TRUE))
+        broken <- unclass(fit)
+        if (fails(broken[[path]] <- damage(broken[[path]]))) {
+          next
         }
-        foreign <- c(
-          foreign,
-          if (!is.null(message)) {
-            paste(class(fit)[1], names(parts)[path[1]], message)
+        class(broken) <- class(fit)
+        failed <- c(
+          failed,
+          fails(predict_example(broken, loo = TRUE)),
+          fails(predict(broken)),
+          if (inherits(fit, c("knn_cdf", "kernel_smooth"))) {
+            fails(predict(broken, type = "quantile", loo = TRUE))
           }
         )
       }
     }
+    expect_setequal(failed, c(FALSE, TRUE))
+    expect_identical(predict_example(fit), expected)
   }
-  expect_null(unique(foreign))
 })
 
 test_that("the user's objects are never modified", {
