@@ -16,11 +16,11 @@ surface_figure <- function(fit, type, along, at) {
     rep_len(along, 2)
   )
   engine <- link_engine(fit$network, fit$sides, fit$tuning)
-  result <- all_pairs_of(
+  result <- smooth_pairs(
     engine,
     distinct_queries(place_in(engine$from_nodes, slices[[1]]$x)),
     distinct_queries(place_in(engine$to_nodes, slices[[2]]$x)),
-    type == "se"
+    errors = type == "se"
   )
   data <- expand.grid(x = slices[[1]]$values, y = slices[[2]]$values)
   data$z <- if (type == "se") sqrt(c(result$total)) else c(result$fit)

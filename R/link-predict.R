@@ -121,11 +121,7 @@ predict_links <- function(fit, ends, pairs, errors) {
   from <- end_queries(ends[[1]], engine$from_nodes)
   alike <- !fit$network$bipartite && identical(ends[[1]], ends[[2]])
   to <- if (alike) from else end_queries(ends[[2]], engine$to_nodes)
-  result <- if (is.null(pairs)) {
-    all_pairs_of(engine, from, to, errors)
-  } else {
-    listed_pairs_of(engine, from, to, pairs$rows, errors)
-  }
+  result <- smooth_pairs(engine, from, to, pairs$rows, errors)
   warn_empty(
     result$empty,
     length(result$fit),
@@ -145,40 +141,19 @@ predict_links <- function(fit, ends, pairs, errors) {
   result
 }
 
+# Above this share of distinct nodes, spreading the results back over the nodes
+# costs more than asking for each once saves.
+most_distinct <- 0.6
+
 # An end's complete nodes as queries, and the `place` of each node among them.
 # Where many nodes are alike, each distinct one is asked for once.
 end_queries <- function(end, space) {
   nodes <- if (all(end$complete)) end else take_queries(end, end$complete)
   x <- place_in(space, nodes$x)
   queries <- if (is.null(nodes$self)) distinct_queries(x)
-  if (is.null(queries) || nrow(queries$x) > 0.6 * nrow(x)) {
+  if (is.null(queries) || nrow(queries$x) > most_distinct * nrow(x)) {
     queries <- list(x = x, self = nodes$self, place = seq_len(nrow(x)))
   }
   queries$place <- queries$place[places_among(end$complete)]
   queries
-}
-
-# These two give a result for each node, from the queries in its place.
-all_pairs_of <- function(engine, from, to, errors) {
-  size <- c(length(from$place), length(to$place))
-  if (!can_use_grid(engine, errors)) {
-    rows <- list(c(.row(size)), c(.col(size)))
-    result <- listed_pairs_of(engine, from, to, rows, errors)
-    return(map_outputs(result, `dim<-`, size))
-  }
-  result <- smooth_grid(engine, from, to, errors)
-  if (identical(dim(result$fit), size)) {
-    return(result)
-  }
-  map_outputs(result, `[`, from$place, to$place, drop = FALSE)
-}
-
-listed_pairs_of <- function(engine, from, to, rows, errors) {
-  at <- list(from$place[rows[[1]]], to$place[rows[[2]]])
-  if (!anyNA(at, recursive = TRUE)) {
-    return(smooth_pairs(engine, from, to, at, errors))
-  }
-  known <- !is.na(at[[1]]) & !is.na(at[[2]])
-  result <- smooth_pairs(engine, from, to, take_links(at, known), errors)
-  map_outputs(result, `[`, places_among(known))
 }

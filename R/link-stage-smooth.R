@@ -32,12 +32,7 @@ held_out_smooth <- function(fit, pairs) {
   } else {
     own_queries(engine)
   }
-  rows <- Map(
-    function(end, nodes) if (crowded) end$place[nodes] else nodes,
-    queries,
-    pairs[1:2]
-  )
-  smooth <- smooth_pairs(engine, queries[[1]], queries[[2]], rows, FALSE)$fit
+  smooth <- smooth_pairs(engine, queries[[1]], queries[[2]], pairs[1:2])$fit
   replace(smooth, is.na(smooth), fit$network$outcome$mean)
 }
 

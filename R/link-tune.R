@@ -28,7 +28,7 @@ tune_links <- function(network, sides, settings) {
     settings$pseudo_count <- settings$pseudo_count / small$pairs_each
     engine <- link_engine(small$network, sides_on(settings$scale), settings)
     own <- own_queries(engine)
-    fit <- run_engine(engine, own[[1]], own[[2]], FALSE)$fit
+    fit <- smooth_pairs(engine, own[[1]], own[[2]])$fit
     # Without lambda an empty window has no answer, and is scored as the mean.
     if (anyNA(fit)) replace(fit, is.na(fit), network$outcome$mean) else fit
   }

@@ -58,7 +58,7 @@ test_that("a pair whose subtraction cancels is summed afresh", {
     fit <- link_smooth(network ~ x, nodes, 1, "gaussian", lambda = 0)
     engine <- link_engine(fit$network, fit$sides, fit$tuning)
     origin <- list(x = matrix(0))
-    run_engine(engine, origin, origin, TRUE, list(1L, 1L), FALSE)
+    call_engine(origin, origin, engine, TRUE, list(1L, 1L), FALSE)
   }
   a <- dnorm(nodes$x)
   expected <- reference_variance(y, a, a, TRUE)[c("fit", "n_eff")]

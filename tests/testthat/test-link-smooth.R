@@ -39,12 +39,15 @@ test_that("grids and single pairs agree, with errors, at both degrees", {
       engine <- link_engine(fit$network, fit$sides, fit$tuning)
       new <- list(x = place_in(engine$from_nodes, as.matrix(from)))
       for (queries in list(new, take_queries(own_queries(engine)[[1]], 1:29))) {
-        whole <- lapply(run_engine(engine, queries, queries, TRUE), c)
+        whole <- lapply(
+          smooth_pairs(engine, queries, queries, errors = TRUE),
+          c
+        )
         for (grid in c(TRUE, FALSE)) {
-          listed <- run_engine(
+          listed <- call_engine(
+            queries,
+            queries,
             engine,
-            queries,
-            queries,
             TRUE,
             all_pairs(29),
             grid
