@@ -24,15 +24,16 @@ static int find_product(Product *list, int *count, Product wanted) {
 }
 
 /* The products that a View is read from, which come first in every list. */
-static int list_view_products(const Network *network, Product *list) {
-  list[0] = (Product){VALUE, {0, 0, 0}};
-  list[1] = (Product){WEIGHT, {0, 0, 0}};
-  return network->complete ? 1 : 2;
+static int list_view_products(const Plan *plan, Product *list) {
+  for (int source = 0; source < plan->node_sums; source++) {
+    list[source] = (Product){(Source)source, {0, 0, 0}};
+  }
+  return plan->node_sums;
 }
 
 static int list_products(Grid *grid, Product *list) {
   const Network *const network = &grid->model->network;
-  int count = list_view_products(network, list);
+  int count = list_view_products(grid->plan, list);
   for (int t = 0; t < grid->plan->terms; t++) {
     const Term *const term = grid->plan->term + t;
     grid->product_of[t] =
@@ -64,11 +65,11 @@ static void fill_views(void *context, int64_t held, int thread) {
               query_at(panels, (products->first + held) * PACKET + lane),
               job->grid->pair_work[thread].packet);
   }
-  for (int which = 0; which < 2 - products->network->complete; which++) {
+  for (int which = 0; which < panels->plan->node_sums; which++) {
     const double *const lanes = product_strip(products, held / PACKETS, which) +
                                 held % PACKETS * PACKET;
     for (int lane = 0; lane < PACKET; lane++) {
-      double *const sums = which == 0 ? view[lane].value : view[lane].observed;
+      double *const sums = view[lane].sum[which];
       for (int64_t row = 0; row < products->rows; row++) {
         sums[row] = lanes[row * STRIP + lane];
       }
@@ -81,7 +82,8 @@ static View *make_views(Host *host, const Grid *grid,
   const int64_t packets = products->end - products->first;
   ViewJob job = {grid, products, ALLOCATE(host, packets * PACKET, View)};
   for (int64_t at = 0; at < packets * PACKET; at++) {
-    job.view[at] = view_make(host, products->network, products->panels->end, 1);
+    job.view[at] = view_make(host, products->network, products->panels->end,
+                             grid->plan->node_sums);
   }
   parallel_for(host, packets, 4.0 * (double)(packets * PACKET * products->rows),
                fill_views, &job);
@@ -89,7 +91,9 @@ static View *make_views(Host *host, const Grid *grid,
 }
 
 static double view_bytes(const Grid *grid, End end) {
-  return grid->plan->errors * product_bytes(&grid->model->network, end, 5);
+  /* A window, and each sum both as a product and in the View. */
+  const int arrays = grid->plan->errors * (1 + 2 * grid->plan->node_sums);
+  return product_bytes(&grid->model->network, end, arrays);
 }
 
 static void run_blocks(void *context, int64_t item, int thread) {
@@ -148,9 +152,9 @@ static void run_to_queries(Host *host, Grid *grid) {
         panels_fitting(panels, first, 1, view_bytes(grid, TO), TO_BYTES);
     panels_build(host, panels, first, grid->end[TO]);
     if (grid->plan->errors) {
-      Product list[2];
+      Product list[COUNT + 1];
       Products products = products_make(host, network, panels, list,
-                                        list_view_products(network, list),
+                                        list_view_products(grid->plan, list),
                                         grid->end[TO] - first);
       products_fill(host, &products, first, grid->end[TO]);
       grid->view[TO] = make_views(host, grid, &products);

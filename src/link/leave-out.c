@@ -104,10 +104,13 @@ static void subtract_node(const Network *network, End end, const View *view,
     const int64_t from = end == FROM ? gone : i, to = end == FROM ? i : gone;
     const double y = paired ? network_outcome(network, from, to) : NAN;
     const double w = isnan(y) ? 0 : network_weight(network, from, to);
-    copy->value[i] = view->value[i] - weight * w * source_value(VALUE, y, 0);
-    if (!network->complete) {
-      copy->observed[i] =
-          view->observed[i] - weight * (w - (paired && has_full_base(network)));
+    const double base = paired && has_full_base(network);
+    for (Source source = VALUE; source <= COUNT && view->sum[source] != NULL;
+         source++) {
+      const double value =
+          weigh_source(source, source_value(source, y, 0), w, w);
+      copy->sum[source][i] =
+          view->sum[source][i] - weight * (value - is_in_base(source) * base);
     }
   }
 }

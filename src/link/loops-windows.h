@@ -32,13 +32,11 @@ INLINE void add_node_part(const NodePart *part, int64_t leaf, int64_t i,
                           Vector *r, Vector *l, Vector *plain, Vector *tilted) {
   const int64_t at = leaf * LEAF + i;
   const Vector a = load(part->window->weight + at);
-  Vector partners = spread(part->base);
-  if (part->observed != NULL) {
-    partners += load(part->observed + at);
-  }
-  if (part->overlap != NULL) {
-    partners -= load(part->overlap + at);
-  }
+  const Vector base =
+      part->base -
+      (part->overlap != NULL ? load(part->overlap + at) : spread(0));
+  const Vector partners =
+      part->weight != NULL ? base + load(part->weight + at) : base;
   Vector level = spread(part->level), g = spread(part->influence);
   for (int64_t k = 0; k < part->slopes; k++) {
     const Vector z =
@@ -49,8 +47,10 @@ INLINE void add_node_part(const NodePart *part, int64_t leaf, int64_t i,
   const Vector mass = a * partners, share = g * mass;
   *r += g * (a * load(part->value + at) - mass * level);
   *l += share + part->slope_share * mass;
-  *plain += mass * mass;
-  *tilted += share * share;
+  const Vector square =
+      mass * (part->count != NULL ? a * (base + load(part->count + at)) : mass);
+  *plain += square;
+  *tilted += g * g * square;
 }
 
 LOOP NodeSums node_sums(const NodePart *parts, int same_nodes) {

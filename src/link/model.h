@@ -50,6 +50,7 @@ typedef struct {
   int terms, factors[2];
   Term *term;
   Factor *factor[2];
+  int node_sums;    /* how many of the first Sources a View holds */
   unsigned sources; /* a bit for each Source that a term has */
   int response, square, asymmetry, weight_square;
   int count;     /* sum a_i b_j over observed pairs */

@@ -66,9 +66,9 @@ typedef struct {
 typedef enum {
   VALUE,     /* w y */
   WEIGHT,    /* w */
+  COUNT,     /* 1 */
   SQUARE,    /* w y^2 */
   ASYMMETRY, /* see source_value() */
-  COUNT,     /* 1 */
   SAME_NODE  /* the identity matrix */
 } Source;
 

@@ -13,12 +13,11 @@ PairWork *pair_work_make(Host *host, const Model *model, const Plan *plan) {
     work[thread] =
         (PairWork){.model = model,
                    .plan = plan,
-                   .view = {view_make(host, network, FROM, plan->errors),
-                            view_make(host, network, TO, plan->errors)},
+                   .view = {view_make(host, network, FROM, plan->node_sums),
+                            view_make(host, network, TO, plan->node_sums)},
                    .cell = {1, ALLOCATE(host, plan->rows, double)},
                    .basis = ALLOCATE(host, (int64_t)plan->p * BATCH, double),
-                   .packet = ALLOCATE(host, columns * PACKET, double),
-                   .node_sums = plan->errors};
+                   .packet = ALLOCATE(host, columns * PACKET, double)};
   }
   return work;
 }
@@ -44,7 +43,7 @@ static void add_node_sums(const PairWork *work, const Batch *batch,
                           Source source, const double *value) {
   for (End end = FROM; end <= TO; end++) {
     const View *const view = work->view + end;
-    double *const sum = source == VALUE ? view->value : view->observed;
+    double *const sum = view->sum[source];
     for (int64_t at = 0; at < batch->count; at++) {
       sum[batch->node[!end][at]] +=
           value[at] * view->window.weight[batch->node[end][at]];
@@ -72,8 +71,7 @@ static void add_batch(void *context, const Batch *batch) {
       }
       if (!ready++) {
         batch_source(network, batch, source, work->on_base, value);
-        if (work->node_sums &&
-            (source == VALUE || (source == WEIGHT && !network->complete))) {
+        if ((int)source < plan->node_sums) {
           add_node_sums(work, batch, source, value);
         }
         simd->multiply(value, weight, batch->count);
@@ -92,10 +90,9 @@ void pair_sum_terms(PairWork *work, int every) {
   const Window *const windows[2] = {&work->view[FROM].window,
                                     &work->view[TO].window};
   memset(work->cell.row, 0, (size_t)work->plan->overlap * sizeof(double));
-  for (End end = FROM; end <= TO && work->node_sums; end++) {
-    clear_leaves(windows[!end], work->view[end].value);
-    if (!network->complete) {
-      clear_leaves(windows[!end], work->view[end].observed);
+  for (End end = FROM; end <= TO; end++) {
+    for (int source = 0; source < work->plan->node_sums; source++) {
+      clear_leaves(windows[!end], work->view[end].sum[source]);
     }
   }
   work->on_base = has_full_base(network) && !every && !network->dense;
@@ -136,14 +133,14 @@ static void sum_margins(const PairWork *work) {
 
 /* cell_variance() adds the full base to each node's observed pairs, so sums
  * that were taken over every pair must have it subtracted first. */
-static void rebase_observed(const PairWork *work) {
+static void subtract_base(const PairWork *work, Source source) {
   for (End end = FROM; end <= TO; end++) {
     const View *const view = work->view + end;
     const Window *const others = &work->view[!end].window;
     const double base = work->cell.row[work->plan->margin[end]];
     for (int64_t at = 0; at < others->leaves * LEAF; at++) {
       const int64_t i = (int64_t)others->leaf[at / LEAF] * LEAF + at % LEAF;
-      view->observed[i] -=
+      view->sum[source][i] -=
           base - (work->model->network.bipartite ? 0 : view->window.weight[i]);
     }
   }
@@ -183,8 +180,9 @@ int pair_predict(PairWork *work, const NodeTotals *totals,
   }
   if (!work->on_base) {
     cell->row[plan->gross] = cell->row[0];
-    if (plan->errors && has_full_base(network) && !network->complete) {
-      rebase_observed(work);
+    for (int source = WEIGHT;
+         source < plan->node_sums && has_full_base(network); source++) {
+      subtract_base(work, (Source)source);
     }
   }
   cells_estimate(model, plan, cell);

@@ -15,7 +15,7 @@ typedef struct {
   Cells cell;
   double *basis; /* p x BATCH */
   double *packet;
-  int on_base, node_sums;
+  int on_base;
 } PairWork;
 
 /* One PairWork for each of the host's threads. */

@@ -51,8 +51,7 @@ static void list_terms(Host *host, const Model *model, Plan *plan) {
     if (!network->symmetric && !network->bipartite) {
       plan->asymmetry = add_term(plan, ASYMMETRY, 0, 0, 0);
     }
-    if (network->weighted &&
-        (!model->known_dispersion || plan->asymmetry > 0)) {
+    if (network->weighted && (needs_plane(model, 1) || plan->asymmetry > 0)) {
       plan->count = add_term(plan, COUNT, 0, 0, 0);
     }
   }
@@ -78,6 +77,11 @@ Plan plan_make(Host *host, const Model *model, int errors) {
     }
     plan.p += plan.slopes[end];
     list_factors(host, &plan, end);
+  }
+  if (errors) {
+    const Network *const network = &model->network;
+    plan.node_sums =
+        1 + !network->complete + (network->weighted && model->degree == 1);
   }
   list_terms(host, model, &plan);
   plan.rows = plan.overlap + plan.factors[FROM];

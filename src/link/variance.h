@@ -21,22 +21,28 @@
 
 /* What one end adds to its nodes' sums. For node i with weight a_i,
  *
- *   mass_i = a_i (observed_i + base - overlap_i)
+ *   mass_i = a_i (weight_i + base - overlap_i)
  *   g_i    = influence + tilt'z_i
  *   r_i   += g_i (a_i value_i - mass_i (level + slope'z_i))
- *   l_i   += (g_i + slope_share) mass_i */
+ *   l_i   += (g_i + slope_share) mass_i
+ *
+ * g_i takes the other end's z at its mean, which makes r_i approximate at
+ * degree 1. Node i's part of sum (a b)^2 w is taken to be in proportion to
+ * part_i = mass_i a_i (count_i + base - overlap_i), which has the weights w
+ * only once. Without `count` it is mass_i^2. */
 typedef struct {
   const Tree *tree;
   const Window *window;
-  const double *query, *value, *observed, *overlap; /* the last two or NULL */
+  const double *query, *value;
+  const double *weight, *count, *overlap; /* or NULL */
   double base, level, influence, slope_share;
   int slopes;
   const double *slope, *tilt;
   int64_t stride; /* between slopes */
 } NodePart;
 
-/* Sums over nodes of (r_i / (1 - l_i))^2, and at each end of mass_i^2 and of
- * (g_i mass_i)^2. */
+/* Sums over nodes of (r_i / (1 - l_i))^2, and at each end of part_i and of
+ * g_i^2 part_i. */
 typedef struct {
   double cluster, plain[2], tilted[2];
 } NodeSums;

@@ -9,9 +9,8 @@ View view_make(Host *host, const Network *network, End end, int node_sums) {
   View view = {.query = ALLOCATE(host, tree->metric.p, double)};
   view.window.leaf = ALLOCATE(host, tree->leaves + 1, int32_t);
   view.window.weight = ALLOCATE(host, tree->leaves * LEAF, double);
-  if (node_sums) {
-    view.value = ALLOCATE(host, others, double);
-    view.observed = ALLOCATE(host, network->complete ? 0 : others, double);
+  for (int source = 0; source < node_sums; source++) {
+    view.sum[source] = ALLOCATE(host, others, double);
   }
   return view;
 }

@@ -5,12 +5,13 @@
 #include "model.h"
 
 /* A query's window, with the network summed over it for each node at the other
- * end: for a from-query a'M for VALUE and for WEIGHT. `observed` is on top of
- * the full base, and is not read in a complete network. */
+ * end: for a from-query a'M, where M is each of the first `plan->node_sums`
+ * Sources. WEIGHT and COUNT are on top of the full base. The others are NULL.
+ */
 typedef struct {
   Window window;
   double *query;
-  double *value, *observed;
+  double *sum[COUNT + 1];
 } View;
 
 View view_make(Host *host, const Network *network, End end, int node_sums);

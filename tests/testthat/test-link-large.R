@@ -27,7 +27,7 @@ test_that("a network too large for a grid of errors is taken pair by pair", {
   part <- errors(y, nodes[1:40, , drop = FALSE])
   expect_close(whole[c("fit", "n_eff")], part[c("fit", "n_eff")])
   # Nearly every mirror is observed in the whole, and 95% in the part.
-  expect_close(whole$se.fit, part$se.fit, 0.05)
+  expect_between(whole$se.fit / part$se.fit, 0.95, 1.05)
 })
 
 test_that("windows tuned on a million links hold about ten thousand", {

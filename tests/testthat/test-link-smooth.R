@@ -86,7 +86,12 @@ test_that("left-out values equal refits without the two nodes", {
         single <- predict(fit, pairs = t(pair), loo = TRUE, se.fit = TRUE)
         expect_close(grid[pair[1], pair[2]], c(expected$fit))
         expect_close(single$fit, c(expected$fit))
-        expect_close(single$se.fit, c(expected$se.fit), 0.02)
+        # The share of observed mirrors, and the error of the overall mean, are
+        # still those of the whole network.
+        expect_identical(is.na(c(single$se.fit)), is.na(c(expected$se.fit)))
+        if (isTRUE(expected$se.fit > 0)) {
+          expect_between(single$se.fit / c(expected$se.fit), 0.98, 1.02)
+        }
       }
     }
   }

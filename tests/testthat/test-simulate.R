@@ -69,7 +69,11 @@ test_that("the paper's standard deviations come out", {
   )
   # Three standard errors of a standard deviation from 1,500 draws.
   expect_between(links$sd / expected, 0.945, 1.055)
-  expect_close(links$rho_2 + links$rho_3, links$sd^2, 0.03)
+  # The parts add up to the variance but for twice their sample covariance and
+  # the square of the noise's sample mean. Allow three standard errors of each.
+  parts <- (links$rho_2 + links$rho_3) * 1500 / 1499
+  allowed <- 6 * sqrt(links$rho_2 * links$rho_3 / 1500) + 9 * links$rho_2 / 1500
+  expect_between((parts - links$sd^2) / allowed, -1, 1)
   expect_equal(links$rho_3[1:4], rep(0, 4))
   rows <- summary(link_experiment("regression", replicates = 1500))
   expected <- c(0.0570, 0.0417, 0.0205, 0.0143, 0.0570, 0.0419, 0.0206, 0.0144)
