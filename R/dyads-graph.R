@@ -8,6 +8,7 @@ read_graph <- function(x, rules) {
   )
   if (is.null(rules$value) && package == "igraph") {
     names <- c(intersect("weight", names(graph$edges)), names(graph$edges))
+    names <- setdiff(names, all.vars(rules$weights))
     weight <- grep("^weight$", names, ignore.case = TRUE, value = TRUE)
     rules$value <- if (length(weight) > 0) as.name(weight[1])
   }
@@ -16,6 +17,7 @@ read_graph <- function(x, rules) {
     to = as.integer(graph$ends[, 2]),
     value = evaluate_value(rules, graph$edges, nrow(graph$ends))
   )
+  links$weight <- evaluate_weights(rules, graph$edges, nrow(graph$ends))
   if (any(graph$unobserved)) {
     if (is.null(links$value) && rules$duplicates == "error") {
       rules$duplicates <- "max" # Repeats of a presence collapse.
@@ -43,7 +45,7 @@ read_graph <- function(x, rules) {
   }
   nodes <- list2DF(graph$nodes, graph$n)
   ids <- if (!is.null(graph$ids)) column_ids(graph$ids)
-  reduce_links(
+  network <- reduce_links(
     list(
       size = lengths(members),
       closed = TRUE,
@@ -51,14 +53,16 @@ read_graph <- function(x, rules) {
       ids = lapply(members, function(rows) ids[rows]),
       nodes = lapply(members, function(rows) nodes[rows, , drop = FALSE])
     ),
-    links,
+    links[names(links) != "weight"],
     rules
   )
+  with_listed_weights(network, links, links$weight, rules)
 }
 
 undirected_edges <- function(links, both_orders) {
   if (both_orders) {
-    mirrors <- without_loops(links, FALSE)[c("to", "from", "value")]
+    mirrors <- without_loops(links, FALSE)
+    mirrors[1:2] <- mirrors[2:1]
     return(Map(c, links, mirrors))
   }
   links[1:2] <- list(pmin(links$from, links$to), pmax(links$from, links$to))
@@ -92,7 +96,7 @@ network_parts <- function(x, rules) {
     })
   }
   edges <- each(
-    if (is.null(rules$value)) "na" else network::list.edge.attributes(x),
+    if (is.null(c(rules$value, rules$weights))) "na" else network::list.edge.attributes(x),
     network::get.edge.attribute,
     null.na = TRUE,
     deleted.edges.omit = TRUE

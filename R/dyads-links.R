@@ -137,3 +137,22 @@ check_absent <- function(network) {
     )
   }
 }
+
+# `links` with a `value` and a `row` must have one value for each pair.
+check_one_value <- function(links, dyads, label) {
+  ends <- links[c("from", "to")]
+  if (!dyads$directed) {
+    ends <- list(do.call(pmin, ends), do.call(pmax, ends))
+  }
+  key <- pair_key(ends[[1]], ends[[2]], max(ends[[1]], 0))
+  first <- match(key, key)
+  clash <- which(!nearly_equal(links$value, links$value[first]))[1]
+  if (!is.na(clash)) {
+    abort(
+      backtick(label), " has different values in rows ",
+      links$row[first[clash]], " and ", links$row[clash],
+      " of the table, which are the same ", if (!dyads$directed) "undirected ",
+      "pair. Give each pair one value."
+    )
+  }
+}

@@ -55,7 +55,8 @@ read_pair_table <- function(x, rules) {
   )
   network <- reduce_links(network, links, rules)
   check_absent(network)
-  network
+  weight <- filled(evaluate_weights(rules, x, nrow(x)))
+  with_listed_weights(network, links, weight, rules)
 }
 
 # The endpoint columns that their names mark, or else the first two.
@@ -108,20 +109,26 @@ check_is_pair_table <- function(x) {
 
 # The outcome of each row, or NULL for presence.
 evaluate_value <- function(rules, columns, n) {
-  columns <- settle_columns(columns, rules$value)
-  value <- evaluating("`value`", eval(rules$value, columns, rules$env), columns)
-  if (is.character(rules$value) && isTRUE(value %in% names(columns))) {
+  presence <- is.numeric(rules$value) && isTRUE(rules$value == 1)
+  if (!presence) evaluate_column(rules$value, "value", columns, n, rules$env)
+}
+
+# The `code` of an `argument` among `columns`, as a number for each of `n` pairs.
+evaluate_column <- function(code, argument, columns, n, env) {
+  columns <- settle_columns(columns, code)
+  value <- evaluating(backtick(argument), eval(code, columns, env), columns)
+  if (is.character(code) && isTRUE(value %in% names(columns))) {
     value <- columns[[value]]
   }
-  if (is.null(value) || (is.numeric(rules$value) && isTRUE(value == 1))) {
+  if (is.null(value)) {
     return(NULL)
   }
-  name <- deparse1(rules$value, nlines = 1)
+  name <- deparse1(code, nlines = 1)
   value <- read_numbers(value, name, width = NCOL(value))
   if (!length(value) %in% c(1, n)) {
     abort(
-      "`value` must be a number for each of the ", n, " pairs, but `", name,
-      "` has ", length(value), "."
+      "`", argument, "` must be a number for each of the ", n, " pairs, but `",
+      name, "` has ", length(value), "."
     )
   }
   rep_len(value, n)

@@ -33,6 +33,10 @@
 #'   one kind in its rows and the other in its columns. A graph says so itself:
 #'   an igraph by a logical `type` that differs across every edge. A bipartite
 #'   network takes no `directed`.
+#' @param weights A weight for each pair, as in [glm()]: the outcome's variance
+#'   is the family's over the weight, so a proportion's weight is its number of
+#'   trials. They are evaluated as `value` is, or for a matrix are another
+#'   matrix. An unlisted zero has weight 1, and a pair of weight 0 is unobserved.
 #' @return An object of class `dyads`.
 #' @examples
 #' dyads(flights, log1p(passengers), absent = "zero")
@@ -47,10 +51,12 @@ dyads <- function(
   directed = NULL,
   absent = NULL,
   duplicates = c("error", "sum", "mean", "max"),
-  bipartite = FALSE
+  bipartite = FALSE,
+  weights = NULL
 ) {
   rules <- list(
     value = substitute(value),
+    weights = substitute(weights),
     env = parent.frame(),
     from = from,
     to = to,
@@ -97,10 +103,12 @@ read_network <- function(x, rules) {
   if (!is.null(rules$value)) {
     abort("`value` is for tables and graphs. Transform a matrix itself.")
   }
-  if (inherits(x, "sparseMatrix")) {
-    return(read_sparse(x, rules))
+  network <- if (inherits(x, "sparseMatrix")) {
+    read_sparse(x, rules)
+  } else {
+    read_matrix(dense_matrix(x), rules)
   }
-  read_matrix(dense_matrix(x), rules)
+  with_matrix_weights(network, rules)
 }
 
 dense_matrix <- function(x) {

@@ -1,6 +1,6 @@
 # What every fit has in common: a class and a format.
 
-fit_format <- 1L
+fit_format <- 2L
 
 new_fit <- function(fields, class) {
   fields$format <- fit_format
@@ -13,10 +13,13 @@ check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
     abort("`fit` must be a fit made by ", makers, ", not ", describe(fit), ".")
   }
   fit <- unclass(fit)
+  if (identical(fit[["format"]], 1L)) {
+    fit <- from_format_1(fit)
+  }
   if (!identical(fit[["format"]], fit_format)) {
     abort(
       "The fit has format ", describe(fit[["format"]]), ", and this version ",
-      "reads format ", fit_format, ". Update linksmooth, or fit it again."
+      "reads up to format ", fit_format, ". Update linksmooth, or fit it again."
     )
   }
   fit$tuning <- unclass(fit$tuning)

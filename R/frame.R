@@ -13,9 +13,9 @@ check_formula <- function(formula) {
   formula
 }
 
-read_terms <- function(formula, data) {
+read_terms <- function(formula, data, offsets = FALSE) {
   terms <- evaluating("the formula", stats::terms(formula, data = data))
-  if (!is.null(attr(terms, "offset"))) {
+  if (!offsets && !is.null(attr(terms, "offset"))) {
     abort("`formula` has an offset. Subtract it from the outcome instead.")
   }
   for (variable in Filter(is.call, used_variables(terms))) {
@@ -34,8 +34,8 @@ survival_specials <- "^(survival::)?(cluster|strata|pspline|frailty([.].+)?)$"
 # The variables that some term uses. A smoother needs no interaction terms.
 used_variables <- function(terms) {
   factors <- attr(terms, "factors")
-  used <- if (length(factors) > 0) rowSums(factors) > 0
-  as.list(attr(terms, "variables"))[-1][used]
+  used <- if (length(factors) > 0) which(rowSums(factors) > 0)
+  as.list(attr(terms, "variables"))[-1][sort(c(used, attr(terms, "offset")))]
 }
 
 # `response ~ a + b + ...`, built from calls so that no name is parsed.

@@ -13,20 +13,7 @@ critical_value <- function(level, bias = 0, freedom = Inf) {
   (widening * stats::qt(tail, distinct))[match(freedom, distinct)]
 }
 
-# The bias to allow for in a tuned link fit. With few nodes the choice of
-# bandwidth is itself noisy, and a dropped covariate may yet matter.
-link_bias <- function(fit) {
-  if (!fit$tuning$tuned) {
-    return(0)
-  }
-  coding <- fit$sides[[1]]$coding
-  dropped <- coding$d - kernel_space(fit$tuning, coding)$d
-  n <- min(fit$network$size)
-  smoothing <- 0.8 * sqrt(min(coding$d, 3)) * max((150 / n)^(1 / 3), 0.6)
-  min(min(smoothing, 0.9 * coding$d) + min(dropped, 1) * 90 / n, 3)
-}
-
-# The same for a fit on rows: a floor from the covariates that count in it, or
+# The bias to allow for in a tuned fit on rows: a floor from the covariates that count in it, or
 # what the tuning measured.
 row_bias <- function(fit) {
   if (!fit$tuning$tuned) {

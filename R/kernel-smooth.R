@@ -31,7 +31,7 @@ kernel_smooth <- function(
   model <- row_model(formula, data, any_response, caller)
   check_plane(model, check_degree(degree))
   search <- kernel_tuning(
-    environment(),
+    kernel_arguments(environment()),
     "kernel_smooth",
     list(model$coding),
     nrow(model$x),
@@ -66,7 +66,7 @@ tune_kernel <- function(model, settings) {
   noise <- function(gain) stats::sd(gain) * sqrt(length(gain))
   size <- function(scale) {
     x <- trial$scaled(scale)
-    first_bandwidth(x, coding$d, nrow(x), settings$kernel)[seq_along(numeric)]
+    apply(x, 2, stats::sd) * first_width(coding$d, nrow(x), settings$kernel)
   }
   found <- search_bandwidths(settings, score, noise, numeric, size, prior = 1)
   found$loss <- list(

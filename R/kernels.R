@@ -90,9 +90,17 @@ kernel_space <- function(tuning, coding) {
   )
 }
 
-# Returns list(tuning, path, loss) for a kernel fit on `n` nodes or rows.
-# `given` is the fitting function's frame, and `search(settings)` is called if
-# they leave the bandwidth open.
+# The settings in a fitting function's `frame`. The kernel has a default, so it
+# matters whether it was `named`.
+kernel_arguments <- function(frame) {
+  settings <- c("bandwidth", "kernel", "degree", "lambda", "scale", "tuning")
+  given <- lapply(stats::setNames(nm = settings), get, frame)
+  c(given, list(named = if (!eval(quote(missing(kernel)), frame)) "kernel"))
+}
+
+# Returns list(tuning, ...) for a kernel fit on `n` nodes or rows. If the settings
+# `given` leave the bandwidth open, `search(settings)` is called, and all else
+# that it returns is passed on.
 kernel_tuning <- function(given, estimator, codings, n, search) {
   if (!is.null(given$tuning)) {
     return(list(tuning = read_kernel_tuning(given, estimator, codings)))
@@ -118,20 +126,14 @@ kernel_tuning <- function(given, estimator, codings, n, search) {
       )
     )
   }
-  list(
-    tuning = new_tuning(found$settings, estimator),
-    path = found$path,
-    loss = found$loss
-  )
+  c(list(tuning = new_tuning(found$settings, estimator)), found[-1])
 }
 
 read_kernel_tuning <- function(given, estimator, codings) {
   names <- unlist(lapply(codings, `[[`, "names"))
   beside <- c("bandwidth", "degree", "lambda", "scale")
-  if (!eval(quote(missing(kernel)), given)) {
-    beside <- c(beside, "kernel")
-  }
-  tuning <- read_tuning(given$tuning, estimator, mget(beside, given), names)
+  beside <- given[intersect(c(beside, given$named), names(given))]
+  tuning <- read_tuning(given$tuning, estimator, beside, names)
   check_choice(tuning$kernel, "tuning$kernel", kernel_names)
   check_number(tuning$pseudo_count, "tuning$pseudo_count", 0)
   check_numbers(c(tuning$lambda, 0), "tuning$lambda", 0, 1e100)

@@ -30,32 +30,30 @@ knn_search <- function(x, query = NULL, k) {
   k <- as.integer(check_count(k, "k", 1, nrow(x) - is.null(query)))
   points <- if (is.null(query)) x else match_columns(query, x, kinds)
   check_size(2 * nrow(points) * k, "The result", "Search in batches.")
-  space <- list(d = ncol(x), penalty = numeric(), columns = 0)
+  space <- list(d = ncol(x), penalty = numeric())
+  if (is.null(query) || !anyNA(points)) {
+    return(nearest_rows(x, if (!is.null(query)) points, k, space))
+  }
+  complete <- !is.na(rowSums(points))
+  found <- nearest_rows(x, points[complete, , drop = FALSE], k, space)
+  lapply(found, function(x) x[places_among(complete), , drop = FALSE])
+}
+
+# Returns list(index, distance) for complete `points`, or if there are none for
+# each row of `x` among the others. `space` has the metric's `d` and `penalty`.
+nearest_rows <- function(x, points, k, space) {
   fit <- list(
     index = build_index(space, x, matrix(0, nrow(x))),
-    space = space,
+    space = list(columns = 0),
     ties = "first",
-    tuning = list(k = k, degree = 0, ridge = 0)
+    tuning = list(k = as.integer(k), degree = 0, ridge = 0)
   )
-  complete <- if (anyNA(points)) !is.na(rowSums(points))
-  found <- run_request(
-    list(
-      points = if (is.null(complete)) {
-        points
-      } else {
-        points[complete, , drop = FALSE]
-      },
-      omitted = if (is.null(query)) row_places(fit$index)
-    ),
-    new_request(fit, "neighbours")
-  )
-  result <- list(index = found$row, distance = found$value)
-  if (is.null(complete)) {
-    return(result)
+  queries <- list(points = points)
+  if (is.null(points)) {
+    queries <- list(points = x, omitted = row_places(fit$index))
   }
-  lapply(result, function(x) {
-    x[places_among(complete), , drop = FALSE]
-  })
+  found <- run_request(queries, new_request(fit, "neighbours"))
+  list(index = found$row, distance = found$value)
 }
 
 # The kind of each column of some points.

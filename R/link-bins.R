@@ -1,135 +1,168 @@
-# A large network is gathered into bins of similar nodes for tuning. The means
-# between bins are themselves a small network, on which the loss differs from
-# the true one by about a constant.
+# A tuned smoother's view of a network: the covariates that matter, and beyond
+# a few hundred nodes, bins of nodes that are alike in those.
+#
+# The sums between bins are themselves a small network with a value and a weight
+# for each pair, so the same engine smooths them.
 
-most_unbinned <- 800
-bin_count <- 512
+bin_limits <- list(
+  # A fitted smoother has this many bins at each end.
+  fitted = 512,
+  # A search has this many for the square root of the nodes, up to as many.
+  searched = 8,
+  # Each combination of levels gets this many, if it has the nodes. Categories
+  # are left out, the weakest first, while there are more combinations than this.
+  per_group = 3,
+  groups = 256
+)
 
-# The network to tune on, with each node's bin and the loss within bins.
-tuning_network <- function(network, sides) {
-  if (max(network$size) <= most_unbinned) {
-    small <- with_matrix(
-      network[c("size", "directed", "bipartite")],
-      as_dense(network)
-    )
-    return(list(network = small, bins = list(NULL), pairs_each = 1, within = 0))
-  }
-  bins <- lapply(seq_along(sides), function(end) {
-    bin_nodes(sides[[end]], canonical_order(network, sides, end))
-  })
-  cells <- bin_sums(network, rep_len(bins, 2))
-  small <- with_matrix(
-    list(
-      size = dim(cells$sum),
-      directed = network$directed,
-      bipartite = network$bipartite
-    ),
-    cells$sum / cells$count
-  )
-  small$outcome[c("binary", "low", "high")] <- network$outcome[c(
-    "binary",
-    "low",
-    "high"
-  )]
-  list(
-    network = small,
-    bins = bins,
-    pairs_each = prod(network$size / small$size),
-    within = if (small$outcome$binary) {
-      0
-    } else {
-      max(outcome_variance(network) - outcome_variance(small), 0)
-    }
-  )
+search_bins <- function(nodes) {
+  pmin(ceiling(bin_limits$searched * sqrt(nodes)), bin_limits$fitted)
 }
 
-outcome_variance <- function(network) {
-  outcome <- network$outcome
-  if (is.null(network[["y"]])) {
-    value <- link_values(network)
-    listed <- (2 - network$directed) * sum(!is.na(value))
-    squares <- (2 - network$directed) *
-      sum((value - outcome$mean)^2, na.rm = TRUE) +
-      (outcome$pairs - listed) * outcome$mean^2
-    return(squares / outcome$pairs)
-  }
-  own <- if (!network$bipartite) diag(network$y)
-  (sum((network$y - outcome$mean)^2, na.rm = TRUE) -
-    sum((own[is.finite(own)] - outcome$mean)^2)) /
-    outcome$pairs
-}
-
-# Equal bins, by halving along each covariate in turn, categories first.
-bin_nodes <- function(side, sorted) {
+# Bins of about equal size for one side. `reach` is how many bandwidths each
+# scaled covariate spans, and `sorted` the canonical order. No bin mixes levels.
+# Returns each node's `bin`, each bin's `group` of levels, and the bins as a
+# `side`; or for `count` bins or fewer nodes, the side as it is.
+bin_side <- function(side, reach, sorted, count) {
   n <- length(sorted)
-  if (n <= bin_count) {
-    return(seq_len(n))
+  if (n <= count) {
+    return(list(bin = seq_len(n), side = side))
   }
-  levels <- vapply(
-    seq_len(ncol(side$x)),
-    function(k) {
-      length(unique(side$x[sorted[seq(1, n, length.out = bin_count)], k]))
+  numeric <- is_number(side$coding)
+  group <- level_groups(side, !numeric & reach > 0)
+  size <- tabulate(group)
+  quota <- pmin(size, pmax(round(count * size / n), bin_limits$per_group))
+  owner <- rep(seq_along(size), quota)
+  sorted <- sorted[order(group[sorted], method = "radix")]
+  # Each round halves every run of nodes that still has several bins.
+  reach[!numeric] <- 0
+  while (any(quota > 1)) {
+    if (any(reach > 0)) {
+      k <- order(-signif(reach, 6), side$coding$names, method = "radix")[1]
+      run <- rep.int(seq_along(size), size)
+      sorted <- sorted[order(run, side$x[sorted, k], method = "radix")]
+      reach[k] <- reach[k] / 2
+    }
+    halves <- rbind(quota %/% 2, quota - quota %/% 2)
+    first <- round(size * halves[1, ] / quota)
+    size <- rbind(first, size - first)[halves > 0]
+    quota <- halves[halves > 0]
+  }
+  bin <- replace(group, sorted, rep.int(seq_along(size), size))
+  centres <- side$x[sorted[cumsum(size)], , drop = FALSE]
+  for (k in which(numeric)) {
+    centres[, k] <- sum_by(side$x[, k], bin, length(size)) / size
+  }
+  list(bin = bin, group = owner, side = replace(side, "x", list(centres)))
+}
+
+# Numbers the combinations of levels of the categories that are `used`.
+level_groups <- function(side, used) {
+  group <- rep(1L, nrow(side$x))
+  for (k in intersect(order(side$coding$names, method = "radix"), which(used))) {
+    key <- pair_key(side$x[, k], group, max(side$x[, k]))
+    group <- match(key, sort(unique(key)))
+  }
+  group
+}
+
+# The names of the categories that bins cannot keep apart. `strength` has a
+# number for each of the side's covariates, and 0 for those that are not used.
+excess_categories <- function(side, strength) {
+  wanted <- used <- !is_number(side$coding) & strength > 0
+  weakest <- order(signif(strength, 6), side$coding$names, method = "radix")
+  while (
+    nrow(side$x) > bin_limits$fitted &&
+      max(level_groups(side, used)) > bin_limits$groups
+  ) {
+    used[weakest[used[weakest]][1]] <- FALSE
+  }
+  side$coding$names[wanted & !used]
+}
+
+# The bins of every side. `reach` is named by covariate.
+bin_sides <- function(sides, reach, orders, counts) {
+  Map(
+    function(side, sorted, count) {
+      side <- side[intersect(c("x", "coding", "scale"), names(side))]
+      bin_side(side, unname(reach[side$coding$names]), sorted, count)
     },
-    0
+    sides,
+    orders,
+    counts
   )
-  bins <- 1
-  while (bins < bin_count && length(levels) > 0) {
-    category <- !is_number(side$coding) & levels > 1
-    k <- which.max(levels + bin_count * category * (bins < bin_count / 8))
-    bin <- as.integer(((seq_len(n) - 1) * bins) %/% n)
-    sorted <- sorted[order(bin, side$x[sorted, k], method = "radix")]
-    levels[k] <- levels[k] / 2
-    bins <- 2 * bins
-  }
-  bin <- integer(n)
-  bin[sorted] <- as.integer(((seq_len(n) - 1) * bin_count) %/% n) + 1L
-  bin
 }
 
-# A side's bins as nodes: scaled numbers at their mean, categories at their
-# mode.
-bin_side <- function(side, bin) {
-  x <- apply_scale(side$scale, side$x)
-  if (!is.null(bin)) {
-    centres <- rowsum(x, bin) / tabulate(bin)
-    for (k in which(!is_number(side$coding))) {
-      counts <- tabulate(
-        pair_key(bin, x[, k], max(bin)),
-        max(bin) * max(x[, k])
-      )
-      centres[, k] <- max.col(matrix(counts, max(bin)), "first")
-    }
-    x <- unname(centres)
+is_binned <- function(bins) !is.null(block_field(bins, "group"))
+
+# A function that sums a number for each of the `pairs` into a matrix over the
+# bins, and has each pair's `cell` as an attribute.
+cell_summer <- function(pairs, bins) {
+  bins <- rep_len(bins, 2)
+  size <- vapply(bins, function(end) nrow(end$side$x), 0L)
+  cell <- bins[[1]]$bin[pairs$from] + size[1] * (bins[[2]]$bin[pairs$to] - 1L)
+  summer <- function(x) {
+    sums <- matrix(sum_by(x, cell, prod(size)), size[1])
+    as_pairs_of_bins(if (pairs$apart) sums else sums + t(sums), pairs, bins)
   }
-  list(x = x, coding = side$coding, scale = no_scale(side$coding$d))
+  structure(summer, cell = cell)
 }
 
-# The sum of the outcomes, and the count of observed pairs, between bins.
-bin_sums <- function(network, bins) {
-  size <- vapply(bins, max, 0L)
-  all <- outer(as.double(tabulate(bins[[1]])), tabulate(bins[[2]]))
-  if (!is.null(network[["y"]])) {
-    gather <- function(y) {
-      unname(t(rowsum(t(rowsum(y, bins[[1]], na.rm = TRUE)), bins[[2]])))
-    }
-    y <- if (is.double(network$y)) network$y else network$y + 0
-    count <- if (network$outcome$complete) all else all - gather(is.na(y) + 0L)
-    return(list(sum = gather(y), count = count))
+# A bin with itself is no pair, so the pairs within one are moved to those with
+# the next bin of the same levels.
+as_pairs_of_bins <- function(sums, pairs, bins) {
+  group <- bins[[1]]$group
+  if (pairs$bipartite || is.null(group)) {
+    return(sums)
   }
-  cell <- bins[[1]][network$from] + (size[1] * (bins[[2]] - 1L))[network$to]
-  both <- function(x) {
-    dim(x) <- size
-    if (network$directed) x else x + t(x)
+  bin <- which(group %in% group[duplicated(group)])
+  beside <- bin + ifelse(duplicated(group, fromLast = TRUE)[bin], 1L, -1L)
+  moved <- 0 * sums
+  moved[cbind(bin, beside)] <- diag(sums)[bin] / 2
+  `diag<-`(sums + moved + t(moved), 0)
+}
+
+# The network whose values are `sums` over `weight`.
+network_of_sums <- function(sums, weight, pairs) {
+  shape <- list(size = dim(sums), directed = pairs$apart, bipartite = pairs$bipartite)
+  with_matrix(shape, replace(sums / weight, !weight > 0, NA), weight)
+}
+
+# The mean outcomes between bins, within the whole network's range.
+outcome_network <- function(network, pairs, bins) {
+  if (!is_binned(bins)) {
+    return(network)
   }
-  value <- network[["value"]]
-  listed <- both(tabulate(cell, prod(size)))
-  unobserved <- both(tabulate(cell[is.na(value)], prod(size)))
+  summer <- cell_summer(pairs, bins)
+  weight <- if (is.null(pairs$stands_for)) {
+    summer(pairs$weight)
+  } else {
+    exact_weights(pairs, bins, summer)
+  }
+  y <- unstandardise(pairs$y, pairs$family)
+  small <- network_of_sums(summer(pairs$weight * y), weight, pairs)
+  kept <- c("low", "high")
+  small$outcome[kept] <- network$outcome[kept]
+  small
+}
+
+# Where the zeros are a sample, their number between two bins is still known.
+exact_weights <- function(pairs, bins, summer) {
+  counts <- lapply(rep_len(bins, 2), function(end) as.double(tabulate(end$bin)))
+  all <- outer(counts[[1]], counts[[2]])
+  if (!pairs$bipartite) {
+    diag(all) <- diag(all) - counts[[1]]
+  }
+  unobserved <- c(pairs$unobserved, pairs[c("apart", "bipartite")])
+  as_pairs_of_bins(all, pairs, bins) +
+    summer((pairs$weight - 1) * (seq_along(pairs$y) <= pairs$listed)) -
+    cell_summer(unobserved, bins)(rep(1, length(unobserved$from)))
+}
+
+# What the trend leaves of the outcomes, in units in which the dispersion is 1.
+residual_sums <- function(pairs, mean, dispersion, summer) {
   list(
-    sum = if (is.null(value)) {
-      listed
-    } else {
-      both(sum_by(replace(value, is.na(value), 0), cell, prod(size)))
-    },
-    count = (if (network$absent_is_zero) all else listed) - unobserved
+    sums = summer(pairs$weight * (pairs$y - mean)) / dispersion,
+    weight = summer(pairs$weight * pairs$family$variance(mean)) / dispersion
   )
 }

@@ -17,16 +17,16 @@ link_ends <- function(fit, newdata, to, loo) {
   }
   read_end <- function(side, table, name) {
     if (is.null(table)) {
-      training_nodes(side, loo)
+      training_nodes(fit$sides[[side]], loo)
     } else {
-      new_nodes(side, check_table(table, name), name, fit$stage$terms)
+      new_nodes(fit, side, check_table(table, name), name)
     }
   }
-  from <- read_end(fit$sides[[1]], newdata, "newdata")
+  from <- read_end(1, newdata, "newdata")
   if (is.null(to) && !bipartite) {
     return(list(from, from))
   }
-  list(from, read_end(fit$sides[[1 + bipartite]], to[[1]], "to"))
+  list(from, read_end(1 + bipartite, to[[1]], "to"))
 }
 
 training_nodes <- function(side, loo) {
@@ -49,7 +49,8 @@ training_nodes <- function(side, loo) {
   )
 }
 
-new_nodes <- function(side, table, name, terms) {
+new_nodes <- function(fit, at, table, name) {
+  side <- fit$sides[[at]]
   n <- nrow(table)
   variables <- new_variables(side$recipe, table, name)
   names(variables) <- names(attr(side$recipe$terms, "dataClasses"))
@@ -61,7 +62,7 @@ new_nodes <- function(side, table, name, terms) {
   new <- encode_new(side$coding, variables, n)
   list(
     x = new$x,
-    values = pair_term_values(terms, variables, seq_len(n)),
+    values = term_values(fit$terms, at, variables, seq_len(n)),
     labels = ids,
     complete = new$complete,
     find = function(wanted) {
@@ -121,6 +122,6 @@ read_pairs <- function(pairs, ends) {
 
 training_ends <- function(fit) {
   lapply(rep_len(fit$sides, 2), function(side) {
-    list(x = side$x, values = side$values, node = seq_len(nrow(side$x)))
+    list(x = side$x, values = side$values, node = own_nodes(side), complete = rep(TRUE, nrow(side$x)))
   })
 }

@@ -40,28 +40,30 @@ shown_outcomes <- function(fit) {
 #' @export
 summary.link_smooth <- function(object, ...) {
   check_dots(...)
-  network <- check_fit(object)$network
+  fit <- check_fit(object)
+  summary <- link_overview(fit)
+  if (!is.null(fit$trend)) {
+    summary$terms <- term_effects(effects_model(fit))$terms
+  }
+  summary
+}
+
+link_overview <- function(fit) {
+  network <- fit$network
   structure(
     list(
-      call = object$call,
+      call = fit$call,
       kind = network_kind(network),
-      nodes = network$size[seq_along(object$sides)],
-      pairs = nobs(object),
-      dropped = sum(vapply(object$sides, function(x) length(x$omitted), 0)),
-      matched = unlist(lapply(object$sides, `[[`, "matched")),
-      unused = c(
-        object$dropped,
-        Reduce(`+`, lapply(object$sides, `[[`, "unused"))
-      ),
+      nodes = network$size[seq_along(fit$sides)],
+      pairs = network$outcome$pairs / (2 - network$directed),
+      dropped = sum(vapply(fit$sides, function(x) length(x$omitted), 0)),
+      matched = unlist(lapply(fit$sides, `[[`, "matched")),
+      unused = c(fit$dropped, Reduce(`+`, lapply(fit$sides, `[[`, "unused"))),
       outcome = network$outcome,
-      tuning = object$tuning,
-      loss = object$loss,
-      covariates = settings_table(
-        object$tuning,
-        lapply(object$sides, `[[`, "coding")
-      ),
-      staged = !is.null(object$stage),
-      terms = pair_term_effects(object$stage)
+      family = fit$family$name,
+      tuning = fit$tuning,
+      loss = fit$loss,
+      covariates = settings_table(fit$tuning, lapply(fit$sides, `[[`, "coding"))
     ),
     class = "summary.link_smooth"
   )
@@ -69,12 +71,7 @@ summary.link_smooth <- function(object, ...) {
 
 #' @export
 print.link_smooth <- function(x, ...) {
-  brief <- summary(x)
-  brief$terms <- NULL
-  print(brief)
-  if (!is.null(x$stage)) {
-    cat("Terms of the pair: ", toString(names(x$stage$terms)), "\n", sep = "")
-  }
+  print(link_overview(check_fit(x)))
   invisible(x)
 }
 
@@ -101,13 +98,9 @@ print.summary.link_smooth <- function(x, ...) {
   }
   print_dropped(x$unused)
   print_settings(x$tuning, x$covariates)
-  print_loss(x$loss, if (x$staged) " of the smooth alone")
+  cat("Family: ", x$family, "\n", sep = "")
+  print_loss(x$loss)
   if (!is.null(x$terms)) {
-    cat(
-      "\nTerms of the pair, on the ",
-      if (x$outcome$binary) "logit" else "outcome's",
-      " scale, with errors clustered by node:\n", sep = ""
-    )
     print(x$terms, digits = 3, row.names = FALSE)
   }
   invisible(x)

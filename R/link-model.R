@@ -16,36 +16,38 @@ link_model <- function(formula, data, id, caller) {
   }
   ids <- if (dyads$bipartite && is.vector(id) && length(id) == 2) id
   dyads$own_table <- is.null(data)
-  read_end <- function(end) {
-    id <- if (is.null(ids)) id else ids[[end]]
-    read_side(right[[end]], tables[[end]], id, dyads, end, caller, env)
+  terms <- find_terms(right, dyads, env)
+  read <- list()
+  for (end in seq_along(right)) {
+    own_id <- if (is.null(ids)) id else ids[[end]]
+    part <- list(right = right[[end]], end = end, terms = terms, env = env)
+    read[[end]] <- read_side(part, tables[[end]], own_id, dyads, caller)
+    terms <- read[[end]]$terms
   }
-  from <- to <- read_end(1)
-  sides <- list(from$side)
-  terms <- from$pair_terms
+  sides <- lapply(read, `[[`, "side")
   if (dyads$bipartite) {
-    to <- read_end(2)
-    names <- make.unique(c(from$side$coding$names, to$side$coding$names))
-    to$side$coding$names <- utils::tail(names, length(to$side$coding$names))
-    sides[[2]] <- to$side
-    terms <- c(terms, to$pair_terms)
+    names <- lapply(sides, function(side) side$coding$names)
+    sides[[2]]$coding$names <- utils::tail(make.unique(unlist(names)), length(names[[2]]))
   } else {
-    formula[[3]] <- from$expanded
+    formula[[3]] <- read[[1]]$expanded
   }
-  number <- list(from$number, to$number)
-  size <- c(length(from$side$kept), length(to$side$kept))
+  number <- rep_len(lapply(read, `[[`, "number"), 2)
+  size <- rep_len(vapply(sides, function(side) length(side$kept), 0L), 2)
   network <- keep_nodes(dyads, number, size)
-  terms <- read_pair_terms(terms, dyads, number, env)
+  terms <- lapply(terms, function(term) {
+    if (term$type == "pair") {
+      read_pair_term(term, dyads, sides, number, env)
+    } else {
+      term[names(term) != "arguments"]
+    }
+  })
+  recipes <- lapply(c(sides, terms), `[[`, "recipe")
   list(
-    formula = recorded_formula(
-      formula,
-      env,
-      lapply(c(sides, terms), `[[`, "recipe")
-    ),
+    formula = recorded_formula(formula, env, recipes),
     sides = sides,
     network = network,
     dropped = dyads$dropped,
-    pair_terms = terms
+    terms = terms
   )
 }
 
@@ -104,7 +106,10 @@ check_id <- function(id, table) {
   id
 }
 
-read_side <- function(right, table, id, dyads, end, caller, env) {
+# `part` has the `right` side of the formula for one `end`, its `env`, and all
+# the special `terms`.
+read_side <- function(part, table, id, dyads, caller) {
+  end <- part$end
   network <- list(
     ids = dyads$ids[[end]],
     size = dyads$size[end],
@@ -122,8 +127,8 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
     }
     id <- if (is.character(id)) id else FALSE
   }
-  nodes <- if (!is.null(table)) match_nodes(network, table, id, all.vars(right))
-  read <- node_frame(right, table, c(nodes$column, labels), network$size, env)
+  nodes <- if (!is.null(table)) match_nodes(network, table, id, all.vars(part$right))
+  read <- node_frame(part, table, c(nodes$column, labels), network$size)
   size <- nrow(read$frame)
   if (is.null(table)) {
     nodes <- match_nodes(network, list2DF(nrow = size), FALSE)
@@ -139,13 +144,19 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
     `unmatched row` = size - length(nodes$empty) - length(rows)
   )
   if (!is.null(caller$subset)) {
-    rows <- rows[rows %in% apply_subset(caller$subset, size, table, env)]
+    rows <- rows[rows %in% apply_subset(caller$subset, size, table, part$env)]
   }
   selected <- select_rows(read$frame, rows, caller$na_action)
   kept <- selected$rows
   if (length(kept) < 2 - dyads$bipartite) {
     abort("Too few nodes are left to make a pair. Check `subset` and any NA.")
   }
+  terms <- lapply(read$terms, function(term) {
+    if (end %in% term$sides && is.null(term$kinds)) {
+      term$kinds <- term_kinds(term, selected$variables[term$columns])
+    }
+    term
+  })
   side <- c(
     encode_covariates(selected$variables[read$smoothed], kept),
     list(
@@ -158,50 +169,46 @@ read_side <- function(right, table, id, dyads, end, caller, env) {
       id_column = utils::head(setdiff(nodes$column, "row.names"), 1),
       matched = nodes$how,
       unused = unused,
-      values = pair_term_values(read$pair_terms, selected$variables, kept)
+      values = term_values(terms, end, selected$variables, kept)
     )
   )
   number <- replace(rep(NA_integer_, size), kept, seq_along(kept))
   list(
     side = side,
     number = number[nodes$rows],
-    pair_terms = read$pair_terms,
+    terms = terms,
     expanded = read$expanded
   )
 }
 
-# One frame holds the covariates that are `smoothed` over, and after them what
-# the terms of the pair read. `expanded` is the right side without its dot.
-node_frame <- function(right, table, id_columns, size, env) {
+# One frame holds the covariates that are `smoothed` over, and after them the
+# `columns` that the special terms read. `expanded` is the right side without its
+# dot.
+node_frame <- function(part, table, id_columns, size) {
   dotted <- if (is.null(id_columns)) {
     table
   } else {
     table[!names(table) %in% id_columns]
   }
-  terms <- read_terms(formula_of(list(right), env), dotted)
-  columns <- variables <- used_variables(terms)
-  pair_terms <- find_pair_terms(terms)
-  smoothed <- seq_len(length(variables) - length(pair_terms))
-  if (length(pair_terms) > 0) {
-    columns <- unique(c(
-      Filter(Negate(is_pair_term), variables),
-      unlist(lapply(pair_terms, `[[`, "arguments"))
-    ))
-  }
+  formula <- formula_of(list(part$right), part$env)
+  variables <- used_variables(read_terms(formula, dotted, offsets = TRUE))
+  smoothed <- Filter(Negate(is_special), variables)
+  terms <- part$terms
+  here <- which(vapply(terms, function(term) part$end %in% term$sides, NA))
+  arguments <- unlist(lapply(unname(terms[here]), `[[`, "arguments"))
+  columns <- unique(c(smoothed, arguments))
   if (is.null(table) && length(columns) == 0) {
     table <- list2DF(nrow = size)
   }
-  frame <- evaluate_variables(columns, table, env)
-  for (k in seq_along(pair_terms)) {
-    at <- match(pair_terms[[k]]$arguments, columns)
-    pair_terms[[k]]$columns <- names(frame)[at]
-    pair_terms[[k]]$kinds <- pair_term_kinds(pair_terms[[k]], frame[at])
+  frame <- evaluate_variables(columns, table, part$env)
+  for (k in here) {
+    terms[[k]]$columns <- names(frame)[match(terms[[k]]$arguments, columns)]
   }
   list(
     frame = frame,
-    smoothed = smoothed,
-    expanded = formula_of(variables, env)[[2]],
-    pair_terms = pair_terms
+    smoothed = seq_along(smoothed),
+    expanded = formula_of(variables, part$env)[[2]],
+    terms = terms
   )
 }
 

@@ -53,9 +53,13 @@ predict.link_smooth <- function(
 ) {
   check_dots(...)
   interval <- check_choice(interval, "interval", c("none", "confidence"))
+  chosen <- !missing(variance)
   variance <- check_choice(variance, "variance", c("total", "pair"))
   level <- check_level(level)
   errors <- check_flag(se.fit, "se.fit") || interval != "none"
+  if (chosen && !errors) {
+    abort("`variance` has no use without `se.fit` or `interval`.")
+  }
   fit <- check_fit(object, "link_smooth", "link_smooth()")
   ends <- link_ends(fit, newdata, if (!missing(to)) list(to), loo)
   raw <- predict_links(fit, ends, pairs, errors)
@@ -83,6 +87,7 @@ link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
     pairs <- expand.grid(labels, stringsAsFactors = FALSE)
   }
   pairs <- as.data.frame(pairs)
+  pairs <- pairs[usual_ends(pairs)]
   data.frame(
     from = pairs[[1]],
     to = pairs[[2]],
@@ -94,15 +99,16 @@ link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
 }
 
 link_interval <- function(fit, result, level) {
-  outcome <- fit$network$outcome
-  critical <- critical_value(level, link_bias(fit))
-  if (!outcome$binary) {
-    return(with_interval(result, critical))
+  family <- with_functions(fit$family)
+  critical <- critical_value(level, sum(fit$tuning$bias))
+  if (family$name != "binomial") {
+    return(family$interval(result, critical))
   }
-  # Wilson's interval, on as many trials as would give this variance.
-  trials <- result$fit * (1 - result$fit) / result$se.fit^2
-  trials[result$se.fit == 0] <- Inf
-  with_wilson(result, critical, pmin(trials, result$n_eff))
+  standard <- result
+  standard$fit <- standardise(result$fit, family)
+  standard$se.fit <- result$se.fit / family$scale
+  limits <- family$interval(standard, critical)[c("lwr", "upr")]
+  c(result, lapply(limits, unstandardise, family))
 }
 
 # The estimates, and for `errors` their variances, in the shape asked for.
@@ -117,18 +123,13 @@ predict_links <- function(fit, ends, pairs, errors) {
   } else {
     pairs <- read_pairs(pairs, ends)
   }
-  engine <- link_engine(fit$network, fit$sides, fit$tuning)
-  from <- end_queries(ends[[1]], engine$from_nodes)
-  alike <- !fit$network$bipartite && identical(ends[[1]], ends[[2]])
-  to <- if (alike) from else end_queries(ends[[2]], engine$to_nodes)
-  result <- smooth_pairs(engine, from, to, pairs$rows, errors)
-  warn_empty(
-    result$empty,
-    length(result$fit),
-    engine$lambda + engine$pseudo_count > 0
-  )
-  if (!is.null(fit$stage)) {
-    result <- apply_pair_terms(fit, result, ends, pairs)
+  if (is_exact(fit)) {
+    engine <- plain_engine(fit)
+    result <- smooth_ends(engine, FALSE, ends, pairs$rows, errors)
+    gets_mean <- engine$lambda + engine$pseudo_count > 0
+    warn_empty(result$empty, length(result$fit), gets_mean)
+  } else {
+    result <- predict_parts(fit, ends, pairs, errors)
   }
   if (is.null(pairs) && !is.null(c(ends[[1]]$labels, ends[[2]]$labels))) {
     labels <- lapply(ends, function(end) {
@@ -139,6 +140,52 @@ predict_links <- function(fit, ends, pairs, errors) {
     }
   }
   result
+}
+
+# Is a fit the smoother alone, on the network itself?
+is_exact <- function(fit) is.null(fit$trend) && is.null(fit$bins)
+
+# The pairs that are estimated at a time, which bounds the memory in use.
+pairs_at_a_time <- 2^21
+
+# The same for any other fit, which takes its pairs as a list.
+predict_parts <- function(fit, ends, pairs, errors) {
+  size <- c(nrow(ends[[1]]$x), nrow(ends[[2]]$x))
+  complete <- Map(complete_nodes, list(fit), ends, 1:2)
+  loo <- !is.null(ends[[1]]$self)
+  ends <- lapply(ends, function(end) end[!names(end) %in% c("self", "find")])
+  count <- if (is.null(pairs)) prod(size) else length(pairs$rows[[1]])
+  chunks <- chunk_ranges(count, if (loo) max(count, 1) else pairs_at_a_time)
+  parts <- map_chunks(chunks, function(at) {
+    rows <- if (is.null(pairs)) grid_rows(at, size) else take_links(pairs$rows, at)
+    known <- complete[[1]][rows[[1]]] & complete[[2]][rows[[2]]]
+    known <- known & !is.na(known)
+    rows <- take_links(rows, known)
+    columns <- if (!is.null(pairs)) lapply(pairs$columns, take_cells, at[known])
+    estimate <- function(fit, at = TRUE) {
+      columns <- if (!is.null(columns)) list2DF(lapply(columns, take_cells, at))
+      estimate_pairs(fit, ends, take_links(rows, at), columns, errors)
+    }
+    result <- if (!any(known)) {
+      sapply(link_outputs[seq_len(1 + 3 * errors)], function(name) double(), simplify = FALSE)
+    } else if (loo) {
+      predict_held_out(fit, Map(function(end, rows) end$node[rows], ends, rows), estimate)
+    } else {
+      estimate(fit)
+    }
+    result$empty <- 0
+    map_outputs(result, function(x) replace(x, is.na(x), NA)[places_among(known)])
+  })
+  result <- join_outputs(parts, c)
+  if (is.null(pairs)) map_outputs(result, `dim<-`, size) else result
+}
+
+take_cells <- function(x, at) if (is.null(dim(x))) x[at] else x[at, , drop = FALSE]
+
+# The rows and columns of some cells of a matrix.
+grid_rows <- function(at, size) {
+  at <- as.integer(at) - 1L
+  list(at %% size[1] + 1L, at %/% size[1] + 1L)
 }
 
 # Above this share of distinct nodes, spreading the results back over the nodes

@@ -105,39 +105,61 @@ link_smooth <- function(
   id = NULL,
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  family = NULL,
+  trend = NULL
 ) {
   call <- match.call()
   formula <- check_formula(formula)
-  caller <- caller_arguments(call, environment())
-  model <- link_model(formula, data, id, caller)
-  search <- kernel_tuning(
-    environment(),
-    "link_smooth",
-    lapply(model$sides, `[[`, "coding"),
-    max(model$network$size),
-    function(settings) tune_links(model$network, model$sides, settings)
-  )
-  tuning <- unclass(search$tuning)
-  fit <- list(
-    call = call,
-    formula = model$formula,
-    network = model$network,
-    dropped = model$dropped,
-    sides = scale_sides(model$sides, tuning$scale),
-    tuning = search$tuning,
-    bandwidth = tuning$bandwidth,
-    degree = tuning$degree,
-    cv = search$path,
-    loss = search$loss
-  )
-  fit$stage <- fit_pair_terms(fit, model$pair_terms)
-  new_fit(fit, "link_smooth")
+  fit <- link_model(formula, data, id, caller_arguments(call, environment()))
+  fit$call <- call
+  fit$family <- choose_family(family, fit$network)
+  new_fit(fit_links(fit, kernel_arguments(environment()), trend), "link_smooth")
 }
 
-scale_sides <- function(sides, method) {
-  lapply(sides, function(side) {
-    side$scale <- learn_scale(side$x, side$coding$d, method)
-    side
-  })
+# Tunes and fits a model with the settings that are `given`.
+fit_links <- function(fit, given, trend) {
+  trend <- wants_trend(trend, fit, given)
+  search <- kernel_tuning(
+    given,
+    "link_smooth",
+    lapply(fit$sides, `[[`, "coding"),
+    max(fit$network$size),
+    function(settings) tune_links(fit, settings, trend)
+  )
+  tuning <- with_local_step(search$tuning, trend, fit)
+  fit[c("tuning", "bandwidth", "degree", "cv", "loss")] <-
+    list(tuning, tuning$bandwidth, tuning$degree, search$path, search$loss)
+  with_estimates(fit, search$first)
+}
+
+wants_trend <- function(trend, fit, given) {
+  needed <- length(fit$terms) > 0
+  if (is.null(trend)) {
+    reused <- is.list(given$tuning) && !is.null(given$tuning[["local"]])
+    return(needed || reused || is.null(c(given$bandwidth, given$tuning)))
+  }
+  if (!check_flag(trend, "trend") && needed) {
+    abort(
+      backtick(names(fit$terms)), " can only be in a trend. Leave out ",
+      "`trend = FALSE`, or that term."
+    )
+  }
+  trend
+}
+
+# A trend whose local step was not tuned is corrected at the smoother's own
+# settings, in full, and is not blended.
+with_local_step <- function(tuning, trend, fit) {
+  if (!trend) {
+    tuning[c("local", "blend")] <- NULL
+  } else if (is.null(tuning$local)) {
+    smoothed <- length(covariate_kinds(fit$sides)) > 0
+    tuning[c("local", "blend")] <- list(list(share = as.double(smoothed)), 0)
+  }
+  if (trend) {
+    check_number(tuning$blend, "tuning$blend", 0, 1)
+    check_number(tuning$local$share, "tuning$local$share", 0, 1)
+  }
+  tuning
 }

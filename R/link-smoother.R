@@ -5,13 +5,15 @@
 # query's training node; `place` gives each row of the result its query, or NA;
 # and `copies` says how many rows each query stands for.
 
-# A plane can overshoot to a probability of 0 or 1, which has an infinite loss.
-# It keeps this share of the local constant's distance from each.
-kept_off_certainty <- 1 / 8
-
-# What the C code needs of a fit. A caller may change `keep_off`, the shares for
-# the outcome's lower and upper bound, or add a known `dispersion`.
-link_engine <- function(network, sides, tuning) {
+# What the C code needs of a fit. A plane is kept off the outcome's lower and
+# upper `bounds`, if it has them, and the `dispersion` may be known.
+link_engine <- function(
+  network,
+  sides,
+  tuning,
+  bounds = c(FALSE, FALSE),
+  dispersion = NULL
+) {
   tuning <- unclass(tuning)
   place_side <- function(side) {
     space <- kernel_space(tuning, side$coding)
@@ -28,7 +30,8 @@ link_engine <- function(network, sides, tuning) {
     to_nodes = to,
     degree = tuning$degree,
     ridge = tuning$ridge,
-    keep_off = rep(if (network$outcome$binary) kept_off_certainty else 0, 2),
+    keep_off = kept_off_bounds * bounds,
+    dispersion = dispersion,
     pseudo_count = tuning$pseudo_count,
     lambda = relative_lambda(tuning, from$height * to$height)
   )

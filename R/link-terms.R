@@ -1,90 +1,119 @@
-# Terms of the pair: gap(), same(), great_circle() and pair().
+# The special terms of a link formula, which go into the trend.
+#
+# A term has a `label`, a `type` among those below or "node", and a `form`, which
+# is "linear" or "offset" if it is wrapped in one of those and otherwise "curve".
+# Its `arguments` are evaluated among the nodes of some `sides`, where they become
+# `columns` of some `kinds`. For pair(), its `code` is evaluated among the pairs.
 
-pair_term_arity <- c(gap = 1, same = 1, great_circle = 2, pair = 1)
+term_arity <- c(from = 1, to = 1, gap = 1, same = 1, great_circle = 2, pair = 1)
 
-is_pair_term <- function(variable) {
-  is.call(variable) &&
-    is.name(variable[[1]]) &&
-    as.character(variable[[1]]) %in% names(pair_term_arity)
+term_forms <- c("linear", "offset")
+
+# The name of the special function that `code` calls, or NULL.
+special_name <- function(code) {
+  name <- if (is.call(code) && is.name(code[[1]])) as.character(code[[1]])
+  if (isTRUE(name %in% c(names(term_arity), term_forms))) name
 }
 
-# The terms of the pair in a formula's `terms`, each of which must stand alone.
-find_pair_terms <- function(terms) {
-  if (!any(all.names(terms) %in% names(pair_term_arity))) {
-    return(list())
-  }
-  variables <- as.list(attr(terms, "variables"))[-1]
-  special <- vapply(variables, is_pair_term, NA)
-  for (label in attr(terms, "term.labels")[attr(terms, "order") > 1]) {
-    if (any(special & attr(terms, "factors")[, label] > 0)) {
-      abort(
-        "In ", backtick(label), ", a term of the pair must stand on its own."
-      )
-    }
-  }
-  used <- used_variables(terms)
-  for (variable in Filter(Negate(is_pair_term), used)) {
-    called <- setdiff(all.names(variable), all.vars(variable))
-    if (any(called %in% names(pair_term_arity))) {
-      abort(
-        "In ", backtick(deparse1(variable)), ", a term of the pair must stand ",
-        "on its own. It gets a flexible curve, so it needs no transformation."
-      )
-    }
-  }
-  lapply(Filter(is_pair_term, used), parse_pair_term)
+is_special <- function(code) !is.null(special_name(code))
+
+# The special terms in the parts of a formula's right side.
+find_terms <- function(right, network, env) {
+  found <- Map(
+    function(part, side) {
+      formula <- formula_of(list(part), env)
+      terms <- evaluating("the formula", stats::terms(formula, allowDotAsName = TRUE))
+      variables <- as.list(attr(terms, "variables"))[-1]
+      special <- vapply(variables, is_special, NA)
+      for (label in attr(terms, "term.labels")[attr(terms, "order") > 1]) {
+        if (any(special & attr(terms, "factors")[, label] > 0)) {
+          abort("In ", backtick(label), ", a term of the trend must stand on its own.")
+        }
+      }
+      used <- used_variables(terms)
+      lapply(Filter(Negate(is_special), used), check_not_nested)
+      lapply(Filter(is_special, used), parse_term, side, network)
+    },
+    right,
+    seq_along(right)
+  )
+  terms <- unlist(found, recursive = FALSE)
+  labels <- as.character(block_field(terms, "label"))
+  keys <- paste(labels, lapply(terms, `[[`, "sides"))
+  terms <- terms[!duplicated(keys)]
+  labels <- make.unique(labels[!duplicated(keys)])
+  stats::setNames(Map(replace, terms, "label", labels), labels)
 }
 
-# A term's `arguments` are evaluated among the nodes, and its `code` among the
-# pairs.
-parse_pair_term <- function(call) {
-  type <- as.character(call[[1]])
-  label <- deparse1(call)
-  if (length(call) - 1 != pair_term_arity[[type]]) {
+check_not_nested <- function(code, label = deparse1(code)) {
+  called <- setdiff(all.names(code), all.vars(code))
+  if (any(called %in% c(names(term_arity), term_forms))) {
     abort(
-      backtick(label), " must have ",
-      count_of(pair_term_arity[[type]], "argument"), "."
+      "In ", backtick(label), ", a term of the trend must stand on its own, or ",
+      "inside linear() or offset(). Transform its argument instead, as in ",
+      "pair(log(km))."
     )
   }
-  if (type == "pair") {
-    return(list(type = type, label = label, code = call[[2]]))
-  }
-  if (type == "great_circle") {
-    call <- evaluating(
-      backtick(label),
-      match.call(function(lon, lat) NULL, call)
-    )
-  }
-  arguments <- lapply(unname(as.list(call)[-1]), function(argument) {
-    if (is.name(argument)) argument else call("I", argument)
-  })
-  list(type = type, label = label, arguments = arguments)
 }
 
-# The nodes' values that the terms read, by column of the model frame.
-pair_term_values <- function(terms, variables, rows) {
-  values <- list()
-  for (term in terms) {
-    for (name in term$columns) {
-      x <- variables[[name]]
-      values[[paste(term$type, name)]] <- node_values(term, x, name, rows)
+# `side` is the part of the formula that the term is in.
+parse_term <- function(call, side, network) {
+  term <- list(label = deparse1(call), form = "curve", type = "node")
+  arguments <- function(count) {
+    if (length(call) - 1 != count) {
+      abort(backtick(term$label), " must have ", count_of(count, "argument"), ".")
     }
+    unname(as.list(call)[-1])
   }
-  values
+  if (special_name(call) %in% term_forms) {
+    term$form <- special_name(call)
+    call <- arguments(1)[[1]]
+  }
+  code <- list(call)
+  if (isTRUE(special_name(call) %in% names(term_arity))) {
+    term$type <- special_name(call)
+    if (term$type == "great_circle") {
+      call <- evaluating(backtick(term$label), match.call(function(lon, lat) NULL, call))
+    }
+    code <- arguments(term_arity[[term$type]])
+  }
+  lapply(code, check_not_nested, term$label)
+  if (term$type == "pair") {
+    return(c(term, list(code = code[[1]])))
+  }
+  end <- match(term$type, c("from", "to"))
+  if (!is.na(end) && !network$directed) {
+    abort(
+      backtick(term$label), " needs a directed network. In an undirected one ",
+      "a covariate acts at both ends alike."
+    )
+  }
+  own <- if (!is.na(end)) end else if (term$type == "node") side else 1:2
+  c(
+    term,
+    list(
+      sides = if (network$bipartite) own else 1,
+      key = if (is.name(code[[1]])) as.character(code[[1]]) else deparse1(code[[1]]),
+      arguments = lapply(code, function(x) if (is.name(x)) x else call("I", x))
+    )
+  )
 }
+
+is_node_term <- function(term) term$type %in% c("node", "from", "to")
 
 # The kinds of the columns that a term of the nodes reads.
-pair_term_kinds <- function(term, columns) {
+term_kinds <- function(term, columns) {
   Map(
     function(x, name) {
       single <- is.atomic(x) && NCOL(x) == 1
       if (single && term$type == "same") {
         return(list(units = column_units(x)))
       }
-      if (!single || column_type(x) == "category") {
+      categories <- is_node_term(term) && term$form != "offset"
+      if (!single || (column_type(x) == "category" && !categories)) {
         abort(
-          backtick(term$label), " needs numbers, but `", name, "` is ",
-          describe(x), ". For a category, use same()."
+          backtick(term$label), " needs one column of numbers, but `", name,
+          "` is ", describe(x), ". To compare categories, use same()."
         )
       }
       column_kind(x, name)
@@ -94,13 +123,29 @@ pair_term_kinds <- function(term, columns) {
   )
 }
 
+# Where the values of a term's columns are kept among those of a side.
+value_keys <- function(term) {
+  paste(if (is_node_term(term)) "node" else term$type, term$columns)
+}
+
+# The nodes' values that the terms on a `side` read.
+term_values <- function(terms, side, variables, rows) {
+  values <- list()
+  for (term in Filter(function(term) side %in% term$sides, terms)) {
+    values[value_keys(term)] <- lapply(term$columns, function(name) {
+      node_values(term, variables[[name]], name, rows)
+    })
+  }
+  values
+}
+
 node_values <- function(term, x, name, rows) {
   kind <- term$kinds[[name]]
   if (length(x) == 0 || (is.logical(x) && all(is.na(x)))) {
     return(as.double(x))
   }
   if (is.null(kind) || term$type == "same") {
-    own <- pair_term_kinds(term, stats::setNames(list(x), name))[[1]]
+    own <- term_kinds(term, stats::setNames(list(x), name))[[1]]
     kind <- if (is.null(kind)) own else kind
   }
   if (term$type == "same") {
@@ -115,118 +160,4 @@ node_values <- function(term, x, name, rows) {
     )
   }
   x
-}
-
-# Names the terms, and evaluates pair() in the network's table.
-read_pair_terms <- function(terms, dyads, number, env) {
-  names(terms) <- vapply(terms, `[[`, "", "label")
-  lapply(terms, function(term) {
-    if (term$type != "pair" && dyads$bipartite) {
-      abort(
-        backtick(term$label), " compares two nodes of one kind. For a ",
-        "bipartite network, add a column to its table and use pair()."
-      )
-    }
-    if (term$type != "pair") {
-      return(term[c("type", "label", "columns", "kinds")])
-    }
-    table <- dyads$table
-    if (is.null(table)) {
-      abort(backtick(term$label), " needs the network as a table of pairs.")
-    }
-    frame <- evaluate_variables(list(call("I", term$code)), table$columns, env)
-    kind <- number_kind(frame[[1]], term$label)
-    links <- table[c("from", "to", "row")]
-    links <- renumber_links(without_loops(links, dyads$bipartite), number)
-    links$value <- column_values(
-      frame[[1]][links$row],
-      kind,
-      term$label,
-      links$row
-    )
-    check_one_value(links, dyads, term$label)
-    list(
-      type = "pair",
-      label = term$label,
-      kind = kind,
-      listed = links[c("from", "to", "value")],
-      recipe = frame_recipe(frame, table$columns)
-    )
-  })
-}
-
-check_one_value <- function(links, dyads, label) {
-  ends <- links[c("from", "to")]
-  if (!dyads$directed) {
-    ends <- list(do.call(pmin, ends), do.call(pmax, ends))
-  }
-  key <- pair_key(ends[[1]], ends[[2]], max(ends[[1]], 0))
-  first <- match(key, key)
-  clash <- which(!nearly_equal(links$value, links$value[first]))[1]
-  if (!is.na(clash)) {
-    abort(
-      backtick(label), " has different values in rows ",
-      links$row[first[clash]], " and ", links$row[clash],
-      " of the table, which are the same ", if (!dyads$directed) "undirected ",
-      "pair. Give each pair one value."
-    )
-  }
-}
-
-earth_radius <- 6371.0088
-
-great_circle_km <- function(lon1, lat1, lon2, lat2) {
-  haversine <- sinpi((lat2 - lat1) / 360)^2 +
-    cospi(lat1 / 180) * cospi(lat2 / 180) * sinpi((lon2 - lon1) / 360)^2
-  2 * earth_radius * asin(sqrt(pmin(haversine, 1)))
-}
-
-# A term's value for the pairs `rows` of two sets of nodes. `columns` are the
-# further columns of `pairs`, if it was given.
-pair_term_at <- function(term, network, ends, rows, columns = NULL) {
-  if (term$type == "pair") {
-    if (!is.null(columns) && all(term$recipe$columns %in% names(columns))) {
-      values <- new_variables(term$recipe, columns, "pairs")[[1]]
-      kind <- term[["kind"]]
-      if (is.null(kind)) {
-        kind <- number_kind(values, term$label)
-      }
-      return(column_values(values, kind, term$label))
-    }
-    if (is.null(ends[[1]]$node) || is.null(ends[[2]]$node)) {
-      abort(
-        backtick(term$label), " needs `pairs` with the further column ",
-        backtick(term$recipe$columns), " to predict for new nodes."
-      )
-    }
-    return(term$listed$value[find_pairs(
-      ends[[1]]$node[rows[[1]]],
-      ends[[2]]$node[rows[[2]]],
-      term$listed,
-      network
-    )])
-  }
-  if (term$type == "same") {
-    values <- lapply(ends, function(end) {
-      column_text(end$values[[paste("same", term$columns)]])
-    })
-    codes <- lapply(values, match_text, unlist(values))
-    return(as.double(codes[[1]][rows[[1]]] == codes[[2]][rows[[2]]]))
-  }
-  at <- unlist(
-    Map(
-      function(end, rows) {
-        lapply(end$values[paste(term$type, term$columns)], `[`, rows)
-      },
-      ends,
-      rows
-    ),
-    recursive = FALSE,
-    use.names = FALSE
-  )
-  switch(
-    term$type,
-    gap = abs(at[[1]] - at[[2]]),
-    great_circle = do.call(great_circle_km, at)
-  )
 }

@@ -1,100 +1,190 @@
-# Tuning a link regression by leaving both nodes of each pair out.
+# Tuning the two smoothers of a link regression, and their blend. Every pair is
+# scored with both its nodes left out.
+#
+# `first` is what first_stage() returns: the pairs, and the trend on them.
 
-# On a large sparse network, windows that hold more links than this gain next
-# to nothing and cost time in every prediction.
-enough_links <- 10000
+link_search <- list(
+  # A smoother uses at most this many numbers at an end, and fits planes to at
+  # most this many.
+  numbers = 6,
+  plane_numbers = 3,
+  # It leaves out a covariate with less than this share of the greatest
+  # importance. Each is given at least its even share, which among more nodes
+  # than this shrinks as the evidence grows.
+  least_share = 0.25,
+  few_nodes = 500,
+  # It tries this many widths, between windows that hold this many bins and
+  # this share of them. Those are judged on at most so many bins.
+  widths = 5,
+  fewest_bins = 3,
+  widest_share = 0.8,
+  judged_on = 128,
+  # Another level starts with this weight, and slopes with this ridge.
+  other_level = 0.25,
+  ridge = 0.004,
+  # The local step starts with this many pseudo-pairs: it expects corrections of
+  # about a third on the link scale.
+  local_prior = 10,
+  # It is dropped if its gain is under this many standard errors, and refined if
+  # the gain is over that many.
+  evidence = c(1.5, 3),
+  # The plain smoother is refined if it has this share of the blend, and dropped
+  # below that one.
+  blend = c(0.3, 0.05)
+)
 
-tune_links <- function(network, sides, settings) {
-  numeric <- unlist(lapply(sides, function(side) {
-    stats::setNames(is_number(side$coding), side$coding$names)
-  }))
-  if (
-    length(numeric) == 0 ||
-      network$outcome$low == network$outcome$high ||
-      min(network$size) < 5 - 3 * network$bipartite
-  ) {
+# Nodes cannot be left out of a network with fewer, or of a side with under two.
+fewest_tuned <- 5
+
+# Returns list(settings, path, loss, first), for a fit with a `trend` or without.
+tune_links <- function(fit, settings, trend) {
+  numeric <- covariate_kinds(fit$sides)
+  few <- min(fit$network$size) < if (fit$network$bipartite) 2 else fewest_tuned
+  if (few || !varies(fit$network) || (!trend && length(numeric) == 0)) {
     return(list(settings = constant_settings(settings, numeric)))
   }
-  small <- tuning_network(network, sides)
-  loss <- pair_loss(small$network)
+  first <- first_stage(fit, held_out = TRUE)
+  settings$tuned <- TRUE
+  shape <- smoother_shape(fit$sides, first)
+  found <- if (trend) {
+    tune_blend(fit, first, settings, shape)
+  } else {
+    tune_plain(fit, first, settings, shape)
+  }
+  family <- first$pairs$family
+  constant <- standardise(fit$network$outcome$mean, family)
+  found$loss <- list(
+    name = family$loss_name,
+    fit = loss_unit(family) * found$loss,
+    constant = loss_unit(family) * mean_loss(first$pairs, constant)
+  )
+  c(found, list(first = first))
+}
+
+# Is each covariate of the sides a number? The answers are named.
+covariate_kinds <- function(sides) {
+  c(logical(), unlist(lapply(sides, function(side) {
+    stats::setNames(is_number(side$coding), side$coding$names)
+  })))
+}
+
+mean_loss <- function(pairs, mean) {
+  stats::weighted.mean(pairs$family$loss(pairs$y, mean), pairs$weight)
+}
+
+# How much each covariate counts in a smoother's distance, from 0 to 1.
+smoother_shape <- function(sides, first) {
+  labels <- block_field(first$variables, "label")
+  unlist(lapply(sides, function(side) {
+    names <- side$coding$names
+    numeric <- is_number(side$coding)
+    size <- first$trend$importance[match(names, labels)]
+    shape <- if (any(size > 0)) size / max(size) else size + 1
+    even <- min(sqrt(link_search$few_nodes / nrow(side$x)), 1) / length(size)
+    shape <- pmax(shape, even)
+    strongest <- order(!numeric, -signif(shape, 6), names, method = "radix")
+    weak <- shape < link_search$least_share & (numeric | size == 0)
+    shape[weak | (numeric & order(strongest) > link_search$numbers)] <- 0
+    shape[names %in% excess_categories(side, shape)] <- 0
+    stats::setNames(shape, names)
+  }))
+}
+
+# What a search needs of the covariates that have a `shape`: which are `numeric`;
+# their `bins`; and for a scale, the bins as sides(), the bandwidths of unit()
+# width, and the engine() for some settings.
+search_space <- function(fit, first, shape, counts) {
+  all <- covariate_kinds(fit$sides)
+  used <- shape > 0
+  widen <- function(bandwidth) replace(ifelse(all, Inf, 1), used, bandwidth)
+  bins <- bin_sides(fit$sides, shape, first$orders, counts)
   scaled <- list()
-  sides_on <- function(scale) {
+  sides <- function(scale) {
     if (is.null(scaled[[scale]])) {
-      scaled[[scale]] <<- Map(bin_side, scale_sides(sides, scale), small$bins)
+      scaled[[scale]] <<- Map(
+        function(end, side) replace(end$side, "scale", side["scale"]),
+        bins,
+        scale_sides(fit$sides, scale)
+      )
     }
     scaled[[scale]]
   }
-  held_out <- function(settings) {
-    settings$pseudo_count <- settings$pseudo_count / small$pairs_each
-    engine <- link_engine(small$network, sides_on(settings$scale), settings)
-    own <- own_queries(engine)
-    fit <- smooth_pairs(engine, own[[1]], own[[2]])$fit
-    # Without lambda an empty window has no answer, and is scored as the mean.
-    if (anyNA(fit)) replace(fit, is.na(fit), network$outcome$mean) else fit
-  }
-  score <- function(settings) loss$by_node(held_out(settings))
-  size <- function(scale) {
-    unlist(lapply(sides_on(scale), function(side) {
-      h <- first_bandwidth(side$x, side$coding$d, nrow(side$x), settings$kernel)
-      h[seq_len(ncol(side$x))]
-    }))
-  }
-  mean <- network$outcome$mean
-  prior <- if (network$outcome$binary) 0.25 / min(mean, 1 - mean) else 1
-  found <- search_bandwidths(settings, score, loss$noise, numeric, size, prior)
-  constant <- sum(score(constant_settings(settings, numeric)))
-  found$path$loss <- found$path$loss + small$within
-  found$loss <- list(
-    name = if (network$outcome$binary) "log loss" else "mean squared error",
-    fit = found$loss + small$within,
-    constant = constant + small$within
-  )
-  found$settings <- limit_windows(
-    found$settings,
-    network,
-    sides_on(found$settings$scale),
-    numeric
-  )
-  found
-}
-
-# Keeps a certain prediction that is wrong from an infinite loss.
-least_chance <- 1e-15
-
-# Each node's part of the mean loss of a matrix of predictions over a small
-# network's pairs, and the standard error of a difference between such parts.
-pair_loss <- function(network) {
-  y <- as_dense(network) + 0
-  by_node <- function(sums) {
-    if (network$bipartite) sums else rowSums(matrix(sums, ncol = 2))
-  }
-  pairs <- by_node(c(rowSums(!is.na(y)), colSums(!is.na(y))))
   list(
-    by_node = function(fit) {
-      loss <- if (network$outcome$binary) {
-        (y - 1) * log(1 + least_chance - fit) - y * log(fit + least_chance)
-      } else {
-        (fit - y)^2
-      }
-      sums <- c(rowSums(loss, na.rm = TRUE), colSums(loss, na.rm = TRUE))
-      by_node(sums) / sum(pairs)
+    numeric = all[used],
+    bins = bins,
+    widen = widen,
+    unit = function(scale) {
+      spread <- unlist(lapply(sides(scale), scaled_spread))
+      stats::setNames((spread / shape)[used], names(all)[used])
     },
-    noise = function(gain) {
-      2 * sqrt(sum((gain - sum(gain) * pairs / sum(pairs))^2))
+    engine = function(network, settings, ...) {
+      settings$bandwidth <- widen(settings$bandwidth)
+      link_engine(network, sides(settings$scale), settings, ...)
     }
   )
 }
 
-limit_windows <- function(settings, network, sides, numeric) {
-  links <- (2 - network$directed) * length(network$from)
-  if (links > 100 * enough_links) {
-    engine <- link_engine(network, sides, settings)
-    widths <- 2^seq(0, -8, -0.125)
-    held <- links *
-      window_share(engine$from_nodes, widths, bin_count) *
-      window_share(engine$to_nodes, widths, bin_count)
-    by <- c(widths[held <= enough_links], 1)[1]
-    settings$bandwidth[numeric] <- settings$bandwidth[numeric] * by
+# The smoother's matrix over the nodes or bins, each pair with both left out.
+# Without lambda an empty window has no answer, and is given `otherwise`.
+left_out_matrix <- function(engine, otherwise) {
+  own <- own_queries(engine)
+  fit <- smooth_pairs(engine, own[[1]], own[[2]])$fit
+  if (anyNA(fit)) replace(fit, is.na(fit), otherwise) else fit
+}
+
+# For a matrix of losses with this `weight` in all: each node's part of their
+# mean, and the standard error of the sum of differences between such parts.
+node_losses <- function(weight, bipartite) {
+  by_node <- function(x) {
+    if (bipartite) c(rowSums(x), colSums(x)) else rowSums(x) + colSums(x)
   }
-  settings
+  share <- by_node(weight) / (2 * sum(weight))
+  list(
+    parts = function(loss) by_node(loss) / (2 * sum(weight)),
+    noise = function(gain) 2 * sqrt(sum((gain - sum(gain) * share)^2))
+  )
+}
+
+# The plain smoother's left_out() matrix on the standard scale, the score() and
+# noise() that a search needs, and the pseudo-pairs to start with.
+plain_scorer <- function(fit, first, space) {
+  family <- first$pairs$family
+  network <- outcome_network(fit$network, first$pairs, space$bins)
+  y <- standardise(as_dense(network), family)
+  weight <- dense_weights(network)
+  weight <- replace(if (is.null(weight)) 0 * y + 1 else weight, is.na(y), 0)
+  y[is.na(y)] <- 0
+  losses <- node_losses(weight, network$bipartite)
+  least <- if (is_binned(space$bins)) family$loss(y, y) else 0
+  left_out <- function(settings) {
+    engine <- space$engine(network, settings, family$bounds)
+    standardise(left_out_matrix(engine, network$outcome$mean), family)
+  }
+  # Where events are rare, it takes many pairs to say anything.
+  pairs <- first$pairs
+  rare <- stats::weighted.mean(pairs$y != 0, pairs$weight)
+  rare <- if (pairs$certain) min(rare, 1 - rare) else rare
+  list(
+    left_out = left_out,
+    score = function(settings) {
+      losses$parts(weight * (family$loss(y, left_out(settings)) - least))
+    },
+    noise = losses$noise,
+    prior = max(1 / (4 * rare), 1 - pairs$certain) * sum(pairs$weight) / pairs$count
+  )
+}
+
+# The smoother alone gets the whole search of tuning-bandwidth.R.
+tune_plain <- function(fit, first, settings, shape) {
+  space <- search_space(fit, first, shape, bin_limits$fitted)
+  scorer <- plain_scorer(fit, first, space)
+  size <- function(scale) {
+    d <- max(vapply(fit$sides, function(side) sum(shape[side$coding$names] > 0 & is_number(side$coding)), 0))
+    space$unit(scale) * first_width(d, max(fit$network$size), settings$kernel)
+  }
+  found <- search_bandwidths(settings, scorer$score, scorer$noise, space$numeric, size, scorer$prior)
+  cell <- attr(cell_summer(first$pairs, space$bins), "cell")
+  found$loss <- mean_loss(first$pairs, scorer$left_out(found$settings)[cell])
+  found$settings$bandwidth <- space$widen(found$settings$bandwidth)
+  found
 }

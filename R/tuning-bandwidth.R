@@ -82,6 +82,7 @@ bandwidth_search <- function(score, noise, numeric) {
       !isTRUE(loss(b) - loss(a) < errors * noise(parts(a) - parts(b)))
   }
   list(
+    parts = parts,
     loss = loss,
     clearly_better = clearly_better,
     best = function(all) {
@@ -93,7 +94,12 @@ bandwidth_search <- function(score, noise, numeric) {
 
 # Tries each setting in turn, in ever finer steps. The fine ones gain little
 # loss, but without them windows end too wide and intervals cover less.
-polish <- function(settings, numeric, loss) {
+polish <- function(
+  settings,
+  numeric,
+  loss,
+  steps = c(2, sqrt(2), if (length(numeric) <= 2) 2^0.25)
+) {
   moves <- c(
     if (settings$pseudo_count > 0) scale_setting("pseudo_count", 1e-3),
     if (settings$degree == 1) scale_setting("ridge", 1e-6),
@@ -102,7 +108,7 @@ polish <- function(settings, numeric, loss) {
       if (numeric[k]) scale_bandwidth(k) else mix_category(k)
     })
   )
-  for (by in c(2, sqrt(2), if (length(numeric) <= 2) 2^0.25)) {
+  for (by in steps) {
     for (move in moves) {
       settings <- follow_move(settings, move, by, loss)
     }
@@ -162,11 +168,11 @@ drop_covariates <- function(settings, numeric, loss) {
   settings
 }
 
-# A first bandwidth for `n` rows of `d` scaled numbers, in the scale's units.
-first_bandwidth <- function(scaled, d, n, kernel) {
-  spread <- vapply(seq_len(d), function(k) stats::sd(scaled[, k]), 0)
-  spread * 3 * n^(-1 / (4 + d)) * if (kernel == "gaussian") 0.4 else 1
-}
+# A first bandwidth for `n` rows of `d` numbers, in standard deviations.
+first_width <- function(d, n, kernel) 3 * n^(-1 / (4 + d)) * kernel_reach(kernel)
+
+# The Gaussian kernel is as wide as the others at this share of their bandwidth.
+kernel_reach <- function(kernel) if (kernel == "gaussian") 0.4 else 1
 
 # Settings that predict the mean, for data too small or too flat to search.
 constant_settings <- function(settings, numeric) {

@@ -26,22 +26,40 @@ static SEXP machine(Host *host, SEXP arguments) {
 
 ENTRY(link_predict)
 ENTRY(link_survey)
+ENTRY(link_interpolate)
 ENTRY(link_draw)
 ENTRY(link_replicates)
 ENTRY(first_equal_rows)
 ENTRY(knn_index)
 ENTRY(knn_measure)
+ENTRY(trend_predict)
+ENTRY(trend_score)
+ENTRY(trend_totals)
+ENTRY(trend_moments)
+ENTRY(trend_partners)
+ENTRY(trend_columns)
+ENTRY(trend_squares)
 ENTRY(machine)
 
 static const R_CallMethodDef ROUTINES[] = {
     HOSTED(link_predict),
     HOSTED(link_survey),
+    HOSTED(link_interpolate),
     HOSTED(link_draw),
     HOSTED(link_replicates),
     HOSTED(first_equal_rows),
     HOSTED(knn_index),
     HOSTED(knn_measure),
+    HOSTED(trend_predict),
+    HOSTED(trend_score),
+    HOSTED(trend_totals),
+    HOSTED(trend_moments),
+    HOSTED(trend_partners),
+    HOSTED(trend_columns),
+    HOSTED(trend_squares),
     HOSTED(machine),
+    ROUTINE(link_shape, link_shape, 1),
+    ROUTINE(group_sums, group_sums, 1),
     ROUTINE(column_summary, column_summary, 2),
     ROUTINE(place_points, place_points, 3),
     {NULL, NULL, 0}};

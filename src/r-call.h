@@ -53,12 +53,22 @@ void *new_matrix(SEXP list, int at, SEXPTYPE type, int64_t rows,
 
 SEXP link_predict(Host *host, SEXP arguments);
 SEXP link_survey(Host *host, SEXP arguments);
+SEXP link_interpolate(Host *host, SEXP arguments);
 SEXP link_draw(Host *host, SEXP arguments);
 SEXP link_replicates(Host *host, SEXP arguments);
 SEXP first_equal_rows(Host *host, SEXP arguments);
 SEXP knn_index(Host *host, SEXP arguments);
 SEXP knn_measure(Host *host, SEXP arguments);
+SEXP trend_predict(Host *host, SEXP arguments);
+SEXP trend_score(Host *host, SEXP arguments);
+SEXP trend_totals(Host *host, SEXP arguments);
+SEXP trend_moments(Host *host, SEXP arguments);
+SEXP trend_partners(Host *host, SEXP arguments);
+SEXP trend_columns(Host *host, SEXP arguments);
+SEXP trend_squares(Host *host, SEXP arguments);
 
+SEXP link_shape(SEXP arguments);
+SEXP group_sums(SEXP arguments);
 SEXP column_summary(SEXP values, SEXP with_sd);
 SEXP place_points(SEXP space, SEXP values, SEXP limit);
 

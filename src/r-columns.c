@@ -132,3 +132,20 @@ SEXP first_equal_rows(Host *host, SEXP arguments) {
   UNPROTECT(1);
   return result;
 }
+
+/* The sum of `x` in each of the groups 1 to `groups`. */
+SEXP group_sums(SEXP arguments) {
+  const int64_t n = Rf_xlength(field(arguments, "x"));
+  const int64_t groups =
+      (int64_t)number_field(arguments, "groups", 0, INT32_MAX);
+  const double *const x = reals_field(arguments, "x", n);
+  const int32_t *const group = positions_field(arguments, "group", n, groups);
+  require(group != NULL, "group");
+  SEXP result = Rf_allocVector(REALSXP, groups);
+  double *const sum = REAL(result);
+  simd->fill(sum, 0, groups);
+  for (int64_t i = 0; i < n; i++) {
+    sum[group[i] - 1] += x[i];
+  }
+  return result;
+}

@@ -1,5 +1,6 @@
 #include <float.h>
 
+#include "link/interpolate.h"
 #include "link/model.h"
 #include "link/survey.h"
 #include "r-call.h"
@@ -155,5 +156,39 @@ SEXP link_predict(Host *host, SEXP arguments) {
              : predict_pairs(host, &model, &plan, queries, listed, out);
   SET_VECTOR_ELT(result, OUTPUTS, Rf_ScalarReal((double)empty));
   UNPROTECT(1);
+  return result;
+}
+
+static Anchors read_anchors(SEXP list, int64_t anchors, int64_t pairs) {
+  const int64_t count = Rf_nrows(field(list, "index"));
+  const int64_t queries = Rf_ncols(field(list, "index"));
+  const Anchors read = {
+      count, positions_field(list, "index", count * queries, anchors),
+      positions_field(list, "rows", pairs, queries),
+      reals_field(list, "weight", count * queries)};
+  require(read.index != NULL && read.query != NULL, "anchors");
+  return read;
+}
+
+SEXP link_interpolate(Host *host, SEXP arguments) {
+  const Matrix surface = matrix_field(arguments, "surface");
+  const int64_t pairs = Rf_xlength(field(field(arguments, "from"), "rows"));
+  const Anchors anchors[2] = {
+      read_anchors(field(arguments, "from"), surface.rows, pairs),
+      read_anchors(field(arguments, "to"), surface.columns, pairs)};
+  require(surface.real != NULL, "surface");
+  SEXP fit = PROTECT(Rf_allocVector(REALSXP, pairs));
+  interpolate_pairs(host, surface.real, surface.rows, anchors, pairs, REAL(fit));
+  UNPROTECT(1);
+  return fit;
+}
+
+SEXP link_shape(SEXP arguments) {
+  const Matrix y = matrix_field(arguments, "y");
+  const int loops = flag_field(arguments, "loops");
+  const double *const range = reals_field(arguments, "range", 2);
+  const double mean = number_field(arguments, "mean", -DBL_MAX, DBL_MAX);
+  SEXP result = Rf_allocVector(REALSXP, SHAPE_FIELDS);
+  survey_shape(&y, loops, range, mean, REAL(result));
   return result;
 }

@@ -44,3 +44,23 @@ void survey_matrix(Host *host, const Matrix *matrix, int bipartite,
     result[OUTCOME_HIGH] = greater(result[OUTCOME_HIGH], part[OUTCOME_HIGH]);
   }
 }
+
+void survey_shape(const Matrix *matrix, int loops, const double range[2],
+                  double mean, double *result) {
+  const double unit = 1 / (range[1] - range[0]);
+  double inside = 0, squares = 0, cubes = 0;
+  for (int64_t column = 0; column < matrix->columns; column++) {
+    for (int64_t row = 0; row < matrix->rows; row++) {
+      const double y = matrix_entry(matrix, row, column);
+      if (!isnan(y) && (row != column || !loops)) {
+        const double z = (y - mean) * unit;
+        inside += (y > range[0]) & (y < range[1]);
+        squares += z * z;
+        cubes += z * z * z;
+      }
+    }
+  }
+  result[SHAPE_INSIDE] = inside;
+  result[SHAPE_SQUARES] = squares;
+  result[SHAPE_CUBES] = cubes;
+}

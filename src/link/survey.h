@@ -28,4 +28,12 @@ enum { SURVEY_TILE = 64 };
 void survey_matrix(Host *host, const Matrix *matrix, int bipartite,
                    double *result);
 
+/* A second pass, once the `range` and `mean` are known: how many cells are
+ * strictly inside the range, and the sums of powers of their distances from the
+ * mean, in units of the range. With `loops`, the diagonal is left out. */
+enum { SHAPE_INSIDE, SHAPE_SQUARES, SHAPE_CUBES, SHAPE_FIELDS };
+
+void survey_shape(const Matrix *matrix, int loops, const double range[2],
+                  double mean, double *result);
+
 #endif

@@ -18,7 +18,7 @@ keep_nodes <- function(dyads, number, size) {
   unchanged <- identical(number, list(seq_len(size[1]), seq_len(size[2])))
   weight <- dyads[["weight"]]
   if (!is.null(dyads[["y"]])) {
-    if (unchanged) {
+    if (unchanged && !is.null(dyads$survey)) {
       return(with_matrix(network, dyads$y, weight, dyads$survey))
     }
     kept <- Map(function(x, n) match(seq_len(n), x), number, size)
@@ -173,12 +173,42 @@ outcome_summary <- function(
     mean = min(max(mean, range[1]), range[2]),
     low = range[1],
     high = range[2],
-    binary = zero_one && range[1] < range[2],
+    zero_one = zero_one,
     complete = pairs == possible_pairs(network) * (2 - network$directed),
     mutual = mutual
   )
   outcome$mass <- mass
   outcome
+}
+
+# The outcome's summary, with its `sd`, its `skewness` and whether it is
+# `two_valued`.
+outcome_shape <- function(network) {
+  outcome <- network$outcome
+  span <- outcome$high - outcome$low
+  if (span == 0 || outcome$zero_one) {
+    variance <- span * outcome$mean * (1 - outcome$mean)
+    return(c(outcome, two_valued = span > 0, sd = sqrt(variance), skewness = 0))
+  }
+  sums <- function(y, loops = FALSE) {
+    range <- as.double(c(outcome$low, outcome$high))
+    .Call(C_link_shape, list(y = y, loops = loops, range = range, mean = outcome$mean))
+  }
+  if (is.null(network[["y"]])) {
+    listed <- link_values(network)
+    orders <- 2 - network$directed
+    zeros <- outcome$pairs - orders * sum(!is.na(listed))
+    sums <- orders * sums(cbind(listed)) + zeros * sums(cbind(0))
+  } else {
+    sums <- sums(network$y, !network$bipartite)
+  }
+  moments <- sums[2:3] / outcome$pairs
+  c(
+    outcome,
+    two_valued = sums[1] == 0,
+    sd = span * sqrt(moments[1]),
+    skewness = moments[2] / moments[1]^1.5
+  )
 }
 
 # The share of a sparse network's observed pairs whose mirror is observed.
@@ -240,12 +270,3 @@ find_pairs <- function(from, to, links, network) {
   at
 }
 
-pair_outcomes <- function(network, from, to) {
-  if (!is.null(network[["y"]])) {
-    return(as.double(network$y[cbind(from, to)]))
-  }
-  at <- find_pairs(from, to, network, network)
-  y <- link_values(network)[at]
-  y[is.na(at) & network$absent_is_zero] <- 0
-  y
-}

@@ -1,0 +1,199 @@
+# The parts of a link fit, and how they make one prediction:
+#
+#   trend   a penalised model with node effects: see trend.R
+#   local   Okuno and Yano's smoother on what the trend leaves
+#   plain   their smoother on the outcomes themselves
+#
+#   fit = (1 - blend) * (trend, corrected locally) + blend * plain
+#
+# A fit whose tuning has no `local` settings is the plain smoother alone. In a
+# tuned fit on many nodes the smoothers work on bins.
+
+# The canonical `orders`, the observed `pairs` on the standard scale, and the
+# trend's `variables` at them.
+training_pairs <- function(fit) {
+  orders <- canonical_orders(fit)
+  ends <- training_ends(fit)
+  pairs <- observed_pairs(fit$network, orders, close_places(fit, ends))
+  pairs$family <- with_functions(fit$family)
+  pairs$y <- standardise(pairs$y, fit$family)
+  pairs$certain <- fit$family$name == "binomial" && all(pairs$y == 0 | pairs$y == 1)
+  list(orders = orders, pairs = pairs, variables = observed_variables(fit, ends, pairs))
+}
+
+# Adds to those the trend, as fit_trend() returns it.
+first_stage <- function(fit, held_out = FALSE) {
+  first <- training_pairs(fit)
+  fold <- if (held_out) node_folds(first$orders)
+  c(first, fit_trend(first$pairs, first$variables, fold))
+}
+
+varies <- function(network) network$outcome$low < network$outcome$high
+
+# Gives a fit the parts that its tuning asks for.
+with_estimates <- function(fit, first = NULL) {
+  tuning <- unclass(fit$tuning)
+  fit[c("trend", "local", "bins")] <- NULL
+  fit$sides <- scale_sides(fit$sides, tuning$scale)
+  if (!varies(fit$network)) {
+    return(fit)
+  }
+  if (!is.null(tuning$local)) {
+    first <- if (is.null(first)) first_stage(fit) else first
+    fit$trend <- first$trend
+    fit$local <- if (tuning$local$share > 0) local_smoother(fit, first)
+  }
+  many <- max(fit$network$size) > bin_limits$fitted
+  if (tuning$tuned && many && plain_share(fit) > 0) {
+    first <- if (is.null(first)) training_pairs(fit) else first
+    bins <- smoother_bins(fit$sides, tuning$bandwidth, first$orders)
+    fit$bins <- list(
+      network = outcome_network(fit$network, first$pairs, bins),
+      sides = lapply(bins, `[[`, "side"),
+      binned = TRUE
+    )
+  }
+  fit
+}
+
+plain_share <- function(fit) if (is.null(fit$trend)) 1 else fit$tuning$blend
+
+scale_sides <- function(sides, method) {
+  lapply(sides, function(side) {
+    side$scale <- learn_scale(side$x, side$coding$d, method)
+    side
+  })
+}
+
+# The standard deviation of each covariate on a side's scale.
+scaled_spread <- function(side) {
+  summarise_columns(apply_scale(side$scale, side$x), TRUE)$sd
+}
+
+smoother_bins <- function(sides, bandwidth, orders) {
+  reach <- unlist(lapply(sides, function(side) {
+    h <- column_bandwidths(bandwidth, side$coding)
+    reach <- ifelse(is_number(side$coding), scaled_spread(side) / h, 1 - h)
+    reach[side$coding$names %in% excess_categories(side, reach)] <- 0
+    stats::setNames(reach, side$coding$names)
+  }))
+  bin_sides(sides, reach, orders, bin_limits$fitted)
+}
+
+local_smoother <- function(fit, first) {
+  tuning <- unclass(fit$tuning)
+  settings <- utils::modifyList(tuning, tuning$local)
+  bins <- smoother_bins(fit$sides, settings$bandwidth, first$orders)
+  network <- residual_network(first, cell_summer(first$pairs, bins))
+  list(
+    network = network,
+    sides = lapply(bins, `[[`, "side"),
+    binned = is_binned(bins),
+    settings = local_settings(settings, network, first$pairs)
+  )
+}
+
+residual_network <- function(first, summer) {
+  left <- residual_sums(first$pairs, first$mean, first$trend$dispersion, summer)
+  network_of_sums(left$sums, left$weight, first$pairs)
+}
+
+# lambda is a weight for each pair, and the engine counts pairs by their weights
+# in the `network`, which here include the variance.
+local_settings <- function(settings, network, pairs) {
+  if (!is.null(settings$lambda)) {
+    count <- (2 - pairs$apart) * sum(pairs$weight)
+    settings$lambda <- settings$lambda * min(count / network$outcome$mass, 1 / least_mean)
+  }
+  settings
+}
+
+# The plain smoother's engine. A given bandwidth keeps the paper's estimator,
+# which for counts has no bound but their range.
+plain_engine <- function(fit) {
+  bounds <- families[[fit$family$name]]$bounds
+  part <- if (is.null(fit$bins)) fit else fit$bins
+  link_engine(part$network, part$sides, fit$tuning, bounds & (fit$tuning$tuned | all(bounds)))
+}
+
+# A smoother at the pairs `rows` of two ends, or at all their pairs.
+smooth_ends <- function(engine, binned, ends, rows, errors) {
+  spaces <- engine[c("from_nodes", "to_nodes")]
+  queries <- list(end_queries(ends[[1]], spaces[[1]]))
+  alike <- !engine$network$bipartite && identical(ends[[1]], ends[[2]])
+  queries[[2]] <- if (alike) queries[[1]] else end_queries(ends[[2]], spaces[[2]])
+  if (!binned) {
+    return(smooth_pairs(engine, queries[[1]], queries[[2]], rows, errors))
+  }
+  rows <- Map(function(end, rows) end$place[rows], queries, rows)
+  interpolate_pairs(engine, lapply(queries, `[[`, "x"), rows, errors)
+}
+
+# The estimates, and for `errors` their variances, at the pairs `rows` of two
+# ends whose values are all known. `columns` are further columns of those pairs.
+estimate_pairs <- function(fit, ends, rows, columns, errors) {
+  plain <- if (plain_share(fit) > 0) {
+    smooth_ends(plain_engine(fit), !is.null(fit$bins), ends, rows, errors)
+  }
+  if (is.null(fit$trend)) {
+    return(plain)
+  }
+  result <- corrected_trend(fit, ends, rows, columns, errors)
+  if (!is.null(plain)) {
+    result <- blend_results(result, plain, plain_share(fit))
+  }
+  if (errors) {
+    family <- with_functions(fit$family)
+    each <- family$variance(standardise(result$fit, family)) * family$scale^2
+    result$n_eff <- fit$trend$dispersion * each / result$pair
+  }
+  c(result, empty = 0)
+}
+
+corrected_trend <- function(fit, ends, rows, columns, errors) {
+  family <- with_functions(fit$family)
+  variables <- trend_variables(fit, ends, rows, columns)
+  result <- predict_trend(fit$trend, variables, pair_rows(ends, rows), family, errors)
+  local <- fit$local
+  if (!is.null(local)) {
+    engine <- link_engine(local$network, local$sides, local$settings, dispersion = 1)
+    step <- smooth_ends(engine, local$binned, ends, rows, errors)
+    step <- map_outputs(step, function(x) replace(x, is.na(x), 0))
+    share <- local$settings$share
+    before <- family$variance(result$fit)
+    result$fit <- family$correct(result$fit, share * step$fit)
+    after <- family$variance(result$fit)
+    for (part in intersect(c("pair", "total"), names(result))) {
+      result[[part]] <- result[[part]] * ratio_or_zero(after, before)^2 +
+        (share * after)^2 * step[[part]]
+    }
+  }
+  result$fit <- unstandardise(result$fit, family)
+  result[-1] <- lapply(result[-1], `*`, family$scale^2)
+  # Averages of the outcomes stay in their range, but a line need not.
+  forms <- block_field(variables, "form")
+  if (family$name == "gaussian" && !any(forms %in% c("linear", "offset"))) {
+    result$fit <- clamp(result$fit, fit$network$outcome$low, fit$network$outcome$high)
+  }
+  result
+}
+
+pair_rows <- function(ends, rows) {
+  list(
+    from = as.integer(rows[[1]]),
+    to = as.integer(rows[[2]]),
+    size = vapply(ends, function(end) nrow(end$x), 0L),
+    apart = TRUE
+  )
+}
+
+# Both estimates rest on the same outcomes, so their errors add. Where the plain
+# smoother has no answer, the other stands alone.
+blend_results <- function(result, plain, share) {
+  mix <- function(a, b) ifelse(is.na(b), a, a + share * (b - a))
+  for (part in intersect(c("pair", "total"), names(result))) {
+    result[[part]] <- mix(sqrt(result[[part]]), sqrt(plain[[part]]))^2
+  }
+  result$fit <- mix(result$fit, plain$fit)
+  result
+}

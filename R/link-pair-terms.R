@@ -1,0 +1,116 @@
+# The values of pair(): a column of the table of pairs, which a fit keeps as the
+# pairs `listed`; or a `matrix`, with the `ids` of its rows and columns and the
+# place `at` which each training node stands among them.
+
+# `number` gives each of the network's nodes its number in the fit.
+read_pair_term <- function(term, dyads, sides, number, env) {
+  columns <- dyads$table$columns
+  value <- evaluating(
+    backtick(term$label),
+    eval(term$code, settle_columns(columns, term$code), env),
+    columns
+  )
+  if (inherits(value, c("dist", "Matrix")) || NCOL(value) > 1) {
+    return(read_pair_matrix(term, value, dyads, sides, number, env))
+  }
+  if (is.null(columns)) {
+    abort(
+      backtick(term$label), " needs a matrix, or the network as a table of ",
+      "pairs."
+    )
+  }
+  frame <- evaluate_variables(list(call("I", term$code)), columns, env)
+  term$kind <- number_kind(frame[[1]], term$label)
+  links <- dyads$table[c("from", "to", "row")]
+  links <- renumber_links(without_loops(links, dyads$bipartite), number)
+  links$value <- column_values(frame[[1]][links$row], term$kind, term$label, links$row)
+  check_one_value(links, dyads, term$label)
+  term$listed <- links[c("from", "to", "value")]
+  term$recipe <- frame_recipe(frame, columns)
+  term[names(term) != "code"]
+}
+
+read_pair_matrix <- function(term, value, dyads, sides, number, env) {
+  aligned <- align_matrix(dense_matrix(value), dyads$bipartite)
+  value <- aligned$x + 0
+  term$ids <- aligned$network$ids
+  term$at <- Map(
+    matrix_places,
+    rep_len(sides, 2),
+    number,
+    term$ids,
+    dim(value),
+    MoreArgs = list(closed = dyads$closed, label = term$label)
+  )
+  if (!dyads$bipartite) {
+    diag(value)[!is.finite(diag(value))] <- NA
+  }
+  if (!dyads$directed) {
+    value <- symmetric_matrix(value, term$label)
+  }
+  check_finite(value[term$at[[1]], term$at[[2]]], term$label, term$at[[1]])
+  term$matrix <- unname(value)
+  # For new nodes, columns of `pairs` stand in for the matrices in the code.
+  names <- all.vars(term$code)
+  columns <- names[vapply(names, function(x) length(get0(x, env)) > 1, NA)]
+  terms <- stats::terms(formula_of(list(call("I", term$code)), env))
+  attr(terms, "predvars") <- attr(terms, "variables")
+  environment(terms) <- capture(term$code, env, columns)
+  term$recipe <- list(terms = terms, columns = columns)
+  term[names(term) != "code"]
+}
+
+# Where a side's nodes stand among a matrix's `count` rows, which may have `ids`.
+# Without them it is in the order of the network, or if that has none, of `data`.
+matrix_places <- function(side, number, ids, count, closed, label) {
+  if (!is.null(ids) && !is.null(side$ids)) {
+    return(find_ids(column_ids(side$ids[side$kept]), ids, backtick(label)))
+  }
+  nodes <- if (closed) length(number) else side$size
+  numbered <- is.null(ids) || anyNA(id_numbers(ids)) || all(id_numbers(ids) == seq_len(count))
+  if (count != nodes || !numbered) {
+    abort(
+      backtick(label), " has ", count_of(count, "node"), ", and the network ",
+      with_commas(nodes), ", with no ids to match them by. Name the nodes in ",
+      "both, or give them in the same order."
+    )
+  }
+  if (closed) match(seq_along(side$kept), number) else side$kept
+}
+
+# A pair() term at the pairs `rows` of two ends. `columns` are the further
+# columns of `pairs`, if it was given.
+pair_term_at <- function(term, network, ends, rows, columns) {
+  needed <- term$recipe$columns
+  if (!is.null(columns) && length(needed) > 0 && all(needed %in% names(columns))) {
+    values <- new_variables(term$recipe, columns, "pairs")[[1]]
+    kind <- term[["kind"]]
+    if (is.null(kind)) {
+      kind <- number_kind(values, term$label)
+    }
+    return(column_values(values, kind, term$label))
+  }
+  nodes <- lapply(1:2, function(k) {
+    end <- ends[[k]]
+    if (is.null(term[["matrix"]])) {
+      end$node
+    } else if (!is.null(end$node)) {
+      term$at[[k]][end$node]
+    } else if (!is.null(end$labels) && !is.null(term$ids[[k]])) {
+      match_ids(end$labels, term$ids[[k]])
+    }
+  })
+  if (is.null(nodes[[1]]) || is.null(nodes[[2]])) {
+    abort(
+      backtick(term$label), " needs `pairs` with the further column ",
+      backtick(needed), " to predict for new nodes."
+    )
+  }
+  nodes <- Map(`[`, nodes, rows)
+  if (!is.null(term[["matrix"]])) {
+    return(term$matrix[do.call(cbind, nodes)])
+  }
+  # The list may have more nodes than a fit with some held out.
+  network$size <- max(unlist(term$listed[1:2]), unlist(nodes), 1, na.rm = TRUE)
+  term$listed$value[find_pairs(nodes[[1]], nodes[[2]], term$listed, network)]
+}

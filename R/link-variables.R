@@ -1,0 +1,122 @@
+# A fit's covariates and terms as the variables of its trend, for two ends.
+# trend-blocks.R says what a variable is.
+
+# `rows` list the pairs, and `columns` are any further columns of those.
+trend_variables <- function(fit, ends, rows, columns = NULL) {
+  c(
+    smoothed_variables(fit, ends),
+    lapply(unname(fit$terms), term_variable, fit$network, ends, rows, columns)
+  )
+}
+
+smoothed_variables <- function(fit, ends) {
+  variables <- lapply(seq_along(fit$sides), function(side) {
+    coding <- fit$sides[[side]]$coding
+    at <- if (fit$network$bipartite) side else 1:2
+    kinds <- rep(coding$kinds, block_field(coding$kinds, "width"))[coding$kept]
+    lapply(seq_along(coding$names), function(k) {
+      list(
+        label = coding$names[k],
+        key = if (kinds[[k]]$width == 1) names(kinds)[k] else coding$names[k],
+        source = "node",
+        form = "smooth",
+        ends = at,
+        levels = if (k > coding$d) kinds[[k]]$levels,
+        values = lapply(1:2, function(end) if (end %in% at) ends[[end]]$x[, k])
+      )
+    })
+  })
+  unlist(variables, recursive = FALSE)
+}
+
+term_variable <- function(term, network, ends, rows, columns) {
+  variable <- list(label = term$label, key = term[["key"]], form = term$form)
+  values <- lapply(ends, function(end) unname(end$values[value_keys(term)]))
+  first <- lapply(values, function(end) if (length(end) > 0) end[[1]])
+  own <- switch(
+    term$type,
+    gap = list(source = "gap", values = first, distance = TRUE),
+    same = list(source = "same", values = shared_codes(first)),
+    great_circle = list(
+      source = "own",
+      values = list(great_circle_km(
+        values[[1]][[1]][rows[[1]]],
+        values[[1]][[2]][rows[[1]]],
+        values[[2]][[1]][rows[[2]]],
+        values[[2]][[2]][rows[[2]]]
+      )),
+      distance = TRUE
+    ),
+    pair = list(
+      source = "own",
+      values = list(pair_term_at(term, network, ends, rows, columns))
+    ),
+    list(
+      source = "node",
+      ends = term_ends(term, network),
+      levels = if (term$kinds[[1]]$type == "category") term$kinds[[1]]$levels,
+      values = first
+    )
+  )
+  c(variable, own)
+}
+
+term_ends <- function(term, network) {
+  if (network$bipartite) term$sides else switch(term$type, from = 1, to = 2, 1:2)
+}
+
+# The text at both ends as numbers that are equal where it is.
+shared_codes <- function(text) {
+  text <- lapply(text, column_text)
+  levels <- sort(unique(unlist(text)), method = "radix")
+  lapply(text, function(x) as.double(match_text(x, levels)))
+}
+
+earth_radius <- 6371.0088
+
+great_circle_km <- function(lon1, lat1, lon2, lat2) {
+  haversine <- sinpi((lat2 - lat1) / 360)^2 +
+    cospi(lat1 / 180) * cospi(lat2 / 180) * sinpi((lon2 - lon1) / 360)^2
+  2 * earth_radius * asin(sqrt(pmin(haversine, 1)))
+}
+
+# The variables at the observed pairs, all of which need a value.
+observed_variables <- function(fit, ends, pairs) {
+  variables <- trend_variables(fit, ends, pairs[c("from", "to")])
+  for (variable in variables) {
+    if (anyNA(variable$values, recursive = TRUE)) {
+      abort(
+        backtick(variable$label), " has no value for some observed pairs. ",
+        "List every pair in the table with a value, or mark those pairs ",
+        "unobserved."
+      )
+    }
+  }
+  variables
+}
+
+# The nodes' values, at both ends, that a term of the pair compares or may.
+close_places <- function(fit, ends) {
+  smoothed <- if (!fit$network$bipartite) smoothed_variables(fit, ends)
+  places <- stats::setNames(lapply(smoothed, `[[`, "values"), block_field(smoothed, "label"))
+  for (term in Filter(Negate(is_node_term), fit$terms)) {
+    for (key in value_keys(term)[seq_along(term$columns)]) {
+      values <- lapply(ends, function(end) end$values[[key]])
+      places[[key]] <- if (term$type == "same") shared_codes(values) else values
+    }
+  }
+  unique(places[order(as.character(names(places)), method = "radix")])
+}
+
+# Which nodes of an end have every value that the fit reads there.
+complete_nodes <- function(fit, end, at) {
+  complete <- end$complete
+  for (term in Filter(function(term) term$type != "pair", fit$terms)) {
+    if (!is_node_term(term) || at %in% term_ends(term, fit$network)) {
+      for (values in end$values[value_keys(term)]) {
+        complete <- complete & !is.na(values)
+      }
+    }
+  }
+  complete
+}

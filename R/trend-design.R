@@ -1,0 +1,87 @@
+# Blocks of columns, and the passes that the C code makes over them.
+#
+# A block is a list with a `source` among these, the `values` that it reads (and
+# for the second node of a pair, its `partners`), its `width`, and if it is more
+# than the value itself, `knots` and a `table` with a column for each knot.
+# src/trend/design.h has the details.
+#
+# `rows` are list(count) for nodes. For pairs they are list(from, to, size,
+# apart), where ends that are `apart` have effects of their own.
+
+block_sources <- c("own", "gap", "same", "tilt", "columns", "products")
+
+# The rows of `x` as a design.
+columns_design <- function(x) {
+  source <- match("columns", block_sources)
+  list(list(source = source, values = x, width = nrow(x)))
+}
+
+block_widths <- function(blocks) vapply(blocks, `[[`, 0, "width")
+
+block_field <- function(blocks, name) {
+  unlist(lapply(blocks, `[[`, name), use.names = FALSE)
+}
+
+# The columns of each block among those of all.
+block_columns <- function(blocks) {
+  widths <- block_widths(blocks)
+  Map(seq.int, cumsum(widths) - widths + 1, cumsum(widths))
+}
+
+design_pass <- function(routine, rows, ...) {
+  .Call(routine, list(threads = wanted_threads(), rows = rows, ...))
+}
+
+# X %*% coefficients, plus for pairs the `effects` of both nodes.
+design_times <- function(rows, blocks, coefficients, ...) {
+  design_pass(
+    C_trend_predict,
+    rows,
+    terms = blocks,
+    coefficients = as.double(coefficients),
+    ...
+  )
+}
+
+# crossprod(X, weight).
+design_totals <- function(rows, blocks, weight) {
+  design_pass(C_trend_totals, rows, terms = blocks, weight = weight)
+}
+
+# Returns list(cross, by_effect): crossprod(others * weight, X), and for pairs
+# the weighted sum of X's rows over those of each node.
+design_moments <- function(rows, blocks, weight, others = NULL, cross = TRUE) {
+  design_pass(
+    C_trend_moments,
+    rows,
+    terms = blocks,
+    others = others,
+    weight = weight,
+    cross = cross
+  )
+}
+
+# t(X).
+design_columns <- function(rows, blocks) {
+  design_pass(C_trend_columns, rows, terms = blocks)
+}
+
+# For each node, the weighted sum of its partners' columns of `x`.
+partner_sums <- function(rows, weight, x) {
+  design_pass(C_trend_partners, rows, weight = weight, x = x)
+}
+
+# The sum of `weight` over the pairs of each node.
+effect_sums <- function(rows, weight) {
+  first <- sum_by(weight, rows$from, rows$size[1])
+  second <- sum_by(weight, rows$to, rows$size[2])
+  if (rows$apart) c(first, second) else first + second
+}
+
+# Sums of `x` in each of the groups 1 to `groups`.
+sum_by <- function(x, group, groups) {
+  .Call(
+    C_group_sums,
+    list(x = as.double(x), group = as.integer(group), groups = groups)
+  )
+}

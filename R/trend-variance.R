@@ -1,0 +1,90 @@
+# The uncertainty of a fitted trend, and its predictions for nodes held out.
+
+# For the terms of the pair, less what node effects can mimic: each node's
+# `score`, and each column's design `effect`. That is how much larger its score's
+# variance is than the model says, when any two pairs that share a node may be
+# dependent. It is taken over whole blocks, and is at least 1.
+clustered_scores <- function(fit, pairs) {
+  blocks <- fit$model$pairs
+  shares <- fit$curvature$split$shares
+  residual <- fit$score$residual / fit$state$dispersion
+  mimicked <- function(weight) {
+    shares * rep(effect_sums(pairs, weight), each = nrow(shares)) +
+      partner_sums(pairs, weight, shares)
+  }
+  score <- design_moments(pairs, blocks, residual, cross = FALSE)$by_effect -
+    mimicked(residual)
+  squares <- design_moments(pairs, blocks, residual^2)
+  own <- diag(squares$cross) -
+    rowSums(shares * (2 * squares$by_effect - mimicked(residual^2)))
+  own <- own * (1 + fit$state$reciprocity)
+  twin <- pairs$layout$twin
+  by_node <- if (is.null(twin)) {
+    rowSums(score^2)
+  } else {
+    rowSums((score + score[, twin, drop = FALSE])^2) / 2
+  }
+  block <- rep(seq_along(blocks), block_widths(blocks))
+  effect <- rowsum(pmax(by_node - own, own), block) /
+    rowsum(diag(fit$curvature$split$within), block)
+  list(score = score, effect = pmax(effect, 1, na.rm = TRUE)[block])
+}
+
+# Returns list(total, pair): the coefficients' posterior covariance, widened by
+# the design effects, and the part of it that is the pairs' own noise.
+trend_covariances <- function(fit, pairs, clustered) {
+  curvature <- fit$curvature
+  covariance <- curvature$covariance
+  layout <- pairs$layout
+  around <- function(meat, at = TRUE) {
+    covariance[, at, drop = FALSE] %*% meat %*% covariance[at, , drop = FALSE]
+  }
+  total <- covariance
+  if (!is.null(clustered)) {
+    extra <- tcrossprod(sqrt(clustered$effect - 1)) * curvature$split$within
+    total <- total + around(extra, fit$model$within)
+  }
+  weight <- curvature$nodes$weight
+  noise <- ratio_or_zero(weight$own, curvature$information)
+  weight <- list(own = weight$own * noise, twin = 0 * weight$twin)
+  meat <- trend_information(fit$model, curvature$split, weight, layout)
+  # The overall mean's information lies half in the pairs of each end.
+  mean <- meat[, seq_along(layout$size), drop = FALSE]
+  mean <- rowSums(mean) / sqrt(sum(mean[seq_along(layout$size), ]))
+  pair <- around(meat + tcrossprod(mean) * mean(noise))
+  list(total = total, pair = pair)
+}
+
+# How the linear predictor of each pair changes when the folds of its two nodes
+# are held out. That is one Newton step from the whole fit for each fold, which
+# is enough for tuning.
+held_out_change <- function(fit, pairs, clustered, fold) {
+  layout <- pairs$layout
+  model <- fit$model
+  curvature <- fit$curvature
+  pull <- times_coupled(curvature$nodes$prior, fit$state$effects, layout)
+  folds <- max(unlist(fold))
+  of_effect <- unlist(rep_len(fold, length(layout$size)))
+  from <- fold[[1]][pairs$from]
+  to <- fold[[length(fold)]][pairs$to]
+  split <- curvature$split
+  split$within <- split$within * (1 - 1 / folds)^2
+  change <- numeric(length(from))
+  for (held in seq_len(folds)) {
+    gone <- of_effect == held
+    lost <- node_totals(model, pull * gone, layout)
+    if (!is.null(clustered)) {
+      # A pair's own noise is in the scores of both its nodes.
+      once <- clustered$effect / (clustered$effect + 1)
+      lost[model$within] <- split$shares %*% (pull * gone) +
+        once * clustered$score %*% gone
+    }
+    weight <- lapply(curvature$nodes$weight, `*`, !gone)
+    information <- trend_information(model, split, weight, layout)
+    diag(information) <- diag(information) + fit$state$precision
+    step <- -solve_scaled(information, lost)
+    moved <- design_times(pairs, model$pairs, step[model$within], effects = node_parts(model, step))
+    change <- change + moved * (from == held | to == held)
+  }
+  change
+}

@@ -1,0 +1,210 @@
+# The trend: a penalised generalised linear model with an effect for each node.
+#
+#   link(mu_ij) = offset + effects of each end + terms of the pair + u_i + v_j
+#
+# The formula's terms are fitted first. Interactions among the smoothed
+# covariates are then tried, some of which read that `additive` stage, and all
+# is fitted again with those that the data support.
+#
+# `pairs` are those of observed_pairs(), and `variables` are described in
+# trend-blocks.R. All is on the family's standard scale.
+
+# Returns the `trend` that a fit keeps, its `mean` at the pairs, and, if each
+# node has a `fold`, that mean with the two nodes `held_out`.
+fit_trend <- function(pairs, variables, fold = NULL) {
+  pairs <- trend_pairs(pairs, variables)
+  fit <- fit_additive(pairs, variables)
+  if ("smooth" %in% block_field(variables, "form")) {
+    fit <- with_interactions(fit, pairs, variables)
+  }
+  fit <- finish_stage(fit, pairs)
+  trend <- fit$stage
+  trend$additive <- fit$additive
+  trend[c("effects", "spread", "dispersion", "reciprocity")] <-
+    fit$state[c("effects", "spread", "dispersion", "reciprocity")]
+  trend$importance <- variable_importance(fit$blocks[is_active(fit$blocks)], length(variables))
+  eta <- model_predictor(pairs, fit$model, fit$state$coefficients, pairs$offset)
+  trend$marginal <- marginal_curve(trend$spread, pairs$family)
+  trend$shift <- matching_shift(pairs, for_new_nodes(trend, eta, 0))
+  mean_at <- function(eta) pairs$family$inverse(for_new_nodes(trend, eta))
+  list(
+    trend = trend,
+    mean = mean_at(eta),
+    held_out = if (!is.null(fold)) {
+      mean_at(eta + held_out_change(fit, pairs, fit$clustered, fold))
+    }
+  )
+}
+
+trend_pairs <- function(pairs, variables) {
+  pairs$layout <- effect_layout(pairs)
+  pairs$offset <- trend_offset(variables, pairs, pairs$family)
+  pairs
+}
+
+fit_additive <- function(pairs, variables) {
+  blocks <- bind_blocks(additive_blocks(variables, pairs), variables, pairs$size)
+  fit <- settle(start_fit(pairs, blocks), pairs, trend_control$rough, FALSE)
+  settle(screen_blocks(fit, pairs), pairs, trend_control$settled, TRUE)
+}
+
+# Converges, and adds the `stage` as a fit keeps it.
+finish_stage <- function(fit, pairs) {
+  fit <- finish(fit, pairs)
+  fit$clustered <- if (length(fit$model$within) > 0) clustered_scores(fit, pairs)
+  fit$stage <- list(
+    blocks = unbind_blocks(fit$blocks[is_active(fit$blocks)]),
+    coefficients = fit$state$coefficients,
+    covariance = trend_covariances(fit, pairs, fit$clustered)
+  )
+  fit
+}
+
+with_interactions <- function(fit, pairs, variables) {
+  active <- fit$blocks[is_active(fit$blocks)]
+  additive <- list(blocks = unbind_blocks(active), coefficients = fit$state$coefficients)
+  parts <- additive_parts(pairs, fit$model, additive)
+  weight <- fit$score$variance
+  additive$centre <- stats::weighted.mean(parts$pairs, weight)
+  additive$spread <- sqrt(stats::weighted.mean((parts$pairs - additive$centre)^2, weight))
+  parts$pairs <- standard_tilt(parts$pairs, additive)
+  importance <- variable_importance(active, length(variables))
+  more <- interaction_blocks(variables, importance, parts, pairs)
+  fit$blocks <- c(fit$blocks, bind_blocks(more, variables, pairs$size, parts))
+  fit <- screen_blocks(fit, pairs)
+  if (fit$entered) {
+    fit <- settle(fit, pairs, trend_control$settled, TRUE)
+  }
+  kinds <- block_field(fit$blocks[is_active(fit$blocks)], "kind")
+  fit$additive <- if (any(kinds %in% c("bend", "tilt"))) additive
+  fit
+}
+
+# A tilt multiplies the terms of the pair as z-scores, if they vary.
+standard_tilt <- function(x, additive) {
+  if (additive$spread > negligible_size) (x - additive$centre) / additive$spread
+}
+
+model_predictor <- function(rows, model, coefficients, offset = NULL) {
+  design_times(
+    rows,
+    model$pairs,
+    coefficients[model$within],
+    effects = node_parts(model, coefficients),
+    offset = offset
+  )
+}
+
+# What the interactions read of the additive stage.
+additive_parts <- function(rows, model, additive) {
+  coefficients <- additive$coefficients
+  within <- design_times(rows, model$pairs, coefficients[model$within])
+  effects <- node_parts(model, coefficients)
+  list(
+    all = design_times(rows, list(), NULL, effects = effects, offset = within),
+    pairs = within
+  )
+}
+
+# The sum of the offsets at some pairs, or NULL if there are none.
+trend_offset <- function(variables, rows, family) {
+  offsets <- Filter(function(x) x$form == "offset", variables)
+  parts <- lapply(offsets, function(variable) {
+    if (variable$source != "node") {
+      return(pair_values(variable, rows))
+    }
+    at_end <- function(end) variable$values[[end]][rows[[c("from", "to")[end]]]]
+    Reduce(`+`, lapply(variable$ends, at_end))
+  })
+  if (length(parts) > 0) Reduce(`+`, parts) / link_unit(family)
+}
+
+# The value of a variable of the pair at each of some pairs.
+pair_values <- function(variable, rows) {
+  block <- list(
+    source = match(variable$source, block_sources),
+    values = variable$values[[1]],
+    partners = variable$values[[length(variable$values)]]
+  )
+  design_times(rows, list(block), 1)
+}
+
+# A new node has an effect too, which is not known, so its mean is the average
+# over all effects. Under a logit link that flattens the curve. This is the
+# change in the logit, as a block; under the others it is a mere shift.
+marginal_curve <- function(spread, family) {
+  if (family$name != "binomial") {
+    return(NULL)
+  }
+  variance <- sum(rep_len(spread[seq_len(min(length(spread), 2))], 2))
+  draws <- seq(-marginal$reach, marginal$reach, length.out = marginal$draws)
+  chance <- stats::dnorm(draws) / sum(stats::dnorm(draws))
+  lower <- seq(-marginal$logit - variance, 0, length.out = marginal$knots)
+  mean <- stats::plogis(outer(lower, draws * sqrt(variance), "+")) %*% chance
+  change <- drop(stats::qlogis(mean)) - lower
+  mirrored <- function(x) c(x, -rev(x)[-1])
+  list(source = 1, knots = mirrored(lower), table = rbind(mirrored(change)))
+}
+
+# The effects are averaged at this many `draws` within `reach` standard
+# deviations, for this many `knots` out to a `logit` beyond which the change is
+# level.
+marginal <- list(draws = 65, reach = 8, knots = 64, logit = 8)
+
+# From the linear predictor with no node effects to that of a new pair's mean.
+for_new_nodes <- function(trend, eta, shift = trend$shift) {
+  if (is.null(trend$marginal)) {
+    return(eta + shift)
+  }
+  curve <- list(c(trend$marginal, list(values = eta)))
+  design_times(list(count = length(eta)), curve, 1, offset = eta) + shift
+}
+
+# A trend as a model of some `rows` whose ends are apart.
+bound_model <- function(trend, variables, rows) {
+  bound <- function(stage, ...) {
+    blocks <- bind_blocks(stage$blocks, variables, rows$size, ...)
+    arrange_blocks(blocks, list(size = rows$size))
+  }
+  additive <- trend$additive
+  if (is.null(additive)) {
+    return(bound(trend))
+  }
+  parts <- additive_parts(rows, bound(additive), additive)
+  parts$pairs <- standard_tilt(parts$pairs, additive)
+  bound(trend, parts)
+}
+
+# The mean at some pairs of new nodes as `fit`, and for `errors` its variances
+# `pair` and `total`.
+predict_trend <- function(trend, variables, rows, family, errors) {
+  model <- bound_model(trend, variables, rows)
+  offset <- trend_offset(variables, rows, family)
+  eta <- model_predictor(rows, model, trend$coefficients, offset)
+  mean_at <- function(eta) family$inverse(for_new_nodes(trend, eta))
+  result <- list(fit = mean_at(eta))
+  if (errors) {
+    slope <- family$variance(result$fit) * (for_new_nodes(trend, eta + 0.5) - for_new_nodes(trend, eta - 0.5))
+    variances <- lapply(trend$covariance, function(covariance) {
+      slope^2 * predictor_variance(rows, model, covariance)
+    })
+    result[c("pair", "total")] <- list(do.call(pmin, variances), variances$total)
+  }
+  result
+}
+
+predictor_variance <- function(rows, model, covariance) {
+  size <- sqrt(pmax(diag(covariance), .Machine$double.xmin))
+  modes <- eigen(covariance / tcrossprod(size), symmetric = TRUE)
+  root <- sqrt(pmax(modes$values, 0)) * t(modes$vectors * size)
+  of_effects <- lapply(model$ends, function(end) {
+    root[, end$columns, drop = FALSE] %*% design_columns(end$rows, end$blocks)
+  })
+  design_pass(
+    C_trend_squares,
+    rows,
+    terms = model$pairs,
+    of_effects = do.call(cbind, of_effects),
+    of_columns = root[, model$within, drop = FALSE]
+  )
+}

@@ -1,0 +1,218 @@
+/* The trend's passes, from R. Every request has `rows` and most have `terms`.
+ */
+#include "r-call.h"
+#include "trend/passes.h"
+
+/* Rows are pairs if they have `from` and `to`, among `size` nodes at each end.
+ * The ends share their effects unless they are `apart`. */
+static Rows read_rows(SEXP arguments) {
+  SEXP list = field(arguments, "rows");
+  if (Rf_isNull(field(list, "from"))) {
+    const int64_t count = (int64_t)number_field(list, "count", 0, 0x1p52);
+    return (Rows){count, {NULL, NULL}, 0, 0};
+  }
+  const int64_t count = Rf_xlength(field(list, "from"));
+  const int32_t *const size = integers_field(list, "size", 2);
+  const int apart = flag_field(list, "apart");
+  const Rows rows = {count,
+                     {positions_field(list, "from", count, size[0]),
+                      positions_field(list, "to", count, size[1])},
+                     apart ? size[0] : 0,
+                     (int64_t)size[1] + (apart ? size[0] : 0)};
+  require(rows.node[1] != NULL && size[0] >= 0 && size[1] >= 0 &&
+              (apart || size[0] == size[1]),
+          "rows");
+  return rows;
+}
+
+static Rows read_pairs(SEXP arguments) {
+  const Rows rows = read_rows(arguments);
+  require(rows.node[0] != NULL, "rows");
+  return rows;
+}
+
+/* The values of the nodes at both ends, of which products have several each. */
+static void read_node_values(SEXP list, const Rows *rows, Term *term) {
+  const char *const names[2] = {"values", "partners"};
+  const int64_t second = rows->effects - rows->shift;
+  const int64_t nodes[2] = {rows->shift > 0 ? rows->shift : second, second};
+  require(rows->node[0] != NULL, "source");
+  for (int end = 0; end < 2; end++) {
+    term->features[end] =
+        term->source == PRODUCTS ? Rf_nrows(field(list, names[end])) : 1;
+    term->value[end] =
+        reals_field(list, names[end], term->features[end] * nodes[end]);
+  }
+}
+
+static void read_products(SEXP list, Term *term) {
+  term->width = Rf_xlength(field(list, "first"));
+  term->symmetric = flag_field(list, "symmetric");
+  term->feature[0] =
+      positions_field(list, "first", term->width, term->features[0]);
+  term->feature[1] =
+      positions_field(list, "second", term->width, term->features[1]);
+  require(term->width > 0 && term->feature[1] != NULL &&
+              (term->features[0] == term->features[1] || !term->symmetric),
+          "products");
+}
+
+static Term read_term(SEXP list, const Rows *rows) {
+  Term term = {.source = (Source)(number_field(list, "source", 1, SOURCES) - 1),
+               .width = 1,
+               .knots = Rf_xlength(field(list, "knots"))};
+  require(term.source < COLUMNS || term.knots == 0, "knots");
+  if (term.source == COLUMNS) {
+    term.width = Rf_nrows(field(list, "values"));
+  }
+  if (term.source == OWN || term.source == COLUMNS) {
+    term.value[0] = reals_field(list, "values", term.width * rows->count);
+  } else {
+    read_node_values(list, rows, &term);
+  }
+  if (term.source == TILT) {
+    term.scale = reals_field(list, "scale", rows->count);
+  }
+  if (term.source == PRODUCTS) {
+    read_products(list, &term);
+  }
+  if (term.knots > 0) {
+    require(term.knots > 1, "knots");
+    term.width = Rf_xlength(field(list, "table")) / term.knots;
+    term.knot = reals_field(list, "knots", term.knots);
+    term.table = reals_field(list, "table", term.width * term.knots);
+  }
+  return term;
+}
+
+static Design read_design(Host *host, SEXP arguments, const char *name,
+                          const Rows *rows) {
+  SEXP list = field(arguments, name);
+  require(TYPEOF(list) == VECSXP, name);
+  Term *const term = ALLOCATE(host, XLENGTH(list), Term);
+  for (R_xlen_t t = 0; t < XLENGTH(list); t++) {
+    term[t] = read_term(VECTOR_ELT(list, t), rows);
+  }
+  return design_make(host, term, XLENGTH(list));
+}
+
+static const double *optional_reals(SEXP list, const char *name,
+                                    int64_t length) {
+  return Rf_isNull(field(list, name)) ? NULL : reals_field(list, name, length);
+}
+
+static Predictor read_predictor(Host *host, SEXP arguments, Rows rows) {
+  const Design design = read_design(host, arguments, "terms", &rows);
+  const double *const effect =
+      optional_reals(arguments, "effects", rows.effects);
+  require(effect == NULL || rows.node[0] != NULL, "effects");
+  return (Predictor){rows, design,
+                     optional_reals(arguments, "offset", rows.count), effect,
+                     reals_field(arguments, "coefficients", design.width)};
+}
+
+static double *new_reals(SEXP list, int at, int64_t length) {
+  SEXP x = SET_VECTOR_ELT(list, at, Rf_allocVector(REALSXP, length));
+  expect_full_use(REAL(x), (size_t)length * sizeof(double));
+  return REAL(x);
+}
+
+/* Unwraps a protected list of one result. */
+static SEXP only_result(SEXP list) {
+  UNPROTECT(1);
+  return VECTOR_ELT(list, 0);
+}
+
+SEXP trend_predict(Host *host, SEXP arguments) {
+  const Predictor predictor =
+      read_predictor(host, arguments, read_rows(arguments));
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, 1));
+  pass_predict(host, &predictor, new_reals(result, 0, predictor.rows.count));
+  return only_result(result);
+}
+
+SEXP trend_score(Host *host, SEXP arguments) {
+  const char *names[] = {"loss",     "effects",  "coefficients",
+                         "residual", "variance", ""};
+  const Rows rows = read_pairs(arguments);
+  const Predictor predictor = read_predictor(host, arguments, rows);
+  const Outcomes outcomes = {
+      (Family)(number_field(arguments, "family", 1, FAMILIES) - 1),
+      reals_field(arguments, "y", rows.count),
+      reals_field(arguments, "weight", rows.count)};
+  const int keep = flag_field(arguments, "keep");
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  Score score = {0, new_reals(result, 1, rows.effects),
+                 new_reals(result, 2, predictor.design.width),
+                 keep ? new_reals(result, 3, rows.count) : NULL,
+                 keep ? new_reals(result, 4, rows.count) : NULL};
+  pass_score(host, &predictor, &outcomes, &score);
+  SET_VECTOR_ELT(result, 0, Rf_ScalarReal(score.loss));
+  UNPROTECT(1);
+  return result;
+}
+
+SEXP trend_totals(Host *host, SEXP arguments) {
+  const Rows rows = read_rows(arguments);
+  const Design design = read_design(host, arguments, "terms", &rows);
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, 1));
+  pass_totals(host, &rows, &design,
+              reals_field(arguments, "weight", rows.count),
+              new_reals(result, 0, design.width));
+  return only_result(result);
+}
+
+/* The cross product has a row for each column of the `others`, if given. */
+SEXP trend_moments(Host *host, SEXP arguments) {
+  const char *names[] = {"cross", "by_effect", ""};
+  const Rows rows = read_rows(arguments);
+  const Design own = read_design(host, arguments, "terms", &rows);
+  const int same = Rf_isNull(field(arguments, "others"));
+  const Design other =
+      same ? own : read_design(host, arguments, "others", &rows);
+  const Design *const design[2] = {&own, same ? &own : &other};
+  const double *const weight = reals_field(arguments, "weight", rows.count);
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  double *const cross =
+      flag_field(arguments, "cross")
+          ? new_matrix(result, 0, REALSXP, other.width, own.width)
+          : NULL;
+  double *const by_effect =
+      rows.effects > 0 ? new_matrix(result, 1, REALSXP, own.width, rows.effects)
+                       : NULL;
+  pass_moments(host, &rows, design, weight, cross, by_effect);
+  UNPROTECT(1);
+  return result;
+}
+
+SEXP trend_partners(Host *host, SEXP arguments) {
+  const Rows rows = read_pairs(arguments);
+  const int64_t width =
+      Rf_xlength(field(arguments, "x")) / max_count(rows.effects, 1);
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, 1));
+  pass_partners(host, &rows, reals_field(arguments, "weight", rows.count),
+                reals_field(arguments, "x", width * rows.effects), width,
+                new_matrix(result, 0, REALSXP, width, rows.effects));
+  return only_result(result);
+}
+
+SEXP trend_columns(Host *host, SEXP arguments) {
+  const Rows rows = read_rows(arguments);
+  const Design design = read_design(host, arguments, "terms", &rows);
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, 1));
+  pass_columns(host, &rows, &design,
+               new_matrix(result, 0, REALSXP, design.width, rows.count));
+  return only_result(result);
+}
+
+SEXP trend_squares(Host *host, SEXP arguments) {
+  const Rows rows = read_pairs(arguments);
+  const Design design = read_design(host, arguments, "terms", &rows);
+  const int64_t rank = Rf_nrows(field(arguments, "of_effects"));
+  const Root root = {rank,
+                     reals_field(arguments, "of_effects", rank * rows.effects),
+                     reals_field(arguments, "of_columns", rank * design.width)};
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, 1));
+  pass_squares(host, &rows, &design, &root, new_reals(result, 0, rows.count));
+  return only_result(result);
+}

@@ -1,0 +1,2 @@
+#define SIMD_LEVEL 1
+#include "loops.c" /* NOLINT(bugprone-suspicious-include) */
