@@ -64,8 +64,8 @@ distinct_queries <- function(x) {
 }
 
 # Smooths at all pairs of two query sets, as matrices, or at the `pairs` listed
-# as two vectors of rows. Returns `fit` and the count of `empty` windows, and for
-# `errors` the variances `pair` and `total` and the effective pairs `n_eff`.
+# as two vectors of rows. Returns `fit` and the count of `empty` windows, and
+# for `errors` the variances `pair` and `total`, and `n_eff`.
 smooth_pairs <- function(engine, from, to, pairs = NULL, errors = FALSE) {
   place <- lapply(list(from, to), function(queries) {
     if (is.null(queries$place)) seq_len(nrow(queries$x)) else queries$place

@@ -94,24 +94,34 @@ void leave_out_sums(const Plan *plan, const double *own[2][STRIP],
   }
 }
 
-/* Takes from a view's sums what the node at `gone` gave them. */
+/* Takes from a view's sums, at one `leaf` of the other end, what the node at
+ * `gone` gave them. */
 static void subtract_node(const Network *network, End end, const View *view,
-                          const Window *others, int64_t gone, View *copy) {
-  const double weight = view->window.weight[gone];
-  for (int64_t at = 0; at < others->leaves * LEAF; at++) {
-    const int64_t i = (int64_t)others->leaf[at / LEAF] * LEAF + at % LEAF;
-    const int paired = i < network->nodes->tree.n && i != gone;
-    const int64_t from = end == FROM ? gone : i, to = end == FROM ? i : gone;
-    const double y = paired ? network_outcome(network, from, to) : NAN;
-    const double w = isnan(y) ? 0 : network_weight(network, from, to);
-    const double base = paired && has_full_base(network);
-    for (Source source = VALUE; source <= COUNT && view->sum[source] != NULL;
-         source++) {
-      const double value =
-          weigh_source(source, source_value(source, y, 0), w, w);
-      copy->sum[source][i] =
-          view->sum[source][i] - weight * (value - is_in_base(source) * base);
+                          int64_t leaf, int64_t gone, View *copy) {
+  const End other = end == FROM ? TO : FROM;
+  const int64_t first = leaf * LEAF,
+                count = tree_leaf_size(&network->nodes->tree, leaf);
+  int32_t node[LEAF];
+  double y[LEAF], w[LEAF], given[LEAF];
+  const Outcomes pairs = {y, network->weighted ? w : NULL};
+  for (int64_t at = 0; at < LEAF; at++) {
+    node[at] = (int32_t)(first + at);
+  }
+  network_outcomes(network, other, node, count, gone, y);
+  if (network->weighted) {
+    network_weights(network, other, node, count, gone, w);
+  }
+  for (Source source = VALUE; source <= COUNT && view->sum[source] != NULL;
+       source++) {
+    simd->fill(given, is_in_base(source) && has_full_base(network) ? -1 : 0,
+               LEAF);
+    if (gone / LEAF == leaf) {
+      given[gone % LEAF] = 0; /* the base pairs no node with itself */
     }
+    link_loops()->add_source(given, source, &pairs, &pairs, count);
+    memcpy(copy->sum[source] + first, view->sum[source] + first, sizeof given);
+    simd->add_multiple(copy->sum[source] + first, -view->window.weight[gone],
+                       given, count);
   }
 }
 
@@ -130,7 +140,10 @@ void leave_out_views(const Network *network, const View *const view[2],
     kept->weight[self[!end]] = 0;
     memcpy(copy[end].query, view[end]->query,
            sizeof(double) * network->nodes->tree.metric.p);
-    subtract_node(network, end, view[end], &view[!end]->window, self[!end],
-                  copy + end);
+    const Window *const others = &view[!end]->window;
+    for (int64_t at = 0; at < others->leaves; at++) {
+      subtract_node(network, end, view[end], others->leaf[at], self[!end],
+                    copy + end);
+    }
   }
 }

@@ -28,15 +28,19 @@ LOOP double window_sum(const Tree *tree, const Window *window,
 }
 
 /* Adds one end's part to r and l for WIDTH nodes of a leaf. */
-INLINE void add_node_part(const NodePart *part, int64_t leaf, int64_t i,
-                          Vector *r, Vector *l, Vector *plain, Vector *tilted) {
+INLINE void add_node_part(const NodePart *part, int counted, int64_t leaf,
+                          int64_t i, Vector *r, Vector *l, Vector *plain,
+                          Vector *tilted) {
   const int64_t at = leaf * LEAF + i;
   const Vector a = load(part->window->weight + at);
-  const Vector base =
-      part->base -
-      (part->overlap != NULL ? load(part->overlap + at) : spread(0));
-  const Vector partners =
-      part->weight != NULL ? base + load(part->weight + at) : base;
+  Vector partners = spread(part->base);
+  if (part->overlap != NULL) {
+    partners -= load(part->overlap + at);
+  }
+  const Vector count = counted ? partners + load(part->count + at) : partners;
+  if (part->weight != NULL) {
+    partners += load(part->weight + at);
+  }
   Vector level = spread(part->level), g = spread(part->influence);
   for (int64_t k = 0; k < part->slopes; k++) {
     const Vector z =
@@ -47,13 +51,11 @@ INLINE void add_node_part(const NodePart *part, int64_t leaf, int64_t i,
   const Vector mass = a * partners, share = g * mass;
   *r += g * (a * load(part->value + at) - mass * level);
   *l += share + part->slope_share * mass;
-  const Vector square =
-      mass * (part->count != NULL ? a * (base + load(part->count + at)) : mass);
-  *plain += square;
-  *tilted += g * g * square;
+  *plain += mass * (counted ? a * count : mass);
+  *tilted += share * (counted ? g * a * count : share);
 }
 
-LOOP NodeSums node_sums(const NodePart *parts, int same_nodes) {
+INLINE NodeSums sum_nodes(const NodePart *parts, int same_nodes, int counted) {
   const Window *const from = parts[FROM].window, *const to = parts[TO].window;
   Vector cluster = spread(0), plain[2] = {{0}}, tilted[2] = {{0}};
   for (int64_t f = 0, t = 0; f < from->leaves || t < to->leaves;) {
@@ -65,10 +67,11 @@ LOOP NodeSums node_sums(const NodePart *parts, int same_nodes) {
     for (int64_t i = 0; i < LEAF; i += WIDTH) {
       Vector r = spread(0), l = spread(0);
       if (in_from) {
-        add_node_part(parts, from_leaf, i, &r, &l, plain, tilted);
+        add_node_part(parts, counted, from_leaf, i, &r, &l, plain, tilted);
       }
       if (in_to) {
-        add_node_part(parts + 1, to_leaf, i, &r, &l, plain + 1, tilted + 1);
+        add_node_part(parts + 1, counted, to_leaf, i, &r, &l, plain + 1,
+                      tilted + 1);
       }
       r /= 1 - lower(l, spread(MOST_LEVERAGE));
       cluster += r * r;
@@ -79,4 +82,11 @@ LOOP NodeSums node_sums(const NodePart *parts, int same_nodes) {
   return (NodeSums){total(cluster),
                     {total(plain[FROM]), total(plain[TO])},
                     {total(tilted[FROM]), total(tilted[TO])}};
+}
+
+/* The loop is compiled twice, so that without counts it never tests for them.
+ */
+LOOP NodeSums node_sums(const NodePart *parts, int same_nodes) {
+  return parts->count != NULL ? sum_nodes(parts, same_nodes, 1)
+                              : sum_nodes(parts, same_nodes, 0);
 }

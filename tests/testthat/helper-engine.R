@@ -91,7 +91,7 @@ stacked_pairs <- function(case, x, at, kernel = "epanechnikov") {
   )
 }
 
-# The variances of variance.h from stacked pairs, for windows that share no node.
+# The variances of variance.h from stacked pairs, for windows that are apart.
 # With `centred`, a node's sum takes its partners' covariates at their mean, as
 # the engine does. There is one covariate at each end.
 reference_errors <- function(
