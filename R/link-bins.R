@@ -129,11 +129,10 @@ network_of_sums <- function(sums, weight, pairs) {
 }
 
 # The mean outcomes between bins, within the whole network's range.
-outcome_network <- function(network, pairs, bins) {
+outcome_network <- function(network, pairs, bins, summer = cell_summer(pairs, bins)) {
   if (!is_binned(bins)) {
     return(network)
   }
-  summer <- cell_summer(pairs, bins)
   weight <- if (is.null(pairs$stands_for)) {
     summer(pairs$weight)
   } else {

@@ -4,9 +4,6 @@
 
 tune_blend <- function(fit, first, settings, shape) {
   pairs <- first$pairs
-  if (settings$scale == "auto") {
-    settings$scale <- "rank"
-  }
   if (!any(shape > 0)) {
     settings <- constant_settings(settings, covariate_kinds(fit$sides))
     settings[c("local", "blend")] <- list(list(share = 0), 0)
@@ -15,55 +12,65 @@ tune_blend <- function(fit, first, settings, shape) {
   sizes <- fit$network$size[seq_along(fit$sides)]
   space <- search_space(fit, first, shape, search_bins(sizes))
   summer <- cell_summer(pairs, space$bins)
-  cell <- attr(summer, "cell")
   starts <- first_settings(settings, space)
   local <- tune_local(first, space, summer, starts)
-  corrected <- pairs$family$correct(first$held_out, local$change[cell])
-  scorer <- plain_scorer(fit, first, space)
+  held_out <- first$held_out
+  if (local$settings$share > 0) {
+    held_out <- pairs$family$correct(held_out, local$change[attr(summer, "cell")])
+  }
+  plain <- tune_rival(fit, first, space, summer, starts, held_out)
+  settings <- plain$settings
+  settings$bandwidth <- space$widen(settings$bandwidth)
+  settings[c("local", "blend")] <- list(local$settings, plain$share)
+  list(settings = settings, path = plain$path, loss = mean_loss(pairs, plain$blended))
+}
+
+# Returns the plain smoother's `settings`, the search's `path`, its `share` in a
+# blend with the `held_out` trend, and the `blended` means.
+tune_rival <- function(fit, first, space, summer, starts, held_out) {
+  scorer <- plain_scorer(fit, first, space, summer)
   search <- bandwidth_search(scorer$score, scorer$noise, space$numeric)
-  share_of <- function(settings) {
-    blend_share(pairs, corrected, scorer$left_out(settings)[cell])
+  forms <- block_field(fit$terms, "form")
+  blend_at <- function(settings) {
+    other <- scorer$left_out(settings)[attr(summer, "cell")]
+    blend <- blend_share(first$pairs, held_out, other, length(forms) == 0)
+    # The plain smoother cannot keep to an offset or a straight line.
+    share <- blend * (blend > link_search$blend[2] && all(forms == "curve"))
+    list(settings = settings, share = share, blended = held_out + share * (other - held_out))
   }
-  plain <- best_start(starts, scorer$prior, search, function(best) {
-    share_of(best) > link_search$blend[2]
-  })
-  blend <- share_of(plain)
-  if (blend > link_search$blend[1]) {
-    plain <- polish(plain, space$numeric, search$loss, c(2, sqrt(2)))
-    blend <- share_of(plain)
+  best <- blend_at(best_start(starts, scorer$prior, search, function(flat) length(forms) == 0))
+  if (best$share > link_search$blend[1]) {
+    steps <- c(2, if (length(forms) == 0) sqrt(2))
+    polished <- polish(best$settings, space$numeric, search$loss, steps)
+    best <- blend_at(widest_as_good(polished, space$numeric, search))
   }
-  blend <- blend * (blend > link_search$blend[2])
-  if (blend > 0) {
-    corrected <- corrected + blend * (scorer$left_out(plain)[cell] - corrected)
-  }
-  plain$bandwidth <- space$widen(plain$bandwidth)
-  plain[c("local", "blend")] <- list(local$settings, blend)
-  list(settings = plain, path = search$path(), loss = mean_loss(pairs, corrected))
+  c(best, list(path = search$path()))
 }
 
 # Settings to start from, as list(flat, planes), with windows from the widest to
-# the narrowest.
+# the narrowest. Ranks suit a local constant, but would bend what a plane fits.
 first_settings <- function(settings, space) {
   numeric <- space$numeric
   wanted <- settings$degree
-  unit <- space$unit(settings$scale)
-  settings$degree <- 0
-  settings$bandwidth <- ifelse(numeric, unit, link_search$other_level)
-  nodes <- space$engine(NULL, settings)[c("from_nodes", "to_nodes")]
-  d <- max(vapply(nodes, `[[`, 0, "d"))
-  widths <- 1
-  if (d > 0) {
+  starts <- function(degree, scale) {
+    settings$scale <- if (settings$scale == "auto") scale else settings$scale
+    settings[c("degree", "ridge")] <- list(degree, degree * link_search$ridge)
+    settings$bandwidth <- ifelse(numeric, space$unit(settings$scale), link_search$other_level)
+    nodes <- space$engine(NULL, settings)[c("from_nodes", "to_nodes")]
     ends <- vapply(Filter(function(end) end$d > 0, nodes), width_range, c(0, 0))
-    ends <- log(apply(ends, 1, max) * kernel_reach(settings$kernel))
+    if (length(ends) == 0) {
+      return(list(settings))
+    }
+    ends <- log(apply(ends, 1, max) * kernel_reach(settings$kernel) * (1 + degree))
     widths <- exp(seq(ends[2], ends[1], length.out = link_search$widths))
+    lapply(unique(widths), scale_bandwidth(numeric), settings = settings)
   }
-  flat <- lapply(unique(widths), scale_bandwidth(numeric), settings = settings)
-  planes <- lapply(flat, replace, c("degree", "ridge"), list(1, link_search$ridge))
-  planes <- lapply(planes, scale_bandwidth(numeric), 2)
-  affordable <- d > 0 && d <= link_search$plane_numbers
+  affordable <- space$d > 0 && space$d <= link_search$plane_numbers
   list(
-    flat = if (!identical(wanted, 1)) flat,
-    planes = if (identical(wanted, 1) || (is.null(wanted) && affordable)) planes
+    flat = if (!identical(wanted, 1)) starts(0, "rank"),
+    planes = if (identical(wanted, 1) || (is.null(wanted) && affordable)) {
+      function() starts(1, "sd")
+    }
   )
 }
 
@@ -92,7 +99,7 @@ best_start <- function(starts, prior, search, promising) {
     return(best)
   }
   plane <- NULL
-  for (narrower in lapply(starts$planes, with_prior)) {
+  for (narrower in lapply(starts$planes(), with_prior)) {
     if (!is.null(plane) && !improves(search$loss(narrower), search$loss(plane))) {
       break
     }
@@ -102,13 +109,30 @@ best_start <- function(starts, prior, search, promising) {
 }
 
 # The share of `other` in a blend with `mean` that best fits the outcomes, by
-# weighted least squares.
-blend_share <- function(pairs, mean, other) {
-  apart <- other - mean
+# weighted least squares. If `other` is `preferred`, `mean` must earn its share.
+blend_share <- function(pairs, mean, other, preferred) {
+  apart <- mean - other
   weight <- pairs$weight * apart /
     (pairs$family$variance((mean + other) / 2) + least_mean)
-  clamp(ratio_or_zero(sum(weight * (pairs$y - mean)), sum(weight * apart)), 0, 1)
+  size <- sum(weight * apart)
+  own <- ratio_or_zero(sum(weight * (pairs$y - other)), size)
+  if (preferred) {
+    scores <- weight * (pairs$y - other - own * apart)
+    evidence <- own * size / sqrt(dyadic_variance(pairs, scores))
+    own <- own * trust(evidence, link_search$against_plain)
+  }
+  1 - clamp(own, 0, 1)
 }
+
+# The variance of the sum of some `scores`, one for each pair, when any two
+# pairs that share a node may be dependent.
+dyadic_variance <- function(pairs, scores) {
+  by_node <- effect_sums(replace(pairs, "apart", pairs$bipartite), scores)
+  max(sum(by_node^2) - sum(scores^2), sum(scores^2), .Machine$double.xmin)
+}
+
+# From 0, for `evidence` of at most `needed` standard errors, quickly to 1.
+trust <- function(evidence, needed) 1 - (needed / max(evidence, needed))^4
 
 # Returns the local step's `settings`, with the `share` of its correction that is
 # applied, and that `change` as a matrix with nodes left out. The loss is the
@@ -140,9 +164,9 @@ tune_local <- function(first, space, summer, starts) {
     best <- polish(best, space$numeric, search$loss, 2)
   }
   found <- step(best)
-  trust <- max(1 - (link_search$evidence[1] / evidence(best))^2, 0)
-  best <- best[c("bandwidth", "degree", "pseudo_count", "ridge")]
+  trusted <- trust(evidence(best), link_search$evidence[1])
+  best <- best[c("bandwidth", "scale", "degree", "pseudo_count", "ridge")]
   best$bandwidth <- space$widen(best$bandwidth)
-  best$share <- trust * found$share
+  best$share <- trusted * found$share
   list(settings = best, change = best$share * found$change)
 }

@@ -138,7 +138,7 @@ part_test <- function(model, part) {
     return(c(0, NA))
   }
   # What the data alone say of these coefficients.
-  precision <- invert_scaled(fitted$curvature$covariance[at, at, drop = FALSE])
+  precision <- invert_steadily(fitted$curvature$covariance[at, at, drop = FALSE])
   score <- precision %*% fitted$state$coefficients[at]
   diag(precision) <- diag(precision) - fitted$state$precision[at]
   curved <- block_field(fitted$stage$blocks[part$blocks], "kind") != "fixed"

@@ -83,7 +83,8 @@ smoother_bins <- function(sides, bandwidth, orders) {
 local_smoother <- function(fit, first) {
   tuning <- unclass(fit$tuning)
   settings <- utils::modifyList(tuning, tuning$local)
-  bins <- smoother_bins(fit$sides, settings$bandwidth, first$orders)
+  sides <- scale_sides(fit$sides, settings$scale)
+  bins <- smoother_bins(sides, settings$bandwidth, first$orders)
   network <- residual_network(first, cell_summer(first$pairs, bins))
   list(
     network = network,

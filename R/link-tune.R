@@ -30,7 +30,10 @@ link_search <- list(
   evidence = c(1.5, 3),
   # The plain smoother is refined if it has this share of the blend, and dropped
   # below that one.
-  blend = c(0.3, 0.05)
+  blend = c(0.3, 0.05),
+  # Where the formula has only covariates, the paper's own estimator stands
+  # unless the trend is better by this many standard errors.
+  against_plain = 1.75
 )
 
 # Nodes cannot be left out of a network with fewer, or of a side with under two.
@@ -90,8 +93,8 @@ smoother_shape <- function(sides, first) {
   }))
 }
 
-# What a search needs of the covariates that have a `shape`: which are `numeric`;
-# their `bins`; and for a scale, the bins as sides(), the bandwidths of unit()
+# What a search needs of the covariates that have a `shape`: which are `numeric`,
+# and the most of those at an end, `d`; their `bins`; and for a scale, the bins as sides(), the bandwidths of unit()
 # width, and the engine() for some settings.
 search_space <- function(fit, first, shape, counts) {
   all <- covariate_kinds(fit$sides)
@@ -111,6 +114,7 @@ search_space <- function(fit, first, shape, counts) {
   }
   list(
     numeric = all[used],
+    d = max(vapply(fit$sides, function(side) sum(shape[side$coding$names[is_number(side$coding)]] > 0), 0)),
     bins = bins,
     widen = widen,
     unit = function(scale) {
@@ -147,9 +151,9 @@ node_losses <- function(weight, bipartite) {
 
 # The plain smoother's left_out() matrix on the standard scale, the score() and
 # noise() that a search needs, and the pseudo-pairs to start with.
-plain_scorer <- function(fit, first, space) {
+plain_scorer <- function(fit, first, space, summer) {
   family <- first$pairs$family
-  network <- outcome_network(fit$network, first$pairs, space$bins)
+  network <- outcome_network(fit$network, first$pairs, space$bins, summer)
   y <- standardise(as_dense(network), family)
   weight <- dense_weights(network)
   weight <- replace(if (is.null(weight)) 0 * y + 1 else weight, is.na(y), 0)
@@ -177,13 +181,13 @@ plain_scorer <- function(fit, first, space) {
 # The smoother alone gets the whole search of tuning-bandwidth.R.
 tune_plain <- function(fit, first, settings, shape) {
   space <- search_space(fit, first, shape, bin_limits$fitted)
-  scorer <- plain_scorer(fit, first, space)
+  summer <- cell_summer(first$pairs, space$bins)
+  scorer <- plain_scorer(fit, first, space, summer)
   size <- function(scale) {
-    d <- max(vapply(fit$sides, function(side) sum(shape[side$coding$names] > 0 & is_number(side$coding)), 0))
-    space$unit(scale) * first_width(d, max(fit$network$size), settings$kernel)
+    space$unit(scale) * first_width(space$d, max(fit$network$size), settings$kernel)
   }
   found <- search_bandwidths(settings, scorer$score, scorer$noise, space$numeric, size, scorer$prior)
-  cell <- attr(cell_summer(first$pairs, space$bins), "cell")
+  cell <- attr(summer, "cell")
   found$loss <- mean_loss(first$pairs, scorer$left_out(found$settings)[cell])
   found$settings$bandwidth <- space$widen(found$settings$bandwidth)
   found

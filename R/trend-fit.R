@@ -7,8 +7,8 @@
 trend_control <- list(
   # A block enters with more degrees of freedom than the first, and leaves with
   # fewer than the second. Either way it changes next to nothing.
-  enter = 0.1,
-  leave = 0.03,
+  enter = 0.3,
+  leave = 0.15,
   # Candidates are measured together up to this many columns, and this many
   # numbers for all the nodes.
   screen_columns = 64,
@@ -16,11 +16,11 @@ trend_control <- list(
   # Rounds stop when one moves the estimates by less than this, in squared
   # standard errors, for each hundred parameters.
   rough = 20,
-  settled = 1,
+  settled = 4,
   most_rounds = 15,
   # The Newton steps in a round, and at the end, and where they stop.
   steps = c(3, 30),
-  tolerance = c(1, 1e-3),
+  tolerance = c(2, 0.01),
   # The steps that split the terms of the pair, for the final covariance.
   split_steps = 4,
   # Outcomes with no noise at all are given this much.
@@ -135,17 +135,20 @@ with_curvature <- function(fit, pairs, learn = FALSE, split_steps = 1) {
   model <- fit$model
   active <- is_active(fit$blocks)
   curvature <- trend_curvature(pairs, model, fit$state, fit$score, split_steps)
+  covariance <- invert_steadily(with_ridge(curvature$matrix, block_precision(fit$blocks[active])))
   if (learn) {
-    fit$blocks[active] <- update_variances(
+    learnt <- update_variances(
       fit$blocks[active],
       model$columns,
-      curvature$matrix,
+      covariance,
       pull_at_zero(model, fit$state, fit$score, curvature, layout),
       learn_priors(fit$blocks)
     )
+    fit$blocks[active] <- learnt$blocks
+    covariance <- learnt$covariance
   }
   precision <- block_precision(fit$blocks[active])
-  curvature$covariance <- trend_covariance(curvature, precision, layout)
+  curvature$covariance <- with_mean_once(covariance, curvature, layout)
   freedom <- 1 - precision * diag(curvature$covariance)
   of_nodes <- sum(fit$state$spread[layout$end] * curvature$nodes$weight$own)
   fit$state$precision <- precision
@@ -232,9 +235,11 @@ candidate_evidence <- function(group, fit, pairs) {
   curvature <- trend_curvature(pairs, model, state, score)
   pull <- pull_at_zero(model, state, score, curvature, layout)
   cross <- curvature$matrix[present, , drop = FALSE]
-  own <- cross[, present, drop = FALSE]
-  diag(own) <- diag(own) + block_precision(active)
-  taken <- invert_scaled(own) %*% cross
+  taken <- cross
+  taken[, -present] <- solve_steadily(
+    with_ridge(cross[, present, drop = FALSE], block_precision(active)),
+    cross[, -present, drop = FALSE]
+  )
   lapply(model$columns[-seq_along(active)], function(at) {
     left <- symmetric_eigen(curvature$matrix[at, at] - crossprod(cross[, at], taken[, at]))
     scores <- (pull[at] - pull[present] %*% taken[, at]) %*% left$vectors

@@ -11,15 +11,22 @@
 # Keeps collinear columns from a singular matrix, relative to their own size.
 collinear_ridge <- 1e-10
 
-invert_scaled <- function(x) {
-  size <- sqrt(pmax(diag(x), .Machine$double.xmin))
-  scale <- tcrossprod(size)
-  x <- x / scale
-  diag(x) <- 1 + collinear_ridge
-  chol2inv(chol(x)) / scale
+with_ridge <- function(x, ridge) {
+  diagonal <- seq.int(1, length(x), nrow(x) + 1)
+  x[diagonal] <- x[diagonal] + ridge
+  x
 }
 
-solve_scaled <- function(x, y) drop(invert_scaled(x) %*% y)
+steady_root <- function(x) {
+  chol(with_ridge(x, collinear_ridge * abs(diag(x)) + .Machine$double.xmin))
+}
+
+invert_steadily <- function(x) chol2inv(steady_root(x))
+
+solve_steadily <- function(x, y) {
+  root <- steady_root(x)
+  backsolve(root, backsolve(root, y, transpose = TRUE))
+}
 
 # How `blocks` make up a model: those of the `pairs` and their `within` columns,
 # and at each of the `ends` those of the nodes, and their columns.

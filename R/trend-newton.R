@@ -67,13 +67,9 @@ pull_at_zero <- function(model, state, score, curvature, layout) {
     drop(curvature$matrix %*% state$coefficients)
 }
 
-# The inverse of the coefficients' penalised information. The regression between
-# nodes sees each pair twice, so it takes the overall mean to be twice as
-# uncertain as it is.
-trend_covariance <- function(curvature, precision, layout) {
-  matrix <- curvature$matrix
-  diag(matrix) <- diag(matrix) + precision
-  covariance <- invert_scaled(matrix)
+# The regression between nodes sees each pair twice, so it takes the overall mean
+# to be twice as uncertain as it is.
+with_mean_once <- function(covariance, curvature, layout) {
   intercepts <- seq_along(layout$size)
   covariance[intercepts, intercepts] <- covariance[intercepts, intercepts] -
     1 / (2 * sum(curvature$information))

@@ -91,7 +91,7 @@ update_spread <- function(spread, information, evidence, used, layout) {
       c(mixed, joint)
     )
     score <- c(score, sum(pull * pull[layout$twin] / left - weight$twin))
-    step <- solve_scaled(curvature, score)
+    step <- solve_steadily(curvature, score)
   }
   within_bounds(spread + step, spread, error)
 }

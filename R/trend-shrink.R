@@ -39,7 +39,7 @@ grid_priors <- local({
 # `sizes` are the eigenvalues of its information, with all else profiled out,
 # and `scores` its score at zero along their vectors.
 block_evidence <- function(sizes, scores) {
-  signal <- tcrossprod(variance_grid, pmax(sizes, 0))
+  signal <- tcrossprod(variance_grid, pmax.int(sizes, 0))
   shrink <- 1 / (1 + signal)
   twice <- variance_grid * drop(shrink %*% scores^2) + rowSums(log(shrink))
   list(
@@ -97,11 +97,13 @@ block_precision <- function(blocks) {
   rep(1 / block_field(blocks, "variance"), block_widths(blocks))
 }
 
+# A variance is left alone if its block's freedom would change by less than this.
+still_freedom <- 0.05
+
 # Sets each block's variance in turn, the best supported last, so that of two
-# that say the same the weaker gives way. `pull` is the score at zero.
-update_variances <- function(blocks, columns, information, pull, priors) {
-  diag(information) <- diag(information) + block_precision(blocks)
-  covariance <- invert_scaled(information)
+# that say the same the weaker gives way. `pull` is the score at zero. Returns the
+# `blocks`, and the `covariance` under their new variances.
+update_variances <- function(blocks, columns, covariance, pull, priors) {
   free <- which(block_field(blocks, "kind") != "fixed")
   estimate <- drop(covariance %*% pull)
   z <- estimate^2 / diag(covariance) - 1
@@ -113,11 +115,16 @@ update_variances <- function(blocks, columns, information, pull, priors) {
     rotated <- drop(estimate[at] %*% own$vectors)
     evidence <- block_evidence(1 / own$values - before, rotated / own$values)
     blocks[[b]] <- weigh_block(blocks[[b]], evidence, priors)
+    moved <- blocks[[b]]$freedom - sum(1 - before * own$values)
+    if (abs(moved) < still_freedom && length(at) > 1) {
+      blocks[[b]]$variance <- 1 / before
+      next
+    }
     change <- 1 / blocks[[b]]$variance - before
-    gain <- change / pmax(1 + change * own$values, collinear_ridge)
-    reach <- covariance[, at, drop = FALSE] %*% own$vectors
-    estimate <- estimate - drop(reach %*% (gain * rotated))
-    covariance <- covariance - reach %*% (gain * t(reach))
+    gain <- abs(change) / pmax.int(1 + change * own$values, collinear_ridge)
+    reach <- covariance[, at, drop = FALSE] %*% (own$vectors * rep(sqrt(gain), each = length(at)))
+    estimate <- estimate - sign(change) * drop(reach %*% (sqrt(gain) * rotated))
+    covariance <- covariance - sign(change) * tcrossprod(reach)
   }
-  blocks
+  list(blocks = blocks, covariance = covariance)
 }

@@ -81,8 +81,7 @@ held_out_change <- function(fit, pairs, clustered, fold) {
     }
     weight <- lapply(curvature$nodes$weight, `*`, !gone)
     information <- trend_information(model, split, weight, layout)
-    diag(information) <- diag(information) + fit$state$precision
-    step <- -solve_scaled(information, lost)
+    step <- -solve_steadily(with_ridge(information, fit$state$precision), lost)
     moved <- design_times(pairs, model$pairs, step[model$within], effects = node_parts(model, step))
     change <- change + moved * (from == held | to == held)
   }

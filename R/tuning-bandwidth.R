@@ -41,14 +41,18 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
       best <- flat
     }
   }
-  wider <- lapply(2^(1:3 / 4), widen, settings = best)
+  best <- widest_as_good(best, numeric, search)
+  list(settings = best, loss = search$loss(best), path = search$path())
+}
+
+widest_as_good <- function(best, numeric, search) {
+  wider <- lapply(2^(1:3 / 4), scale_bandwidth(numeric), settings = best)
   too_wide <- Position(
     function(x) search$clearly_better(best, x),
     wider,
-    nomatch = 4
+    nomatch = length(wider) + 1
   )
-  best <- c(list(best), wider)[[too_wide]]
-  list(settings = best, loss = search$loss(best), path = search$path())
+  c(list(best), wider)[[too_wide]]
 }
 
 # Scores each setting once, and keeps the record.
