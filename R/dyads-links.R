@@ -156,3 +156,11 @@ check_one_value <- function(links, dyads, label) {
     )
   }
 }
+
+# A number for each link, which an undirected one shares with its mirror.
+unordered_keys <- function(links, network) {
+  if (network$directed) {
+    return(pair_key(links$from, links$to, network$size[1]))
+  }
+  pair_key(pmin(links$from, links$to), pmax(links$from, links$to), network$size[1])
+}

@@ -133,7 +133,7 @@ outcome_network <- function(network, pairs, bins, summer = cell_summer(pairs, bi
   if (!is_binned(bins)) {
     return(network)
   }
-  weight <- if (is.null(pairs$stands_for)) {
+  weight <- if (pairs$listed == length(pairs$y)) {
     summer(pairs$weight)
   } else {
     exact_weights(pairs, bins, summer)

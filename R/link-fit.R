@@ -17,7 +17,8 @@ training_pairs <- function(fit) {
   pairs <- observed_pairs(fit$network, orders, close_places(fit, ends))
   pairs$family <- with_functions(fit$family)
   pairs$y <- standardise(pairs$y, fit$family)
-  pairs$certain <- fit$family$name == "binomial" && all(pairs$y == 0 | pairs$y == 1)
+  pairs$mean <- weighted_mean(pairs$y, pairs)
+  pairs$certain <- fit$family$name == "binomial" && sum(pairs$y * (1 - pairs$y)) == 0
   list(orders = orders, pairs = pairs, variables = observed_variables(fit, ends, pairs))
 }
 
@@ -103,7 +104,7 @@ residual_network <- function(first, summer) {
 # in the `network`, which here include the variance.
 local_settings <- function(settings, network, pairs) {
   if (!is.null(settings$lambda)) {
-    count <- (2 - pairs$apart) * sum(pairs$weight)
+    count <- (2 - pairs$apart) * pairs$mass
     settings$lambda <- settings$lambda * min(count / network$outcome$mass, 1 / least_mean)
   }
   settings

@@ -72,7 +72,7 @@ covariate_kinds <- function(sides) {
 }
 
 mean_loss <- function(pairs, mean) {
-  stats::weighted.mean(pairs$family$loss(pairs$y, mean), pairs$weight)
+  weighted_mean(pairs$family$loss(pairs$y, mean), pairs)
 }
 
 # How much each covariate counts in a smoother's distance, from 0 to 1.
@@ -166,7 +166,7 @@ plain_scorer <- function(fit, first, space, summer) {
   }
   # Where events are rare, it takes many pairs to say anything.
   pairs <- first$pairs
-  rare <- stats::weighted.mean(pairs$y != 0, pairs$weight)
+  rare <- if (pairs$certain) pairs$mean else weighted_mean(pairs$y != 0, pairs)
   rare <- if (pairs$certain) min(rare, 1 - rare) else rare
   list(
     left_out = left_out,
@@ -174,7 +174,7 @@ plain_scorer <- function(fit, first, space, summer) {
       losses$parts(weight * (family$loss(y, left_out(settings)) - least))
     },
     noise = losses$noise,
-    prior = max(1 / (4 * rare), 1 - pairs$certain) * sum(pairs$weight) / pairs$count
+    prior = max(1 / (4 * rare), 1 - pairs$certain) * pairs$mass / pairs$count
   )
 }
 

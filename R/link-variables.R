@@ -15,6 +15,7 @@ smoothed_variables <- function(fit, ends) {
     at <- if (fit$network$bipartite) side else 1:2
     kinds <- rep(coding$kinds, block_field(coding$kinds, "width"))[coding$kept]
     lapply(seq_along(coding$names), function(k) {
+      values <- lapply(1:2, function(end) if (end %in% at) ends[[end]]$x[, k])
       list(
         label = coding$names[k],
         key = if (kinds[[k]]$width == 1) names(kinds)[k] else coding$names[k],
@@ -22,7 +23,7 @@ smoothed_variables <- function(fit, ends) {
         form = "smooth",
         ends = at,
         levels = if (k > coding$d) kinds[[k]]$levels,
-        values = lapply(1:2, function(end) if (end %in% at) ends[[end]]$x[, k])
+        values = values
       )
     })
   })

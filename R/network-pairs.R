@@ -10,8 +10,8 @@ zero_sample <- list(
   # A sample has this many for each other pair, within these limits, and at
   # least this many for each node.
   per_listed = 4,
-  limits = c(5e5, 4e6),
-  per_node = 4,
+  limits = c(5e5, 2e6),
+  per_node = 2,
   # A value keeps links close if pairs within this share of its ranks hold this
   # many times their share of the links. That is judged on about so many pairs.
   close = 0.01,
@@ -43,9 +43,9 @@ matrix_links <- function(network, chosen) {
 }
 
 # Returns rows for trend-design.R, with each pair's outcome `y` and `weight`,
-# their `count`, and those that are `mutual` mirrors. In a sample each pair
-# `stands_for` some number, and those that are `listed` come first. `orders` are
-# canonical, and `places` are values that may keep links close.
+# their `count`, and those that are `mutual` mirrors. The `listed` pairs come
+# first, and each after those stands for as many zeros as its weight. `lots` is a
+# canonical number for each node, `orders` are canonical, and `places` are values that may keep links close.
 observed_pairs <- function(network, orders, places) {
   links <- unusual_pairs(network)
   zeros <- if (is.null(links)) 0 else possible_pairs(network) - length(links$from)
@@ -65,10 +65,10 @@ observed_pairs <- function(network, orders, places) {
   }
   first <- which(mirror > seq_along(mirror))
   listed <- length(pairs$y)
+  lots <- lapply(rep_len(orders, 2), function(sorted) scramble(order(sorted)))
   if (sampled) {
-    more <- sample_zeros(network, links, rep_len(orders, 2), places)
-    pairs$stands_for <- rep(1, listed)
-    pairs <- Map(c, pairs, list(more$from, more$to, 0 * more$weight, more$weight, more$weight))
+    more <- sample_zeros(network, links, rep_len(orders, 2), lots, places)
+    pairs <- Map(c, pairs, list(more$from, more$to, 0 * more$weight, more$weight))
     pairs$unobserved <- unobserved
   }
   c(
@@ -79,9 +79,18 @@ observed_pairs <- function(network, orders, places) {
       bipartite = network$bipartite,
       count = network$outcome$pairs / (2 - network$directed),
       listed = listed,
+      mass = sum(pairs$weight),
+      lots = lots,
       mutual = list(first, mirror[first])
     )
   )
+}
+
+# A number in [0, 1) for each pair, with no pattern, and the same however the
+# nodes are numbered.
+pair_lots <- function(pairs) {
+  lots <- pairs$lots[[1]][pairs$from] + pairs$lots[[2]][pairs$to]
+  lots - (lots >= 1)
 }
 
 # The pairs that are not plain zeros, or NULL if zeros cannot be most of them.
@@ -113,20 +122,25 @@ every_pair <- function(network) {
 
 # Zeros are drawn in two ways, and each is weighted by one over the number of
 # times that both ways together would draw it.
-sample_zeros <- function(network, links, orders, places) {
+sample_zeros <- function(network, links, orders, lots, places) {
   count <- zero_sample$per_listed * length(links$from)
   count <- max(
     clamp(count, zero_sample$limits[1], zero_sample$limits[2]),
     zero_sample$per_node * max(network$size)
   )
   ways <- list(draw_by_degree(network, links, orders, count))
-  close <- Filter(function(x) keeps_close(x, links, ways[[1]], orders), places)
+  judged <- lapply(list(links, ways[[1]]), function(pairs) {
+    pairs <- c(pairs[c("from", "to")], list(lots = lots))
+    take_links(pairs[1:2], which(pair_lots(pairs) * length(pairs$from) < zero_sample$judged_on))
+  })
+  close <- Filter(function(x) keeps_close(x, judged[[1]], judged[[2]]), places)
   if (length(close) > 0) {
     ways[[2]] <- draw_nearby(close, orders, count)
   }
   drawn <- lapply(c(from = "from", to = "to"), block_field, blocks = ways)
   drawn <- without_loops(drawn, network$bipartite)
-  drawn <- take_links(drawn, is.na(find_pairs(drawn$from, drawn$to, links, network)))
+  keys <- lapply(list(drawn, links), unordered_keys, network)
+  drawn <- take_links(drawn, !keys[[1]] %in% keys[[2]][keys[[2]] %in% keys[[1]]])
   expected <- lapply(ways, function(way) {
     way$expected(drawn$from, drawn$to) +
       if (network$directed) 0 else way$expected(drawn$to, drawn$from)
@@ -170,12 +184,9 @@ lattice_stride <- function(count) {
 
 # Are links much commoner between nodes that are close in `place`, a value for
 # the nodes at each end, than the pairs that were `drawn` are?
-keeps_close <- function(place, links, drawn, orders) {
+keeps_close <- function(place, links, drawn) {
   typical <- typical_values(unlist(place), 10 / zero_sample$close)
   close_share <- function(pairs) {
-    key <- order(orders[[1]])[pairs$from] + order(orders[[2]])[pairs$to]
-    every <- ceiling(length(key) / zero_sample$judged_on)
-    pairs <- take_links(pairs[c("from", "to")], key %% max(every, 1) == 0)
     apart <- findInterval(place[[1]][pairs$from], typical) -
       findInterval(place[[2]][pairs$to], typical)
     mean(abs(apart) <= zero_sample$close * length(typical))

@@ -187,21 +187,31 @@ bind_blocks <- function(blocks, variables, size, additive = NULL) {
       variable = variables[[block$variable]]$values,
       one = lapply(size, function(n) rep(1, n)),
       bend = list(additive$all),
-      features = Map(
-        function(features, end) {
-          columns <- lapply(features, function(feature) {
-            c(feature, list(values = variables[[feature$variable]]$values[[end]]))
-          })
-          design_columns(list(count = size[end]), columns)
-        },
-        block$features,
-        1:2
-      )
+      features = feature_values(block, variables, size)
     )
     block[c("values", "partners")] <- values[1:2]
     block$scale <- if (block_sources[block$source] == "tilt") additive$pairs
     block
   })
+}
+
+# A block's features at each end, or for a block of the nodes their products.
+feature_values <- function(block, variables, size) {
+  at_end <- function(end) {
+    columns <- lapply(block$features[[end]], function(feature) {
+      c(feature, list(values = variables[[feature$variable]]$values[[end]]))
+    })
+    x <- design_columns(list(count = size[end]), columns)
+    if (is.null(block$ends) || length(columns) == 0) {
+      return(x)
+    }
+    x[block$first, , drop = FALSE] * x[block$second, , drop = FALSE]
+  }
+  read <- lapply(1:2, function(end) {
+    lapply(block$features[[end]], function(x) list(x, variables[[x$variable]]$values[[end]]))
+  })
+  first <- at_end(1)
+  list(first, if (identical(read[[1]], read[[2]])) first else at_end(2))
 }
 
 # What a fit keeps of its blocks.

@@ -50,14 +50,15 @@ design_totals <- function(rows, blocks, weight) {
 
 # Returns list(cross, by_effect): crossprod(others * weight, X), and for pairs
 # the weighted sum of X's rows over those of each node.
-design_moments <- function(rows, blocks, weight, others = NULL, cross = TRUE) {
+design_moments <- function(rows, blocks, weight, others = NULL, cross = TRUE, by_effect = !is.null(rows$from)) {
   design_pass(
     C_trend_moments,
     rows,
     terms = blocks,
     others = others,
     weight = weight,
-    cross = cross
+    cross = cross,
+    by_effect = by_effect
   )
 }
 
@@ -84,4 +85,8 @@ sum_by <- function(x, group, groups) {
     C_group_sums,
     list(x = as.double(x), group = as.integer(group), groups = groups)
   )
+}
+
+weighted_mean <- function(x, pairs) {
+  if (is.null(x)) 0 else drop(crossprod(pairs$weight, x)) / pairs$mass
 }

@@ -5,24 +5,23 @@
 # the `state` of trend-newton.R, the `score` at that state, and a `curvature`.
 
 trend_control <- list(
-  # A block enters with more degrees of freedom than the first, and leaves with
-  # fewer than the second. Either way it changes next to nothing.
-  enter = 0.3,
-  leave = 0.15,
-  # Candidates are measured together up to this many columns, and this many
-  # numbers for all the nodes.
-  screen_columns = 64,
-  screen_cells = 1e7,
+  # An optional block leaves with fewer degrees of freedom than this times the
+  # square root of its columns, and enters with this many times as many.
+  leave = 0.1,
+  enter = 1.5,
   # Rounds stop when one moves the estimates by less than this, in squared
-  # standard errors, for each hundred parameters.
+  # standard errors, for each hundred nodes.
   rough = 20,
-  settled = 4,
+  settled = 3,
   most_rounds = 15,
+  # A round that moves the linear predictor by about this mean square has changed
+  # the pairs' weights.
+  far = 0.01,
   # The Newton steps in a round, and at the end, and where they stop.
   steps = c(3, 30),
   tolerance = c(2, 0.01),
   # The steps that split the terms of the pair, for the final covariance.
-  split_steps = 4,
+  split_steps = 3,
   # Outcomes with no noise at all are given this much.
   least_dispersion = 1e-10,
   # The fit may use up at most this share of the residuals' freedom.
@@ -36,6 +35,7 @@ with_model <- function(fit, pairs) {
   active <- fit$blocks[is_active(fit$blocks)]
   fit$model <- arrange_blocks(active, pairs$layout)
   fit$state$coefficients <- block_field(active, "coefficients")
+  fit$score <- NULL
   fit$score <- trend_score(pairs, fit$model, fit$state, keep = TRUE)
   fit
 }
@@ -44,13 +44,12 @@ with_model <- function(fit, pairs) {
 start_fit <- function(pairs, blocks) {
   family <- pairs$family
   ends <- seq_along(pairs$layout$size)
-  offset <- if (is.null(pairs$offset)) 0 * pairs$y else pairs$offset
-  level <- matching_shift(pairs, offset)
+  level <- matching_shift(pairs, pairs$offset)
   for (end in ends) {
     blocks[[end]]$coefficients <- level / 2
   }
   fit <- with_model(list(blocks = blocks, state = list(effects = 0)), pairs)
-  mean <- stats::weighted.mean(pairs$y, pairs$weight)
+  mean <- pairs$mean
   noise <- score_dispersion(pairs, fit$score, 0)$dispersion
   residual <- fit$score$effects / (fit$score$information + noise)
   effects <- family$link(family$correct(mean, residual)) - family$link(mean)
@@ -66,22 +65,12 @@ start_fit <- function(pairs, blocks) {
 # What to add to `eta` so that the fitted total is the observed one.
 matching_shift <- function(pairs, eta) {
   family <- pairs$family
-  total <- sum(pairs$weight)
-  mean <- sum(pairs$weight * pairs$y) / total
-  shift <- family$link(mean) - sum(pairs$weight * eta) / total
+  total <- pairs$mass
+  mean <- pairs$mean
+  pairs$offset <- eta
+  shift <- family$link(mean) - weighted_mean(eta, pairs)
   for (iteration in seq_len(trend_control$steps[2])) {
-    score <- design_pass(
-      C_trend_score,
-      pairs,
-      terms = list(),
-      coefficients = double(),
-      effects = rep(shift / 2, sum(pairs$layout$size)),
-      offset = eta,
-      y = pairs$y,
-      weight = pairs$weight,
-      family = family$code,
-      keep = FALSE
-    )
+    score <- pair_score(pairs, list(), NULL, rep(shift / 2, sum(pairs$layout$size)))
     fitted <- mean - sum(score$effects) / 2 / total
     step <- family$link(mean) - family$link(fitted)
     shift <- shift + step
@@ -96,20 +85,15 @@ matching_shift <- function(pairs, eta) {
 # of freedom are spent. A pair that resembles its mirror says less than two, by
 # their `reciprocity`.
 score_dispersion <- function(pairs, score, used) {
-  per_pair <- function(x) if (is.null(pairs$stands_for)) x else x / pairs$stands_for
-  squares <- sum(per_pair(score$residual^2))
+  squares <- score$squares[1]
   left <- max(1 - used / pairs$count, 1 - trend_control$most_used)
-  spread <- if (pairs$certain) {
-    sum(per_pair(pairs$weight) * score$variance)
-  } else {
-    squares / left
-  }
+  spread <- if (pairs$certain) score$squares[2] else squares / left
   mutual <- pairs$mutual
   alike <- 2 * sum(score$residual[mutual[[1]]] * score$residual[mutual[[2]]])
   reciprocity <- clamp(ratio_or_zero(alike, squares), 0, 1)
-  least <- trend_control$least_dispersion * sum(pairs$weight) / pairs$count
+  least <- trend_control$least_dispersion * pairs$mass / pairs$count
   list(
-    dispersion = max(spread / sum(score$variance), least) * (1 + reciprocity),
+    dispersion = max(2 * spread / sum(score$information), least) * (1 + reciprocity),
     reciprocity = reciprocity
   )
 }
@@ -129,12 +113,24 @@ with_noise <- function(fit, pairs) {
   fit
 }
 
+with_split <- function(fit, pairs, steps) {
+  fit[c("split", "curvature")] <- NULL
+  if (length(fit$model$within) > 0) {
+    fit$split <- split_terms(pairs, fit$model$pairs, fit$score, steps)
+  }
+  fit
+}
+
 # Finds the curvature, and if asked the blocks' variances from it.
-with_curvature <- function(fit, pairs, learn = FALSE, split_steps = 1) {
+with_curvature <- function(fit, pairs, learn = FALSE) {
   layout <- pairs$layout
   model <- fit$model
   active <- is_active(fit$blocks)
-  curvature <- trend_curvature(pairs, model, fit$state, fit$score, split_steps)
+  fit$curvature <- NULL
+  if (is.null(fit$split)) {
+    fit <- with_split(fit, pairs, 1)
+  }
+  curvature <- trend_curvature(model, fit$state, fit$score, fit$split, layout)
   covariance <- invert_steadily(with_ridge(curvature$matrix, block_precision(fit$blocks[active])))
   if (learn) {
     learnt <- update_variances(
@@ -172,7 +168,7 @@ with_steps <- function(fit, pairs, last = FALSE) {
   )
   fit$blocks[active] <- Map(
     function(block, at) {
-      idle <- block$optional && isTRUE(block$freedom < trend_control$leave)
+      idle <- block$optional && isTRUE(block$freedom < trend_control$leave * sqrt(block$width))
       block$active <- last || !idle
       block$coefficients <- fit$state$coefficients[at] * block$active
       block
@@ -180,6 +176,17 @@ with_steps <- function(fit, pairs, last = FALSE) {
     fit$blocks[active],
     fit$model$columns
   )
+  # The split changes little with small steps, and is costly, so it is kept.
+  stays <- rep(is_active(fit$blocks[active]), lengths(fit$model$columns))[fit$model$within]
+  far <- fit$state$distance > trend_control$far * sum(fit$curvature$information)
+  if (!any(stays) || (far && pairs$family$name != "gaussian")) {
+    fit$split <- NULL
+  } else if (!all(stays)) {
+    fit$split <- list(
+      shares = fit$split$shares[stays, , drop = FALSE],
+      within = fit$split$within[stays, stays, drop = FALSE]
+    )
+  }
   with_model(fit, pairs)
 }
 
@@ -188,7 +195,7 @@ settle <- function(fit, pairs, distance, learn) {
   for (round in seq_len(trend_control$most_rounds)) {
     fit <- with_curvature(with_noise(fit, pairs), pairs, learn)
     fit <- with_steps(fit, pairs)
-    if (fit$state$distance < distance * (1 + fit$state$used / 100)) {
+    if (fit$state$distance < distance * (1 + length(fit$state$effects) / 100)) {
       break
     }
   }
@@ -197,52 +204,7 @@ settle <- function(fit, pairs, distance, learn) {
 
 # Converges at the present variances.
 finish <- function(fit, pairs) {
-  fit <- with_curvature(with_noise(fit, pairs), pairs, FALSE, trend_control$split_steps)
+  fit <- with_split(with_noise(fit, pairs), pairs, trend_control$split_steps)
+  fit <- with_curvature(fit, pairs)
   with_steps(fit, pairs, last = TRUE)
-}
-
-# Measures every inactive block beside the active ones, and lets in those that
-# the data support.
-screen_blocks <- function(fit, pairs) {
-  waiting <- which(!is_active(fit$blocks))
-  most <- trend_control$screen_cells / sum(pairs$layout$size)
-  most <- clamp(most, 1, trend_control$screen_columns)
-  groups <- split(waiting, cumsum(block_widths(fit$blocks[waiting])) %/% most)
-  evidence <- do.call(c, lapply(unname(groups), candidate_evidence, fit, pairs))
-  fit$blocks[waiting] <- Map(function(block, own) {
-    replace(block, "likelihood", own["likelihood"])
-  }, fit$blocks[waiting], evidence)
-  priors <- learn_priors(fit$blocks)
-  fit$blocks[waiting] <- Map(function(block, own) {
-    block <- weigh_block(block, own, priors)
-    replace(block, "active", block$freedom > trend_control$enter)
-  }, fit$blocks[waiting], evidence)
-  fit$entered <- any(is_active(fit$blocks[waiting]))
-  if (fit$entered) with_model(fit, pairs) else fit
-}
-
-# The evidence for each of the blocks in a `group`, were it alone to enter.
-candidate_evidence <- function(group, fit, pairs) {
-  layout <- pairs$layout
-  active <- fit$blocks[is_active(fit$blocks)]
-  model <- arrange_blocks(c(active, fit$blocks[group]), layout)
-  present <- seq_len(fit$model$width)
-  state <- fit$state
-  state$coefficients <- replace(numeric(model$width), present, state$coefficients)
-  score <- fit$score
-  score$coefficients <- node_totals(model, score$effects, layout)
-  score$coefficients[model$within] <- design_totals(pairs, model$pairs, score$residual)
-  curvature <- trend_curvature(pairs, model, state, score)
-  pull <- pull_at_zero(model, state, score, curvature, layout)
-  cross <- curvature$matrix[present, , drop = FALSE]
-  taken <- cross
-  taken[, -present] <- solve_steadily(
-    with_ridge(cross[, present, drop = FALSE], block_precision(active)),
-    cross[, -present, drop = FALSE]
-  )
-  lapply(model$columns[-seq_along(active)], function(at) {
-    left <- symmetric_eigen(curvature$matrix[at, at] - crossprod(cross[, at], taken[, at]))
-    scores <- (pull[at] - pull[present] %*% taken[, at]) %*% left$vectors
-    block_evidence(left$values, drop(scores))
-  })
 }

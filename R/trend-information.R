@@ -79,36 +79,34 @@ wide_product <- function(a, b) {
 
 # Returns list(shares, within): p for each term and node, found by `steps` of
 # conjugate gradients, and the weighted cross product of what is left.
-split_terms <- function(pairs, blocks, score, steps) {
+split_terms <- function(pairs, blocks, score, steps = 1) {
   weight <- score$variance
   information <- score$information
   moments <- design_moments(pairs, blocks, weight)
-  sums <- moments$by_effect
-  each <- function(x) rep(x, each = nrow(sums))
-  means <- rowSums(sums) / sum(information)
-  shares <- matrix(means / 2, nrow(sums), ncol(sums))
-  left <- sums - means * each(information)
-  inverse <- each(1 / pmax(information, .Machine$double.xmin))
-  direction <- 0
+  totals <- rowSums(moments$by_effect)
+  means <- totals / sum(information)
+  # All below is for the terms less their means.
+  sums <- left <- moments$by_effect - means %o% information
+  moments$by_effect <- NULL
+  inverse <- rep(1 / pmax(information, .Machine$double.xmin), each = length(means))
+  shares <- direction <- 0
   size <- 1
   for (step in seq_len(steps)) {
-    guess <- left * inverse
     before <- size
-    size <- rowSums(guess * left)
-    direction <- guess + direction * ratio_or_zero(size, before)
-    image <- direction * each(information) +
-      partner_sums(pairs, weight, direction)
+    size <- rowSums(left * inverse * left)
+    direction <- left * inverse + direction * ratio_or_zero(size, before)
+    image <- partner_sums(pairs, weight, direction) + direction / inverse
     stride <- ratio_or_zero(size, rowSums(direction * image))
     shares <- shares + stride * direction
     left <- left - stride * image
   }
   explained <- wide_product(shares, sums + left)
-  within <- moments$cross - (explained + t(explained)) / 2
+  within <- moments$cross - (means %o% totals + explained + t(explained)) / 2
   diag(within) <- pmax(diag(within), 0) + collinear_ridge * diag(moments$cross)
-  list(shares = shares, within = within)
+  list(shares = shares + means / 2, within = within)
 }
 
-ratio_or_zero <- function(a, b) ifelse(b > 0, a / b, 0)
+ratio_or_zero <- function(a, b) replace(a / b, !b > 0, 0)
 
 # The information on all coefficients, given the nodes' `weight` and the `split`.
 trend_information <- function(model, split, weight, layout) {
@@ -118,7 +116,10 @@ trend_information <- function(model, split, weight, layout) {
     information[model$within, model$within] <- split$within
     ends <- Map(
       function(end, at) {
-        shares <- split$shares[, at, drop = FALSE]
+        shares <- split$shares
+        if (length(at) < ncol(shares)) {
+          shares <- shares[, at, drop = FALSE]
+        }
         end$blocks <- c(end$blocks, columns_design(shares))
         end$columns <- c(end$columns, model$within)
         end

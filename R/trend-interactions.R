@@ -1,15 +1,19 @@
-# What the trend tries once its additive terms are fitted. Each of these is too
+# What the trend tries beyond its additive terms. Each of these is too
 # smooth, or runs across too many covariates, for a local average to find:
 #
 #   bend      a curve in the additive trend itself, for a link that does not suit
 #   tilt      a covariate that makes the terms of the pair matter more, or less
-#   surface   products of a covariate's first few functions at the two ends
-#   product   one covariate at one end times another at the other
+#   surface   a covariate's first few functions at one end, times its own or
+#             another's at the other
+#   product   the same for lines alone, among weaker covariates
+#   joint     a surface in two covariates of the same node
 
 interactions <- list(
   # They are tried among this many of the strongest covariates, which in a
   # bipartite network have no other way to meet.
   covariates = c(one_mode = 6, bipartite = 10),
+  # This many are leading, and have surfaces with each other.
+  leading = 3,
   bend_width = 6,
   # A surface has the line and two bends at each end.
   surface_bends = 2:3,
@@ -17,38 +21,50 @@ interactions <- list(
   levels = 8
 )
 
-interaction_blocks <- function(variables, importance, additive, pairs) {
+# For each end, the features of its strongest smoothed covariates, in order.
+leading_features <- function(variables, fit, pairs) {
+  importance <- variable_importance(fit$blocks[is_active(fit$blocks)], length(variables))
+  labels <- as.character(block_field(variables, "label"))
+  strongest <- order(-signif(importance, 6), labels, method = "radix")
   most <- interactions$covariates[[1 + pairs$bipartite]]
-  ends <- lapply(1:2, function(end) {
+  ends <- lapply(seq_len(1 + pairs$bipartite), function(end) {
     usable <- vapply(variables, can_interact, NA, end, pairs$bipartite)
-    labels <- as.character(block_field(variables, "label"))
-    strongest <- order(-signif(importance, 6), labels, method = "radix")
-    utils::head(strongest[usable[strongest]], most)
+    lapply(utils::head(strongest[usable[strongest]], most), function(at) {
+      node_features(variables[[at]], at)
+    })
   })
-  features <- list()
-  for (at in union(ends[[1]], ends[[2]])) {
-    features[[at]] <- node_features(variables[[at]], at)
-  }
-  typical <- typical_values(additive$all)
+  rep_len(ends, 2)
+}
+
+joint_blocks <- function(features, pairs) {
+  blocks <- lapply(if (pairs$bipartite) 1:2 else list(1:2), function(side) {
+    own <- utils::head(features[[side[1]]], interactions$leading)
+    at_ends <- unique(c(list(side), if (pairs$apart) as.list(side)))
+    twos <- if (length(own) > 1) utils::combn(own, 2, simplify = FALSE)
+    lapply(twos, function(two) do.call(c, lapply(at_ends, joint_block, two[[1]], two[[2]])))
+  })
+  unlist(unlist(blocks, recursive = FALSE), recursive = FALSE)
+}
+
+interaction_blocks <- function(features, additive, pairs) {
+  few <- pair_lots(pairs) * length(pairs$y) < screening$pairs
+  typical <- typical_values(c(range(additive$all), additive$all[few]))
   bend <- if (diff(range(typical)) > negligible_size) {
     curve_basis(typical, interactions$bend_width)
   }
-  crossed <- expand.grid(from = ends[[1]], to = ends[[2]])
-  wanted <- pairs$apart | crossed$from <= crossed$to
-  c(
-    new_block("own", bend, "bend", role = "bend"),
-    if (!is.null(additive$pairs) && !pairs$bipartite) {
-      do.call(c, lapply(features[ends[[1]]], tilt_block))
-    },
-    do.call(c, Map(product_block, features[crossed$from[wanted]], features[crossed$to[wanted]], !pairs$apart))
-  )
+  at <- expand.grid(from = seq_along(features[[1]]), to = seq_along(features[[2]]))
+  at <- at[pairs$apart | at$from <= at$to, ]
+  curved <- pmax(at$from, at$to) <= interactions$leading | (at$from == at$to & !pairs$bipartite)
+  across <- Map(product_block, features[[1]][at$from], features[[2]][at$to], curved, MoreArgs = list(!pairs$apart))
+  tilts <- if (!is.null(additive$pairs) && !pairs$bipartite) lapply(features[[1]], tilt_block)
+  c(new_block("own", bend, "bend", role = "bend"), unlist(c(tilts, across), recursive = FALSE))
 }
 
 # A part of the linear predictor that varies less than this is constant.
 negligible_size <- 1e-6
 
 can_interact <- function(variable, end, bipartite) {
-  values <- if (variable$form == "smooth") variable$values[[end]]
+  values <- if (variable$form == "smooth" && is.null(variable$reported)) variable$values[[end]]
   !is.null(values) &&
     min(values) < max(values) &&
     length(variable$levels) <= bipartite * interactions$levels
@@ -62,7 +78,7 @@ node_features <- function(variable, at) {
   if (!is.null(variable$levels)) {
     basis <- level_basis(length(variable$levels))
     basis$table <- basis$table - tabulate(values, nrow(basis$table)) / length(values)
-    return(list(line = feature(basis)))
+    return(list(line = feature(basis), surface = feature(basis)))
   }
   typical <- typical_values(values)
   curve <- curve_basis(typical, max(interactions$surface_bends))
@@ -80,24 +96,38 @@ tilt_block <- function(features) {
   new_block("tilt", list(), "tilt", role = "features", features = both)
 }
 
-product_block <- function(from, to, symmetric) {
+feature_count <- function(features) {
+  sum(vapply(features, function(feature) nrow(feature$table), 0))
+}
+
+product_block <- function(from, to, curved, symmetric) {
   own <- identical(from, to)
-  features <- if (own) list(from$surface, to$surface) else list(from$line, to$line)
-  widths <- vapply(features, function(end) sum(vapply(end, function(x) nrow(x$table), 0)), 0)
-  first <- rep(seq_len(widths[1]), widths[2])
-  second <- rep(seq_len(widths[2]), each = widths[1])
+  features <- lapply(list(from, to), `[[`, if (curved) "surface" else "line")
+  counts <- vapply(features, feature_count, 0)
+  first <- rep(seq_len(counts[1]), counts[2])
+  second <- rep(seq_len(counts[2]), each = counts[1])
   if (symmetric && !own) {
-    features <- rep(list(c(from$line, to$line)), 2)
-    second <- 2L
+    features <- rep(list(do.call(c, features)), 2)
+    second <- second + as.integer(counts[1])
   }
   kept <- !symmetric | first <= second
   new_block(
     "products",
     list(first = first[kept], second = second[kept], symmetric = symmetric),
-    if (own) "surface" else "product",
+    if (own || curved) "surface" else "product",
     role = "features",
     features = features
   )
+}
+
+joint_block <- function(ends, a, b) {
+  counts <- c(feature_count(a$surface), feature_count(b$surface))
+  columns <- list(
+    first = rep(seq_len(counts[1]), counts[2]),
+    second = counts[1] + rep(seq_len(counts[2]), each = counts[1])
+  )
+  features <- lapply(1:2, function(end) if (end %in% ends) c(a$surface, b$surface))
+  new_block("columns", columns, "joint", role = "features", features = features, ends = ends)
 }
 
 # How much each variable moves the linear predictor: the root mean square of its

@@ -3,45 +3,50 @@
 # A `state` has the `coefficients` and node `effects`, the `dispersion`, the
 # effects' `spread`, and the `precision` of each coefficient's prior.
 
-# Minus the log likelihood, and the scores of the effects and coefficients. With
-# `keep`, also each pair's weighted `residual` and `variance`, and the sum of
-# those variances for each effect, its `information`.
+# Minus the log likelihood as `loss`, and the scores of the `effects` and
+# `coefficients`. With `keep`, also each pair's weighted `residual` and `variance`,
+# each effect's `information`, and the `squares` of the scores, with what the family
+# expects of those.
 trend_score <- function(pairs, model, state, keep = FALSE) {
-  score <- design_pass(
-    C_trend_score,
-    pairs,
-    terms = model$pairs,
-    coefficients = state$coefficients[model$within],
-    effects = node_parts(model, state$coefficients) + state$effects,
-    offset = pairs$offset,
-    y = pairs$y,
-    weight = pairs$weight,
-    family = pairs$family$code,
-    keep = keep
-  )
+  effects <- node_parts(model, state$coefficients) + state$effects
+  score <- pair_score(pairs, model$pairs, state$coefficients[model$within], effects, keep)
   within <- score$coefficients
   score$coefficients <- node_totals(model, score$effects, pairs$layout)
   score$coefficients[model$within] <- within
-  score$information <- if (keep) effect_sums(pairs, score$variance)
   score
 }
 
-# The quadratic approximation at the fit's score: each effect's `information`,
-# the `nodes`' matrices, the `split` of the terms of the pair, and the
-# coefficients' information as `matrix`.
-trend_curvature <- function(pairs, model, state, score, steps = 1) {
-  split <- NULL
-  if (length(model$within) > 0) {
-    split <- split_terms(pairs, model$pairs, score, steps)
+pair_score <- function(pairs, blocks, coefficients, effects, keep = FALSE) {
+  score <- design_pass(
+    C_trend_score,
+    pairs,
+    terms = blocks,
+    coefficients = as.double(coefficients),
+    effects = effects,
+    offset = pairs$offset,
+    y = pairs$y,
+    weight = pairs$weight,
+    listed = pairs$listed,
+    family = pairs$family$code,
+    keep = keep
+  )
+  c(score, list(loss = score$totals[1], squares = score$totals[2:3]))
+}
+
+# The quadratic approximation at a `score`: each effect's `information`, the
+# `nodes`' matrices, the `split` of the terms of the pair in units of the
+# dispersion, and the coefficients' information as `matrix`.
+trend_curvature <- function(model, state, score, split, layout) {
+  if (!is.null(split)) {
     split$within <- split$within / state$dispersion
   }
   information <- score$information / state$dispersion
-  nodes <- node_matrices(state$spread, information, pairs$layout)
+  nodes <- node_matrices(state$spread, information, layout)
   list(
     information = information,
     nodes = nodes,
     split = split,
-    matrix = trend_information(model, split, nodes$weight, pairs$layout)
+    matrix = trend_information(model, split, nodes$weight, layout)
   )
 }
 

@@ -35,7 +35,8 @@ grid_priors <- local({
   list(useful = c(0, useful / sum(useful)), blur = blur)
 })
 
-# What the data say of a block: its `likelihood` and `freedom` at each variance.
+# What the data say of a block: its `likelihood` and `freedom` at each variance,
+# and its greatest `support`.
 # `sizes` are the eigenvalues of its information, with all else profiled out,
 # and `scores` its score at zero along their vectors.
 block_evidence <- function(sizes, scores) {
@@ -44,7 +45,8 @@ block_evidence <- function(sizes, scores) {
   twice <- variance_grid * drop(shrink %*% scores^2) + rowSums(log(shrink))
   list(
     likelihood = exp((twice - max(twice)) / 2),
-    freedom = rowSums(signal * shrink)
+    freedom = rowSums(signal * shrink),
+    support = max(twice)
   )
 }
 

@@ -65,12 +65,11 @@ held_out_change <- function(fit, pairs, clustered, fold) {
   pull <- times_coupled(curvature$nodes$prior, fit$state$effects, layout)
   folds <- max(unlist(fold))
   of_effect <- unlist(rep_len(fold, length(layout$size)))
-  from <- fold[[1]][pairs$from]
-  to <- fold[[length(fold)]][pairs$to]
   split <- curvature$split
-  split$within <- split$within * (1 - 1 / folds)^2
-  change <- numeric(length(from))
-  for (held in seq_len(folds)) {
+  if (!is.null(split)) {
+    split$within <- split$within * (1 - 1 / folds)^2
+  }
+  steps <- lapply(seq_len(folds), function(held) {
     gone <- of_effect == held
     lost <- node_totals(model, pull * gone, layout)
     if (!is.null(clustered)) {
@@ -81,9 +80,14 @@ held_out_change <- function(fit, pairs, clustered, fold) {
     }
     weight <- lapply(curvature$nodes$weight, `*`, !gone)
     information <- trend_information(model, split, weight, layout)
-    step <- -solve_steadily(with_ridge(information, fit$state$precision), lost)
-    moved <- design_times(pairs, model$pairs, step[model$within], effects = node_parts(model, step))
-    change <- change + moved * (from == held | to == held)
-  }
-  change
+    -drop(solve_steadily(with_ridge(information, fit$state$precision), lost))
+  })
+  design_pass(
+    C_trend_folds,
+    pairs,
+    terms = model$pairs,
+    coefficients = as.double(unlist(lapply(steps, `[`, model$within))),
+    effects = do.call(rbind, lapply(steps, node_parts, model = model)),
+    fold = of_effect
+  )
 }

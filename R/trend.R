@@ -24,6 +24,7 @@ fit_trend <- function(pairs, variables, fold = NULL) {
     fit$state[c("effects", "spread", "dispersion", "reciprocity")]
   trend$importance <- variable_importance(fit$blocks[is_active(fit$blocks)], length(variables))
   eta <- model_predictor(pairs, fit$model, fit$state$coefficients, pairs$offset)
+  fit$score <- fit$blocks <- NULL
   trend$marginal <- marginal_curve(trend$spread, pairs$family)
   trend$shift <- matching_shift(pairs, for_new_nodes(trend, eta, 0))
   mean_at <- function(eta) pairs$family$inverse(for_new_nodes(trend, eta))
@@ -42,15 +43,21 @@ trend_pairs <- function(pairs, variables) {
   pairs
 }
 
+# Blocks of the nodes go first, or those of the pairs would enter in their place.
 fit_additive <- function(pairs, variables) {
   blocks <- bind_blocks(additive_blocks(variables, pairs), variables, pairs$size)
-  fit <- settle(start_fit(pairs, blocks), pairs, trend_control$rough, FALSE)
-  settle(screen_blocks(fit, pairs), pairs, trend_control$settled, TRUE)
+  rough <- trend_control$rough
+  fit <- settle(start_fit(pairs, blocks), pairs, rough, FALSE)
+  fit <- grow_trend(fit, pairs, FALSE, Inf)
+  joint <- joint_blocks(leading_features(variables, fit, pairs), pairs)
+  fit$blocks <- c(fit$blocks, bind_blocks(joint, variables, pairs$size))
+  fit <- grow_trend(fit, pairs, FALSE, rough)
+  grow_trend(fit, pairs, TRUE, rough)
 }
 
 # Converges, and adds the `stage` as a fit keeps it.
 finish_stage <- function(fit, pairs) {
-  fit <- finish(fit, pairs)
+  fit <- finish(settle(fit, pairs, trend_control$settled, TRUE), pairs)
   fit$clustered <- if (length(fit$model$within) > 0) clustered_scores(fit, pairs)
   fit$stage <- list(
     blocks = unbind_blocks(fit$blocks[is_active(fit$blocks)]),
@@ -65,16 +72,12 @@ with_interactions <- function(fit, pairs, variables) {
   additive <- list(blocks = unbind_blocks(active), coefficients = fit$state$coefficients)
   parts <- additive_parts(pairs, fit$model, additive)
   weight <- fit$score$variance
-  additive$centre <- stats::weighted.mean(parts$pairs, weight)
-  additive$spread <- sqrt(stats::weighted.mean((parts$pairs - additive$centre)^2, weight))
+  additive$centre <- sum(weight * parts$pairs) / sum(weight)
+  additive$spread <- sqrt(sum(weight * (parts$pairs - additive$centre)^2) / sum(weight))
   parts$pairs <- standard_tilt(parts$pairs, additive)
-  importance <- variable_importance(active, length(variables))
-  more <- interaction_blocks(variables, importance, parts, pairs)
+  more <- interaction_blocks(leading_features(variables, fit, pairs), parts, pairs)
   fit$blocks <- c(fit$blocks, bind_blocks(more, variables, pairs$size, parts))
-  fit <- screen_blocks(fit, pairs)
-  if (fit$entered) {
-    fit <- settle(fit, pairs, trend_control$settled, TRUE)
-  }
+  fit <- grow_trend(fit, pairs, TRUE, trend_control$rough)
   kinds <- block_field(fit$blocks[is_active(fit$blocks)], "kind")
   fit$additive <- if (any(kinds %in% c("bend", "tilt"))) additive
   fit

@@ -33,6 +33,7 @@ ENTRY(first_equal_rows)
 ENTRY(knn_index)
 ENTRY(knn_measure)
 ENTRY(trend_predict)
+ENTRY(trend_folds)
 ENTRY(trend_score)
 ENTRY(trend_totals)
 ENTRY(trend_moments)
@@ -51,6 +52,7 @@ static const R_CallMethodDef ROUTINES[] = {
     HOSTED(knn_index),
     HOSTED(knn_measure),
     HOSTED(trend_predict),
+    HOSTED(trend_folds),
     HOSTED(trend_score),
     HOSTED(trend_totals),
     HOSTED(trend_moments),

@@ -60,6 +60,7 @@ SEXP first_equal_rows(Host *host, SEXP arguments);
 SEXP knn_index(Host *host, SEXP arguments);
 SEXP knn_measure(Host *host, SEXP arguments);
 SEXP trend_predict(Host *host, SEXP arguments);
+SEXP trend_folds(Host *host, SEXP arguments);
 SEXP trend_score(Host *host, SEXP arguments);
 SEXP trend_totals(Host *host, SEXP arguments);
 SEXP trend_moments(Host *host, SEXP arguments);

@@ -178,7 +178,8 @@ SEXP link_interpolate(Host *host, SEXP arguments) {
       read_anchors(field(arguments, "to"), surface.columns, pairs)};
   require(surface.real != NULL, "surface");
   SEXP fit = PROTECT(Rf_allocVector(REALSXP, pairs));
-  interpolate_pairs(host, surface.real, surface.rows, anchors, pairs, REAL(fit));
+  interpolate_pairs(host, surface.real, surface.rows, anchors, pairs,
+                    REAL(fit));
   UNPROTECT(1);
   return fit;
 }

@@ -131,23 +131,42 @@ SEXP trend_predict(Host *host, SEXP arguments) {
   return only_result(result);
 }
 
+SEXP trend_folds(Host *host, SEXP arguments) {
+  const Rows rows = read_pairs(arguments);
+  const Design design = read_design(host, arguments, "terms", &rows);
+  const int64_t folds = Rf_nrows(field(arguments, "effects"));
+  const Predictor predictor = {
+      rows, design, NULL,
+      reals_field(arguments, "effects", folds * rows.effects),
+      reals_field(arguments, "coefficients", folds * design.width)};
+  const int32_t *const fold =
+      positions_field(arguments, "fold", rows.effects, folds);
+  require(fold != NULL, "fold");
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, 1));
+  pass_folds(host, &predictor, folds, fold, new_reals(result, 0, rows.count));
+  return only_result(result);
+}
+
 SEXP trend_score(Host *host, SEXP arguments) {
-  const char *names[] = {"loss",     "effects",  "coefficients",
-                         "residual", "variance", ""};
+  const char *names[] = {"totals",   "effects",  "coefficients",
+                         "residual", "variance", "information",
+                         ""};
   const Rows rows = read_pairs(arguments);
   const Predictor predictor = read_predictor(host, arguments, rows);
   const Outcomes outcomes = {
       (Family)(number_field(arguments, "family", 1, FAMILIES) - 1),
       reals_field(arguments, "y", rows.count),
-      reals_field(arguments, "weight", rows.count)};
+      reals_field(arguments, "weight", rows.count),
+      (int64_t)number_field(arguments, "listed", 0, (double)rows.count)};
   const int keep = flag_field(arguments, "keep");
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  Score score = {0, new_reals(result, 1, rows.effects),
-                 new_reals(result, 2, predictor.design.width),
-                 keep ? new_reals(result, 3, rows.count) : NULL,
-                 keep ? new_reals(result, 4, rows.count) : NULL};
+  const Score score = {new_reals(result, 0, SCORE_TOTALS),
+                       new_reals(result, 1, rows.effects),
+                       new_reals(result, 2, predictor.design.width),
+                       keep ? new_reals(result, 3, rows.count) : NULL,
+                       keep ? new_reals(result, 4, rows.count) : NULL,
+                       keep ? new_reals(result, 5, rows.effects) : NULL};
   pass_score(host, &predictor, &outcomes, &score);
-  SET_VECTOR_ELT(result, 0, Rf_ScalarReal(score.loss));
   UNPROTECT(1);
   return result;
 }
@@ -178,8 +197,9 @@ SEXP trend_moments(Host *host, SEXP arguments) {
           ? new_matrix(result, 0, REALSXP, other.width, own.width)
           : NULL;
   double *const by_effect =
-      rows.effects > 0 ? new_matrix(result, 1, REALSXP, own.width, rows.effects)
-                       : NULL;
+      rows.effects > 0 && flag_field(arguments, "by_effect")
+          ? new_matrix(result, 1, REALSXP, own.width, rows.effects)
+          : NULL;
   pass_moments(host, &rows, design, weight, cross, by_effect);
   UNPROTECT(1);
   return result;

@@ -19,7 +19,8 @@ static void interpolate_some(void *context, int64_t item, int thread) {
     const int64_t b = (to->query[pair] - 1) * to->count;
     double sum = 0;
     for (int64_t l = b; l < b + to->count; l++) {
-      const double *const column = job->surface + (to->index[l] - 1) * job->rows;
+      const double *const column =
+          job->surface + (to->index[l] - 1) * job->rows;
       for (int64_t k = a; k < a + from->count; k++) {
         sum += from->weight[k] * to->weight[l] * column[from->index[k] - 1];
       }

@@ -9,14 +9,42 @@ static int64_t ordinates_of(const Term *term) {
   return term->knot != NULL ? term->knots : term->width;
 }
 
+enum { BUCKETS = 256 };
+
+static double bucket_width(const Term *term) {
+  return (term->knot[term->knots - 1] - term->knot[0]) / BUCKETS;
+}
+
+static void index_knots(Host *host, Term *term) {
+  double *const rate = RESERVE(host, term->knots, double);
+  int32_t *const first = RESERVE(host, BUCKETS + 2, int32_t);
+  const int64_t pieces = term->knots - 1;
+  for (int64_t at = 0; at < pieces; at++) {
+    rate[at] = 1 / (term->knot[at + 1] - term->knot[at]);
+  }
+  term->pieces = 1;
+  for (int32_t bucket = 0, at = 0; bucket <= BUCKETS + 1; bucket++) {
+    const double edge = term->knot[0] + bucket * bucket_width(term);
+    while (at + 1 < pieces && term->knot[at + 1] <= edge) {
+      at++;
+    }
+    first[bucket] = at;
+    term->pieces =
+        max_count(term->pieces, at + 1 - first[bucket - (bucket > 0)]);
+  }
+  for (int64_t bucket = 0; bucket <= BUCKETS; bucket++) {
+    first[bucket] = (int32_t)min_count(first[bucket], pieces - term->pieces);
+  }
+  term->rate = rate;
+  term->first = first;
+}
+
 Design design_make(Host *host, Term *term, int64_t terms) {
   Design design = {terms, 0, 0, term};
   for (Term *own = term; own < term + terms; own++) {
-    double *const rate = ALLOCATE(host, own->knots, double);
-    for (int64_t at = 0; at + 1 < own->knots; at++) {
-      rate[at] = 1 / (own->knot[at + 1] - own->knot[at]);
+    if (own->knot != NULL) {
+      index_knots(host, own);
     }
-    own->rate = rate;
     own->column = design.width;
     own->ordinate = design.ordinates;
     design.width += own->width;
@@ -63,8 +91,18 @@ static void multiply_features(const Term *term, const Rows *rows, int64_t first,
 /* The searches of a run go in step, with no branch to mispredict. */
 static void find_pieces(const Term *term, int64_t count, Place *place) {
   const double *const knot = term->knot, *const rate = term->rate;
-  memset(place->at, 0, sizeof place->at);
-  for (int64_t left = term->knots - 1; left > 1; left -= left / 2) {
+  if (term->knots == 2) {
+    memset(place->at, 0, sizeof place->at);
+    simd->rescale(place->along, knot[0], rate[0], count);
+    trend_loops()->clamp_to_unit(place->along, count);
+    return;
+  }
+  trend_loops()->find_buckets(place->along, knot[0], 1 / bucket_width(term),
+                              BUCKETS, count, place->at);
+  for (int64_t i = 0; i < count; i++) {
+    place->at[i] = term->first[place->at[i]];
+  }
+  for (int64_t left = term->pieces; left > 1; left -= left / 2) {
     const int32_t half = (int32_t)(left / 2);
     for (int64_t i = 0; i < count; i++) {
       place->at[i] += -(knot[place->at[i] + half] <= place->along[i]) & half;
@@ -149,6 +187,9 @@ void design_add(const Design *design, const Place *place, int64_t count,
       }
     } else if (term->knot == NULL) {
       simd->add_multiple(sum, curve[0], place->along, count);
+    } else if (term->knots == 2) {
+      simd->add_multiple(sum, curve[1] - curve[0], place->along, count);
+      simd->rescale(sum, -curve[0], 1, count);
     } else {
       for (int64_t i = 0; i < count; i++) {
         const double *const end = curve + place->at[i];

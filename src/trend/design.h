@@ -42,6 +42,11 @@ typedef struct {
   const double *rate;  /* 1 / the length of each piece */
   const double *table; /* width x knots */
 
+  /* The knots' range is cut into equal buckets. A search starts at the `first`
+   * piece of a value's bucket, and covers as many as any bucket has. */
+  const int32_t *first;
+  int64_t pieces;
+
   /* Each product's feature at the two ends, counted from 1. If `symmetric`, the
    * product with the two features exchanged is added. */
   const int32_t *feature[2];

@@ -11,6 +11,16 @@ LOOP void clamp_to_unit(double *x, int64_t n) {
   }
 }
 
+LOOP void find_buckets(const double *x, double low, double rate, double last,
+                       int64_t n, int32_t *bucket) {
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Vector along = (load_some(x + i, n - i, low) - low) * rate;
+    const Integers whole = __builtin_convertvector(
+        lower(upper(along, spread(0)), spread(last)), Integers);
+    memcpy(bucket + i, &whole, sizeof whole);
+  }
+}
+
 LOOP void interpolate(const Term *term, const Place *place, int64_t count,
                       int64_t stride, double *x) {
   const int64_t width = term->width, whole = width - width % WIDTH;
@@ -122,6 +132,7 @@ LOOP double respond(Family family, const double *eta, const double *y,
 
 const TrendLoops TABLE(trend_loops) = {
     .clamp_to_unit = clamp_to_unit,
+    .find_buckets = find_buckets,
     .interpolate = interpolate,
     .scatter = scatter,
     .add_cross = add_cross,

@@ -13,6 +13,10 @@ typedef enum { GAUSSIAN_FAMILY, BINOMIAL, POISSON, FAMILIES } Family;
 
 typedef struct {
   void (*clamp_to_unit)(double *x, int64_t n);
+  /* The whole part of (x - low) * rate, within 0 to `last`, and 0 for NaN.
+   * `bucket` has room for RUN. */
+  void (*find_buckets)(const double *x, double low, double rate, double last,
+                       int64_t n, int32_t *bucket);
   /* Writes a term's columns for a run of rows. */
   void (*interpolate)(const Term *term, const Place *place, int64_t count,
                       int64_t stride, double *x);

@@ -130,7 +130,80 @@ void pass_predict(Host *host, const Predictor *predictor, double *eta) {
   run_pass(host, &pass, lookup_work(&predictor->design));
 }
 
-/* The sums are the loss, the effects' scores and the ordinates'. */
+typedef struct {
+  const double *effect, *ordinate;
+  const int32_t *fold;
+  int64_t folds;
+  double *eta;
+} Folds;
+
+static void run_folds(const Pass *pass, const Part *part, int64_t first,
+                      int64_t count) {
+  const Folds *const job = pass->job;
+  const Rows *const rows = pass->rows;
+  const Design *const design = pass->design[0];
+  double *const eta = job->eta + first;
+  int32_t fold[2][RUN];
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t from = rows->node[0][first + i] - 1;
+    const int64_t to = rows->node[1][first + i] - 1 + rows->shift;
+    const int32_t a = fold[0][i] = job->fold[from] - 1;
+    const int32_t b = fold[1][i] = job->fold[to] - 1;
+    const double *const own = job->effect + from * job->folds;
+    const double *const other = job->effect + to * job->folds;
+    eta[i] = own[a] + other[a] + (a != b) * (own[b] + other[b]);
+  }
+  for (int64_t held = 0; held < job->folds && design->terms > 0; held++) {
+    double sum[RUN] = {0};
+    design_add(design, part->place[0], count,
+               job->ordinate + held * design->ordinates, sum);
+    for (int64_t i = 0; i < count; i++) {
+      eta[i] += ((fold[0][i] == held) | (fold[1][i] == held)) * sum[i];
+    }
+  }
+}
+
+void pass_folds(Host *host, const Predictor *predictor, int64_t folds,
+                const int32_t *fold, double *eta) {
+  const Design *const design = &predictor->design;
+  double *const ordinate = RESERVE(host, folds * design->ordinates, double);
+  for (int64_t held = 0; held < folds; held++) {
+    design_curves(design, predictor->coefficient + held * design->width,
+                  ordinate + held * design->ordinates);
+  }
+  Folds job = {predictor->effect, ordinate, fold, folds, NULL};
+  job.eta = eta;
+  Pass pass = {.rows = &predictor->rows,
+               .design = {design},
+               .run = run_folds,
+               .job = &job};
+  run_pass(host, &pass, (double)folds * lookup_work(design) / 4);
+}
+
+static void add_by_effect(const Rows *rows, int64_t first, int64_t count,
+                          const double *x, double *sum) {
+  for (int64_t i = 0; i < count; i++) {
+    sum[rows->node[0][first + i] - 1] += x[i];
+    sum[rows->node[1][first + i] - 1 + rows->shift] += x[i];
+  }
+}
+
+static void add_squares(const Outcomes *outcomes, int64_t first, int64_t count,
+                        const double *residual, const double *variance,
+                        double *totals) {
+  const double *const weight = outcomes->weight + first;
+  const int64_t listed =
+      max_count(min_count(outcomes->listed - first, count), 0);
+  totals[SQUARES] += simd->dot(residual, residual, listed);
+  totals[EXPECTED_SQUARES] += simd->dot(weight, variance, listed);
+  for (int64_t i = listed; i < count; i++) {
+    totals[SQUARES] += residual[i] * residual[i] / weight[i];
+    totals[EXPECTED_SQUARES] += variance[i];
+  }
+}
+
+/* The sums are the totals, the ordinates' scores, the effects' scores, and if
+ * it is kept their information. */
 static void run_score(const Pass *pass, const Part *part, int64_t first,
                       int64_t count) {
   const Prediction *const job = pass->job;
@@ -138,22 +211,28 @@ static void run_score(const Pass *pass, const Part *part, int64_t first,
   const int keep = job->score->residual != NULL;
   double eta[RUN], spare[2][RUN];
   double *const residual = keep ? job->score->residual + first : spare[0];
+  double *const variance = keep ? job->score->variance + first : spare[1];
+  double *const by_effect =
+      part->sum + SCORE_TOTALS + pass->design[0]->ordinates;
   predict(job, part, first, count, eta);
-  part->sum[0] += trend_loops()->respond(
+  part->sum[LOSS] += trend_loops()->respond(
       job->outcomes->family, eta, job->outcomes->y + first,
-      job->outcomes->weight + first, count, residual,
-      keep ? job->score->variance + first : spare[1]);
-  for (int64_t i = 0; i < count; i++) {
-    part->sum[rows->node[0][first + i]] += residual[i];
-    part->sum[rows->node[1][first + i] + rows->shift] += residual[i];
-  }
+      job->outcomes->weight + first, count, residual, variance);
   design_tally(pass->design[0], part->place[0], count, residual,
-               part->sum + 1 + rows->effects);
+               part->sum + SCORE_TOTALS);
+  add_by_effect(rows, first, count, residual, by_effect);
+  if (keep) {
+    add_squares(job->outcomes, first, count, residual, variance, part->sum);
+    add_by_effect(rows, first, count, variance, by_effect + rows->effects);
+  }
 }
 
 void pass_score(Host *host, const Predictor *predictor,
-                const Outcomes *outcomes, Score *score) {
+                const Outcomes *outcomes, const Score *score) {
   const int64_t effects = predictor->rows.effects;
+  const int64_t before = SCORE_TOTALS + predictor->design.ordinates;
+  const size_t bytes = (size_t)effects * sizeof(double);
+  const int keep = score->residual != NULL;
   Prediction job = prediction_make(host, predictor);
   job.outcomes = outcomes;
   job.score = score;
@@ -161,12 +240,15 @@ void pass_score(Host *host, const Predictor *predictor,
                .design = {&predictor->design},
                .run = run_score,
                .job = &job,
-               .sums = 1 + effects + predictor->design.ordinates};
+               .sums = before + (1 + keep) * effects};
   const double *const sum =
       run_pass(host, &pass, 2 * lookup_work(&predictor->design));
-  score->loss = sum[0];
-  memcpy(score->by_effect, sum + 1, (size_t)effects * sizeof(double));
-  design_gather(&predictor->design, sum + 1 + effects, score->by_coefficient);
+  memcpy(score->totals, sum, SCORE_TOTALS * sizeof(double));
+  design_gather(&predictor->design, sum + SCORE_TOTALS, score->by_coefficient);
+  memcpy(score->by_effect, sum + before, bytes);
+  if (keep) {
+    memcpy(score->information, sum + before + effects, bytes);
+  }
 }
 
 static void run_totals(const Pass *pass, const Part *part, int64_t first,

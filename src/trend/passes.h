@@ -21,19 +21,33 @@ typedef struct {
 
 void pass_predict(Host *host, const Predictor *predictor, double *eta);
 
+/* The same with a predictor for each of some `folds`: effects are folds x
+ * effects, and coefficients width x folds. A pair gets the sum of the
+ * predictors of its two nodes' `fold`s, counted from 1, or one if they are the
+ * same. */
+void pass_folds(Host *host, const Predictor *predictor, int64_t folds,
+                const int32_t *fold, double *eta);
+
 typedef struct {
   Family family;
   const double *y, *weight;
+  int64_t listed; /* a later pair is a sample, and stands for `weight` pairs */
 } Outcomes;
 
-/* Minus the log likelihood, and the slopes of the log likelihood. Each pair's
- * weighted residual and variance are kept unless those are NULL. */
+/* Sums over all pairs, for which the listed and sampled ones stand: minus the
+ * log likelihood, the squared scores, and their expectation at dispersion 1. */
+enum { LOSS, SQUARES, EXPECTED_SQUARES, SCORE_TOTALS };
+
+/* Those, and the slopes of the log likelihood. Each pair's weighted residual
+ * and variance, and each effect's sum of the variances, are kept unless NULL.
+ */
 typedef struct {
-  double loss, *by_effect, *by_coefficient, *residual, *variance;
+  double *totals, *by_effect, *by_coefficient;
+  double *residual, *variance, *information;
 } Score;
 
 void pass_score(Host *host, const Predictor *predictor,
-                const Outcomes *outcomes, Score *score);
+                const Outcomes *outcomes, const Score *score);
 
 /* sum = Z' weight. */
 void pass_totals(Host *host, const Rows *rows, const Design *design,

@@ -1,0 +1,129 @@
+# Which inactive blocks enter the trend. Each is judged by its score, beside the
+# active blocks of its own sort, without being fitted.
+
+screening <- list(
+  # Candidates are measured together, about this many columns at a time.
+  columns = 48,
+  # Among more pairs than this, the information of a term of the pair is judged on
+  # about so many, and as if node effects could mimic none of it. That only
+  # understates the evidence.
+  pairs = 2e5,
+  # Each column of the pairs takes a number for each node. Those with the most
+  # evidence enter, up to this many numbers and this many columns at a time.
+  cells = 1e7,
+  most_entering = 48
+)
+
+# Screens the blocks `of_pairs`, or else those of the nodes, and if any enter, fits
+# the trend again to within `distance`.
+grow_trend <- function(fit, pairs, of_pairs, distance) {
+  sort <- vapply(fit$blocks, function(block) is.null(block$ends), NA) == of_pairs
+  present <- fit$blocks[sort & is_active(fit$blocks)]
+  waiting <- which(sort & !is_active(fit$blocks))
+  if (length(waiting) == 0) {
+    return(fit)
+  }
+  blocks <- fit$blocks[waiting]
+  measure <- (if (of_pairs) pair_measure else node_measure)(fit, pairs)
+  groups <- split(blocks, cumsum(block_widths(blocks)) %/% screening$columns)
+  evidence <- do.call(c, lapply(unname(groups), function(group) {
+    candidate_evidence(measure(c(present, group)), present, group)
+  }))
+  fit$blocks[waiting] <- Map(replace, blocks, "likelihood", lapply(evidence, `[`, "likelihood"))
+  blocks <- Map(weigh_block, blocks, evidence, list(learn_priors(fit$blocks)))
+  enters <- block_field(blocks, "freedom") > trend_control$enter * trend_control$leave * sqrt(block_widths(blocks))
+  if (of_pairs) {
+    enters <- affordable(blocks, enters, block_field(evidence, "support"), pairs)
+  }
+  fit$blocks[waiting] <- Map(replace, blocks, "active", enters)
+  if (!any(enters)) {
+    return(fit)
+  }
+  fit[c("curvature", if (of_pairs) "split")] <- NULL
+  settle(with_model(fit, pairs), pairs, distance, TRUE)
+}
+
+# Of the blocks that are `wanted`, those with the most `support` for each column.
+affordable <- function(blocks, wanted, support, pairs) {
+  widths <- block_widths(blocks)
+  strongest <- order(!wanted, -signif(support / sqrt(widths), 6))
+  room <- min(screening$cells / sum(pairs$layout$size), screening$most_entering)
+  before <- cumsum(widths[strongest]) - widths[strongest]
+  wanted & before[order(strongest)] < room
+}
+
+# These two return a function of some blocks, which gives their `information` and
+# their `score` at the present fit.
+node_measure <- function(fit, pairs) {
+  layout <- pairs$layout
+  state <- fit$state
+  nodes <- node_matrices(state$spread, fit$score$information / state$dispersion, layout)
+  evidence <- (fit$score$information * state$effects + fit$score$effects) / state$dispersion
+  pull <- times_coupled(nodes$prior, times_coupled(nodes$posterior, evidence, layout), layout)
+  function(blocks) {
+    model <- arrange_blocks(blocks, layout)
+    list(
+      information = trend_information(model, NULL, nodes$weight, layout),
+      score = node_totals(model, pull, layout)
+    )
+  }
+}
+
+pair_measure <- function(fit, pairs) {
+  dispersion <- fit$state$dispersion
+  score <- fit$score
+  information <- if (length(pairs$y) > screening$pairs) {
+    thinned_information(pairs, score$variance / dispersion)
+  } else {
+    weight <- node_matrices(fit$state$spread, score$information / dispersion, pairs$layout)$weight$own
+    function(blocks) {
+      split <- split_terms(pairs, blocks, score)
+      centred <- split$shares - drop(split$shares %*% weight) / sum(weight)
+      between <- design_moments(list(count = length(weight)), columns_design(centred), weight)
+      split$within / dispersion + between$cross
+    }
+  }
+  mean <- sum(score$effects) / sum(score$information)
+  residual <- (score$residual - mean * score$variance) / dispersion
+  function(blocks) {
+    list(information = information(blocks), score = design_totals(pairs, blocks, residual))
+  }
+}
+
+# Pairs are kept with a chance in proportion to their `weight`.
+thinned_information <- function(pairs, weight) {
+  least <- sum(weight) / screening$pairs
+  at <- which(pair_lots(pairs) * least < weight)
+  rows <- list(from = pairs$from[at], to = pairs$to[at], size = pairs$size, apart = pairs$apart)
+  weight <- pmax(weight[at], least)
+  function(blocks) {
+    blocks <- lapply(blocks, function(block) {
+      own <- c(own = "values", tilt = "scale")[block_sources[block$source]]
+      if (is.na(own)) block else replace(block, own, list(block[[own]][at]))
+    })
+    totals <- design_totals(rows, blocks, weight)
+    cross <- design_moments(rows, blocks, weight, by_effect = FALSE)$cross
+    with_ridge(cross - totals %o% totals / sum(weight), collinear_ridge * diag(cross))
+  }
+}
+
+# The evidence for each of the `waiting` blocks, were it alone to join those that
+# are `present`. Both are `measured`, in that order.
+candidate_evidence <- function(measured, present, waiting) {
+  own <- seq_len(sum(block_widths(present)))
+  new <- length(own) + seq_len(sum(block_widths(waiting)))
+  information <- measured$information[new, new, drop = FALSE]
+  score <- measured$score[new]
+  if (length(own) > 0) {
+    precision <- block_precision(present)
+    cross <- measured$information[own, new, drop = FALSE]
+    taken <- solve_steadily(with_ridge(measured$information[own, own, drop = FALSE], precision), cross)
+    left <- measured$score[own] - precision * block_field(present, "coefficients")
+    information <- information - crossprod(cross, taken)
+    score <- score - drop(left %*% taken)
+  }
+  lapply(block_columns(waiting), function(at) {
+    modes <- symmetric_eigen(information[at, at])
+    block_evidence(modes$values, drop(score[at] %*% modes$vectors))
+  })
+}
