@@ -30,10 +30,10 @@ make_figure <- function(fit, type, along, at, level) {
     return(tuning_figure(fit))
   }
   if (type == "calibration") {
-    return(calibration_figure(fit))
+    return(calibration_figure(check_fit(fit)))
   }
   if (inherits(fit, "link_smooth")) {
-    return(surface_figure(fit, type, along, at))
+    return(surface_figure(check_fit(fit), type, along, at))
   }
   fit <- check_row_fit(fit)
   curves <- type %in% c("cdf", "survival")
@@ -54,7 +54,7 @@ make_figure <- function(fit, type, along, at, level) {
   } else {
     profile_figure(fit, type, slice, queries, options)
   }
-  figure$labels$note <- slice$note
+  figure$labels$note <- held_note(slice$held)
   figure
 }
 
@@ -128,19 +128,27 @@ covariate_slice <- function(side, along, at, size) {
     } else {
       factor(levels[values], levels[values])
     },
-    note = if (length(others) > 0) paste("At", toString(others, width = 90))
+    held = others
   )
+}
+
+held_note <- function(held) {
+  if (length(held) > 0) paste("At", toString(held, width = 90))
+}
+
+# A value that occurs: the commonest of a `category`, and otherwise the median.
+typical_value <- function(x, category) {
+  x <- sort(x, method = "radix")
+  if (!category) {
+    return(x[ceiling(length(x) / 2)])
+  }
+  runs <- rle(x)
+  runs$values[which.max(runs$lengths)]
 }
 
 held_value <- function(column, kind, name, at) {
   if (!name %in% names(at)) {
-    return(
-      if (is.null(kind$levels)) {
-        stats::median(column)
-      } else {
-        which.max(tabulate(column))
-      }
-    )
+    return(typical_value(column, !is.null(kind$levels)))
   }
   value <- at[[name]]
   if (!is.null(kind$levels) || (!is.null(kind) && is.object(value))) {

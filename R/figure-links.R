@@ -1,83 +1,147 @@
 # Figures of link fits and experiments.
 
+# A surface has this many steps along each axis. With a trend, it is blank where
+# no node is within this share of an axis.
+surface_steps <- 50
+surface_gap <- 0.1
+
 surface_figure <- function(fit, type, along, at) {
-  sides <- rep_len(fit$sides, 2)
-  along <- if (is.null(along)) list(NULL) else along
+  slices <- surface_slices(fit, along, at)
+  held <- hold_terms(fit, slices)
+  rows <- grid_rows(seq_len(prod(slices$size)), slices$size)
+  errors <- type == "se" || is.null(fit$trend)
+  result <- estimate_pairs(held$fit, held$ends, rows, NULL, errors)
+  family <- with_functions(fit$family)
+  # The paper's estimator can be 0 or 1, which have no place on the link scale.
+  linked <- family$name != "gaussian" && (fit$tuning$tuned || !is.null(fit$trend))
+  # Only two coded values need the standard scale to have a link.
+  unit <- if (family$name == "binomial") family else list(centre = 0, scale = 1)
+  mean <- standardise(result$fit, unit)
+  z <- switch(
+    paste(type, linked),
+    "surface TRUE" = family$link(mean),
+    "surface FALSE" = result$fit,
+    "se TRUE" = sqrt(result$total) / unit$scale / family$variance(mean),
+    sqrt(result$total)
+  )
+  blank <- if (is.null(fit$trend)) is.na(result$total) else beyond_nodes(slices, rows)
+  name <- if (type == "se") {
+    "Standard\nerror"
+  } else if (family$name == "binomial") {
+    "Link\nprobability"
+  } else {
+    "Mean\noutcome"
+  }
+  label <- paste0(name, if (linked) paste0("\n(", family$link_name, ")"))
+  tile_figure(fit, slices, replace(z, blank | !is.finite(z), NA), label, held$notes)
+}
+
+# The slice of each end, and the `size` of their grid.
+surface_slices <- function(fit, along, at) {
   slices <- Map(
     function(side, along) {
-      own <- if (fit$network$bipartite) {
-        at[names(at) %in% side$coding$names]
-      } else {
-        at
-      }
-      covariate_slice(side, along, own, 50)
+      own <- !fit$network$bipartite | names(at) %in% side$coding$names
+      covariate_slice(side, along, at[own], surface_steps)
     },
-    sides,
-    rep_len(along, 2)
+    rep_len(fit$sides, 2),
+    rep_len(if (is.null(along)) list(NULL) else along, 2)
   )
-  engine <- link_engine(fit$network, fit$sides, fit$tuning)
-  result <- smooth_pairs(
-    engine,
-    distinct_queries(place_in(engine$from_nodes, slices[[1]]$x)),
-    distinct_queries(place_in(engine$to_nodes, slices[[2]]$x)),
-    errors = type == "se"
-  )
+  list(ends = slices, size = vapply(slices, function(slice) nrow(slice$x), 0L))
+}
+
+beyond_nodes <- function(slices, rows) {
+  far <- lapply(slices$ends, function(slice) {
+    if (is.factor(slice$values)) {
+      return(logical(length(slice$values)))
+    }
+    reach <- surface_gap * diff(range(slice$values))
+    vapply(slice$values, function(x) min(abs(slice$column - x)) > reach, NA)
+  })
+  far[[1]][rows[[1]]] | far[[2]][rows[[2]]]
+}
+
+tile_figure <- function(fit, slices, z, label, notes = NULL) {
+  slices <- slices$ends
   data <- expand.grid(x = slices[[1]]$values, y = slices[[2]]$values)
-  data$z <- if (type == "se") sqrt(c(result$total)) else c(result$fit)
+  data$z <- z
   ends <- if (network_kind(fit$network) == "directed") {
     c("sender", "receiver")
   } else {
     c("first node", "second node")
   }
-  mean <- if (fit$network$outcome$binary) {
-    "Link\nprobability"
-  } else {
-    "Mean\noutcome"
-  }
-  notes <- c(
-    unique(c(slices[[1]]$note, slices[[2]]$note)),
-    if (!is.null(fit$stage)) "Before the terms of the pair",
-    if (anyNA(data$z)) "Blank: too few nodes"
-  )
+  held <- unique(c(slices[[1]]$held, slices[[2]]$held, notes))
+  notes <- c(held_note(held), if (anyNA(z)) "Blank: too few nodes")
   list(
     data = data,
     geometry = "tile",
     labels = list(
       x = paste0(slices[[1]]$name, " (", ends[1], ")"),
       y = paste0(slices[[2]]$name, " (", ends[2], ")"),
-      z = if (type == "se") "Standard\nerror" else mean,
+      z = label,
       note = if (length(notes) > 0) paste(notes, collapse = ". ")
     )
   )
 }
 
-# The mean outcome against the mean held-out prediction, in bins of prediction.
-calibration_figure <- function(fit) {
-  pairs <- sample_pairs(fit$network, fit$sides, most_stage_pairs)
-  result <- list(fit = held_out_smooth(fit, pairs))
-  if (!is.null(fit$stage)) {
-    result <- apply_pair_terms(
-      fit,
-      result,
-      training_ends(fit),
-      list(rows = pairs[1:2])
-    )
+# The two `ends` of a surface, and the `fit` to evaluate there. A term that reads
+# a covariate follows it, and any other is held at a typical value, which the
+# `notes` state.
+hold_terms <- function(fit, slices) {
+  notes <- NULL
+  hold <- function(values, label, levels = NULL) {
+    typical <- typical_value(values, is.character(values) || !is.null(levels))
+    shown <- if (is.null(levels)) format(typical, digits = 3) else levels[typical]
+    notes <<- c(notes, paste(label, "=", shown))
+    typical
   }
-  sorted <- order(result$fit)
-  mass <- pairs$weight *
-    if (fit$network$outcome$binary) {
-      sqrt(result$fit * (1 - result$fit)) + 1e-9
-    } else {
-      1
-    }
-  bin <- ceiling(12 * (1 - 1e-9) * cumsum(mass[sorted]) / sum(mass))
-  sums <- rowsum(
-    pairs$weight[sorted] *
-      cbind(1, result$fit, pairs$y)[sorted, , drop = FALSE],
-    bin
+  ends <- Map(
+    function(slice, side) {
+      end <- list(x = slice$x, complete = rep(TRUE, nrow(slice$x)))
+      for (term in fit$terms) {
+        for (k in which(value_keys(term) %in% names(side$values))) {
+          key <- value_keys(term)[k]
+          name <- if (length(term$columns) == 1) term$key else term$columns[k]
+          own <- match(name, side$coding$names)
+          end$values[[key]] <- if (is.na(own)) {
+            rep(hold(side$values[[key]], name, term$kinds[[k]]$levels), nrow(slice$x))
+          } else if (term$type == "same") {
+            id_text(slice$x[, own])
+          } else {
+            slice$x[, own]
+          }
+        }
+      }
+      end
+    },
+    slices$ends,
+    rep_len(fit$sides, 2)
   )
+  for (k in which(block_field(fit$terms, "type") == "pair")) {
+    term <- fit$terms[[k]]
+    fit$terms[[k]]$held <- hold(c(term$listed$value, term[["matrix"]]), term$label)
+  }
+  list(fit = fit, ends = ends, notes = notes)
+}
+
+# The calibration plot has this many points.
+calibration_bins <- 12
+
+# The mean outcome against the mean held-out prediction, in bins of prediction
+# that are about equally precise.
+calibration_figure <- function(fit) {
+  if (!varies(fit$network)) {
+    abort("The outcome is constant, so there is nothing to calibrate.")
+  }
+  first <- held_out_stage(fit)
+  pairs <- first$pairs
+  mean <- held_out_means(fit, first)
+  sorted <- order(mean)
+  mass <- (pairs$weight * sqrt(pairs$family$variance(mean) + least_mean))[sorted]
+  bin <- pmin(ceiling(calibration_bins * cumsum(mass) / sum(mass)), calibration_bins)
+  sums <- rowsum((pairs$weight * cbind(1, mean, pairs$y))[sorted, , drop = FALSE], bin)
+  means <- unstandardise(sums[, -1, drop = FALSE] / sums[, 1], fit$family)
   list(
-    data = data.frame(x = sums[, 2] / sums[, 1], y = sums[, 3] / sums[, 1]),
+    data = data.frame(x = unname(means[, 1]), y = unname(means[, 2])),
     geometry = "point",
     diagonal = TRUE,
     labels = list(

@@ -182,6 +182,8 @@ term_effects <- function(model) {
   list(
     terms = terms,
     straight = straight,
+    parts = rep(block_field(model$parts, "label"), counts),
+    freedom = model$freedom,
     coefficients = stats::setNames(terms$estimate[straight], names),
     covariance = matrix(effects$covariance[straight, straight], length(names), dimnames = list(names, names))
   )

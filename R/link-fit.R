@@ -23,8 +23,7 @@ training_pairs <- function(fit) {
 }
 
 # Adds to those the trend, as fit_trend() returns it.
-first_stage <- function(fit, held_out = FALSE) {
-  first <- training_pairs(fit)
+first_stage <- function(fit, held_out = FALSE, first = training_pairs(fit)) {
   fold <- if (held_out) node_folds(first$orders)
   c(first, fit_trend(first$pairs, first$variables, fold))
 }
@@ -42,19 +41,28 @@ with_estimates <- function(fit, first = NULL) {
   if (!is.null(tuning$local)) {
     first <- if (is.null(first)) first_stage(fit) else first
     fit$trend <- first$trend
-    fit$local <- if (tuning$local$share > 0) local_smoother(fit, first)
+    if (tuning$local$share > 0) {
+      fit$local <- without_bins(local_smoother(fit, first))
+    }
   }
   many <- max(fit$network$size) > bin_limits$fitted
   if (tuning$tuned && many && plain_share(fit) > 0) {
     first <- if (is.null(first)) training_pairs(fit) else first
-    bins <- smoother_bins(fit$sides, tuning$bandwidth, first$orders)
-    fit$bins <- list(
-      network = outcome_network(fit$network, first$pairs, bins),
-      sides = lapply(bins, `[[`, "side"),
-      binned = TRUE
-    )
+    fit$bins <- without_bins(plain_bins(fit, first))
   }
   fit
+}
+
+# A smoother is kept without the bin of each node.
+without_bins <- function(smoother) smoother[names(smoother) != "bins"]
+
+plain_bins <- function(fit, first) {
+  bins <- smoother_bins(fit$sides, fit$tuning$bandwidth, first$orders)
+  list(
+    network = outcome_network(fit$network, first$pairs, bins),
+    sides = lapply(bins, `[[`, "side"),
+    bins = bins
+  )
 }
 
 plain_share <- function(fit) if (is.null(fit$trend)) 1 else fit$tuning$blend
@@ -90,9 +98,14 @@ local_smoother <- function(fit, first) {
   list(
     network = network,
     sides = lapply(bins, `[[`, "side"),
+    bins = bins,
     binned = is_binned(bins),
     settings = local_settings(settings, network, first$pairs)
   )
+}
+
+local_engine <- function(local) {
+  link_engine(local$network, local$sides, local$settings, dispersion = 1)
 }
 
 residual_network <- function(first, summer) {
@@ -158,8 +171,7 @@ corrected_trend <- function(fit, ends, rows, columns, errors) {
   result <- predict_trend(fit$trend, variables, pair_rows(ends, rows), family, errors)
   local <- fit$local
   if (!is.null(local)) {
-    engine <- link_engine(local$network, local$sides, local$settings, dispersion = 1)
-    step <- smooth_ends(engine, local$binned, ends, rows, errors)
+    step <- smooth_ends(local_engine(local), local$binned, ends, rows, errors)
     step <- map_outputs(step, function(x) replace(x, is.na(x), 0))
     share <- local$settings$share
     before <- family$variance(result$fit)

@@ -79,8 +79,11 @@ matrix_places <- function(side, number, ids, count, closed, label) {
 }
 
 # A pair() term at the pairs `rows` of two ends. `columns` are the further
-# columns of `pairs`, if it was given.
+# columns of `pairs`, if it was given. A plot has it `held` at one value.
 pair_term_at <- function(term, network, ends, rows, columns) {
+  if (!is.null(term[["held"]])) {
+    return(rep(term$held, length(rows[[1]])))
+  }
   needed <- term$recipe$columns
   if (!is.null(columns) && length(needed) > 0 && all(needed %in% names(columns))) {
     values <- new_variables(term$recipe, columns, "pairs")[[1]]

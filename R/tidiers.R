@@ -33,7 +33,9 @@ tidy.linksmooth_fit <- function(x, ...) {
   if (is.null(summary$terms)) {
     return(table)
   }
-  merge(table, cbind(summary$terms, type = "pair"), all = TRUE, sort = FALSE)
+  table <- merge(summary$terms, table, all = TRUE, sort = FALSE)
+  table$type[is.na(table$type)] <- "term"
+  table[order(match(table$term, summary$terms$term)), ]
 }
 
 #' @rdname tidiers

@@ -5,10 +5,8 @@
 # the `state` of trend-newton.R, the `score` at that state, and a `curvature`.
 
 trend_control <- list(
-  # An optional block leaves with fewer degrees of freedom than this times the
-  # square root of its columns, and enters with this many times as many.
-  leave = 0.1,
-  enter = 1.5,
+  # An optional block leaves with fewer degrees of freedom than this.
+  leave = 0.04,
   # Rounds stop when one moves the estimates by less than this, in squared
   # standard errors, for each hundred nodes.
   rough = 20,
@@ -168,7 +166,7 @@ with_steps <- function(fit, pairs, last = FALSE) {
   )
   fit$blocks[active] <- Map(
     function(block, at) {
-      idle <- block$optional && isTRUE(block$freedom < trend_control$leave * sqrt(block$width))
+      idle <- block$optional && isTRUE(block$freedom < trend_control$leave)
       block$active <- last || !idle
       block$coefficients <- fit$state$coefficients[at] * block$active
       block

@@ -2,6 +2,9 @@
 # active blocks of its own sort, without being fitted.
 
 screening <- list(
+  # A block enters with more degrees of freedom than this times the square root
+  # of its columns.
+  enter = 0.06,
   # Candidates are measured together, about this many columns at a time.
   columns = 48,
   # Among more pairs than this, the information of a term of the pair is judged on
@@ -31,7 +34,7 @@ grow_trend <- function(fit, pairs, of_pairs, distance) {
   }))
   fit$blocks[waiting] <- Map(replace, blocks, "likelihood", lapply(evidence, `[`, "likelihood"))
   blocks <- Map(weigh_block, blocks, evidence, list(learn_priors(fit$blocks)))
-  enters <- block_field(blocks, "freedom") > trend_control$enter * trend_control$leave * sqrt(block_widths(blocks))
+  enters <- block_field(blocks, "freedom") > screening$enter * sqrt(block_widths(blocks))
   if (of_pairs) {
     enters <- affordable(blocks, enters, block_field(evidence, "support"), pairs)
   }

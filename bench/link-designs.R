@@ -9,6 +9,7 @@ link_means <- list(
   rare = function(x, y) 0.08 * rowMeans(x * y),
   uneven = function(x, y) 0.1 + 0.8 * bend(x) * rowMeans(y),
   counts = function(x, y) 4 * (0.1 + bend(x) * bend(y))^2,
+  additive = function(x, y) plogis(bend(x) + bend(y) - 1 - 2 * abs(x[, 1] - y[, 1])),
   near = function(x, y) {
     (0.2 + 0.6 * rowMeans(x * y)) * exp(-4 * abs(x[, 1] - y[, 1]))
   }
@@ -163,6 +164,7 @@ link_cases <- with(
     "A third unobserved" = list(f = product, unobserved = 1 / 3),
     "Counts, node effects" = list(f = counts, family = "poisson", node_sd = 0.4),
     "Bipartite" = list(f = uneven, kind = "bipartite", node_sd = 0.3),
+    "Additive in the logit" = list(f = additive),
     "A term of the pair" = list(f = near, node_sd = 0.3, terms = "gap(x1)")
   )
 )

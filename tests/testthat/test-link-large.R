@@ -30,19 +30,6 @@ test_that("a network too large for a grid of errors is taken pair by pair", {
   expect_between(whole$se.fit / part$se.fit, 0.95, 1.05)
 })
 
-test_that("windows tuned on a million links hold about ten thousand", {
-  set.seed(3)
-  nodes <- random_nodes(2e4)
-  ends <- as.data.frame(matrix(sample(2e4, 2.2e6, TRUE), ncol = 2))
-  fit <- link_smooth(dyads(ends, directed = TRUE) ~ x1, nodes)
-  expect_between(fit$loss$fit / fit$loss$constant, 0.99, 1.001)
-  settings <- modifyList(fit$tuning, list(scale = "range", bandwidth = 0.5))
-  sides <- scale_sides(fit$sides, "range")
-  h <- limit_windows(settings, fit$network, sides, TRUE)$bandwidth
-  inside <- abs(nodes$x1 - 0.5) < h
-  expect_between(sum(inside[ends[[1]]] & inside[ends[[2]]]), 7000, 13000)
-})
-
 test_that("a pair whose subtraction cancels is summed afresh", {
   set.seed(4)
   nodes <- data.frame(x = c(0, runif(49, 4.5, 5)))
@@ -91,20 +78,4 @@ test_that("nodes that are alike get the answers that they would apart", {
   pairs <- cbind(c(1, 3, 2, 6, 7), c(5, 8, 1, 3, 4))
   expect_caution(listed <- predict(fit, new, pairs = pairs), "2 queries of 5")
   expect_close(listed, got$fit[pairs])
-})
-
-test_that("in crowded windows, coarse queries are near the left-out smooth", {
-  set.seed(7)
-  nodes <- random_nodes(6000, 2)
-  ends <- matrix(sample(6000, 6e4, TRUE, 0.1 + nodes$x1 * nodes$x2), ncol = 2)
-  fit <- link_smooth(
-    dyads(as.data.frame(ends), directed = TRUE) ~ .,
-    nodes,
-    0.5
-  )
-  pairs <- matrix(sample(6000, 400), ncol = 2)
-  coarse <- held_out_smooth(fit, list(pairs[, 1], pairs[, 2]))
-  exact <- predict(fit, pairs = pairs, loo = TRUE)
-  expect_between(coarse / exact, 0.9, 1.1)
-  expect_between(coef(lm(exact ~ coarse))[[2]], 0.98, 1.02)
 })

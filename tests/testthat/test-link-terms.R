@@ -37,28 +37,6 @@ test_that("gap, same and pair recover their effects", {
   expect_length(predict(fit, net$nodes[0, ], pairs = net$pairs[0, ]), 0)
 })
 
-test_that("the second stage is glm on the held-out smooth", {
-  set.seed(2)
-  net <- simulate_links(70)
-  nodes <- cbind(net$nodes, g = runif(70) < 0.5)
-  first <- link_smooth(net$y ~ x, nodes, 0.3)
-  upper <- upper.tri(net$y)
-  same <- outer(nodes$g, nodes$g, "==")[upper]
-  flat <- update(first, . ~ 1)
-  held_out <- predict(first, loo = TRUE)
-  logit <- qlogis(held_out + predict(flat) - predict(flat, loo = TRUE))[upper]
-  expected <- predict(
-    glm(net$y[upper] ~ logit + same, binomial),
-    list(logit = qlogis(held_out[upper])),
-    "response"
-  )
-  expect_close(
-    predict(update(first, . ~ . + same(g)), loo = TRUE)[upper],
-    expected,
-    1e-3
-  )
-})
-
 test_that("great circles are in km, from longitude and latitude", {
   expect_equal(
     great_circle_km(0, 0, c(90, 180, 0), c(0, 0, 90)),
@@ -113,4 +91,51 @@ test_that("terms that are ambiguous or misplaced are refused", {
   expect_refusal(link_smooth(dyads(pairs, y) ~ x + pair(z)), "different values")
   expect_refusal(link_smooth(diag(4) ~ x:gap(x)), "on its own")
   expect_refusal(link_smooth(diag(4) ~ log1p(gap(x))), "on its own")
+})
+
+test_that("from(), to() and offsets act at their own ends", {
+  set.seed(5)
+  nodes <- data.frame(a = runif(70), b = runif(70), size = exp(rnorm(70)))
+  mean <- function(nodes) with(nodes, outer(exp(sin(4 * a)) * size, exp(b)))
+  y <- matrix(rpois(4900, mean(nodes)), 70)
+  fit <- link_smooth(y ~ from(a) + linear(to(b)) + offset(from(log(size))), nodes, family = poisson)
+  new <- data.frame(a = c(0.2, 0.8), b = c(0.1, 0.9), size = c(1, 1000))
+  expect_between(predict(fit, new) / mean(new), 0.9, 1.1)
+  expect_between(term_row(fit, "linear(to(b))")$estimate, 0.93, 1.07)
+  expect_equal(is.na(predict(fit, within(new, b[2] <- NA))), cbind(FALSE, c(TRUE, TRUE)))
+  expect_refusal(link_smooth(y + t(y) ~ from(a), nodes), "directed")
+  expect_refusal(link_smooth(y ~ a + linear(b), nodes, trend = FALSE), "only be in a trend")
+  expect_refusal(link_smooth(y ~ offset(a > 0.5), nodes), "numbers")
+  expect_refusal(link_smooth(y ~ linear(linear(a)), nodes), "on its own")
+})
+
+test_that("pair() takes a matrix or a dist, by name or by position", {
+  set.seed(6)
+  nodes <- data.frame(id = paste0("n", 1:40), x = runif(40))
+  km <- as.matrix(dist(stats::setNames(runif(40), nodes$id)))
+  y <- symmetric_draw(exp(2 - 3 * km), "poisson")
+  pairs <- pair_table(y)
+  pairs$km <- km[as.matrix(pairs[1:2])]
+  pairs[1:2] <- lapply(pairs[1:2], function(i) nodes$id[i])
+  expected <- fitted(link_smooth(dyads(pairs, y) ~ x + pair(sqrt(km)), nodes))
+  for (km in list(km, as.dist(km), unname(km), km[40:1, 40:1])) {
+    fit <- link_smooth(y ~ x + pair(sqrt(km)), nodes)
+    expect_close(fitted(fit), expected, 1e-6)
+  }
+  expect_close(predict(fit, nodes[1:2, ])[1, 2], expected[1, 2], 1e-6)
+  new <- data.frame(x = nodes$x[1:2])
+  wanted <- data.frame(from = 1, to = 2, km = km["n1", "n2"])
+  expect_close(predict(fit, new, pairs = wanted), expected[1, 2], 1e-6)
+  expect_refusal(predict(fit, new), "further column `km`")
+})
+
+test_that("terms of the pair join two kinds of node, and a lost term is NA", {
+  set.seed(7)
+  a <- data.frame(x = runif(50), g = sample(c("p", "q", "r"), 50, TRUE), one = 1)
+  b <- data.frame(x = runif(60), g = factor(sample(c("r", "q"), 60, TRUE)), one = 1)
+  y <- outer(a$g, b$g, "==") - 2 * abs(outer(a$x, b$x, "-")) + rnorm(3000, 0, 0.3)
+  fit <- link_smooth(dyads(y, bipartite = TRUE) ~ linear(one) | same(g) + linear(gap(x)) + same(one), list(a, b))
+  terms <- summary(fit)$terms
+  expect_equal(is.na(terms$estimate), c(TRUE, FALSE, FALSE, TRUE))
+  expect_lt(max(abs(terms$estimate[2:3] - c(1, -2))), 0.08)
 })

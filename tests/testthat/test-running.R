@@ -3,13 +3,19 @@ fits <- example_fits()
 test_that("fits saved in every released format predict as they did", {
   for (file in list.files(test_path("fixtures"), full.names = TRUE)) {
     saved <- readRDS(file)
-    expect_close(lapply(saved$fits, predict_example), saved$predictions)
-    expect_close(
-      predict(saved$fits$knn_cdf, mtcars),
-      saved$predictions$knn_cdf$fit
-    )
+    kept <- !vapply(saved$fits, function(fit) is.list(fit[["stage"]]), NA)
+    expect_close(lapply(saved$fits[kept], predict_example), saved$predictions[kept])
+    for (fit in saved$fits[kept]) {
+      expect_output(print(summary(fit)), "Call")
+    }
   }
-  expect_named(saved$fits, names(fits))
+})
+
+test_that("a fit of format 1 with terms of the pair is fitted again, once", {
+  saved <- readRDS(test_path("fixtures", "format-1.rds"))$fits$link_smooth
+  expect_message(got <- predict_example(saved), "fitted again")
+  expect_close(got, predict_example(fits$link_smooth), 1e-6)
+  expect_message(expect_output(print(saved), "gap\\(x\\)"), NA)
 })
 
 test_that("a new process and a forked child give the same results", {

@@ -1,0 +1,149 @@
+# Printing and summarising a link fit.
+
+#' @export
+summary.link_smooth <- function(object, ...) {
+  check_dots(...)
+  fit <- check_fit(object)
+  summary <- link_overview(fit)
+  if (!is.null(fit$trend)) {
+    effects <- term_effects(effects_model(fit))
+    shown <- c("terms", "straight", "parts", "freedom")
+    summary[shown] <- lapply(shown, function(name) effects[[name]])
+  }
+  summary
+}
+
+link_overview <- function(fit) {
+  network <- fit$network
+  structure(
+    list(
+      call = fit$call,
+      kind = network_kind(network),
+      nodes = network$size[seq_along(fit$sides)],
+      pairs = network$outcome$pairs / (2 - network$directed),
+      dropped = sum(vapply(fit$sides, function(x) length(x$omitted), 0)),
+      matched = unlist(lapply(fit$sides, `[[`, "matched")),
+      unused = c(fit$dropped, Reduce(`+`, lapply(fit$sides, `[[`, "unused"))),
+      outcome = network$outcome,
+      family = fit$family$name,
+      trend = if (!is.null(fit$trend)) trend_overview(fit),
+      tuning = fit$tuning,
+      loss = fit$loss,
+      covariates = settings_table(fit$tuning, lapply(fit$sides, `[[`, "coding"))
+    ),
+    class = "summary.link_smooth"
+  )
+}
+
+#' @export
+print.link_smooth <- function(x, ...) {
+  print(link_overview(check_fit(x)))
+  invisible(x)
+}
+
+#' @export
+print.summary.link_smooth <- function(x, ...) {
+  cat("Link regression\n")
+  print_call(x$call)
+  cat(
+    "Network: ", x$kind, ", ",
+    paste(vapply(x$nodes, count_of, "", "node"), collapse = " by "), ", ",
+    count_of(x$pairs, "observed pair"), ", mean outcome ",
+    format(x$outcome$mean, digits = 3), "\n",
+    if (x$dropped > 0) {
+      paste0(
+        "(",
+        count_of(x$dropped, "node"),
+        " dropped for missing covariates)\n"
+      )
+    },
+    sep = ""
+  )
+  if (!is.null(x$matched)) {
+    cat("Nodes matched by ", toString(unique(x$matched)), "\n", sep = "")
+  }
+  print_dropped(x$unused)
+  cat(
+    "Family: ", x$family, if (!is.null(x$trend)) paste(",", families[[x$family]]$link_name, "link"),
+    "\n", sep = ""
+  )
+  if (is.null(x$trend)) {
+    print_settings(x$tuning, x$covariates)
+  } else {
+    print_parts(x)
+  }
+  print_loss(x$loss)
+  invisible(x)
+}
+
+# What a fit with a trend is made of.
+trend_overview <- function(fit) {
+  trend <- fit$trend
+  labels <- c(names(covariate_kinds(fit$sides)), names(fit$terms))
+  offset <- labels %in% names(Filter(function(term) term$form == "offset", fit$terms))
+  freedom <- vapply(trend$blocks, function(block) c(block$freedom, block$width)[1], 0)
+  spread <- trend$spread
+  ends <- switch(
+    network_kind(fit$network),
+    undirected = "nodes",
+    directed = c("senders", "receivers"),
+    c("first nodes", "second nodes")
+  )
+  list(
+    used = labels[trend$importance > 0 | offset],
+    idle = labels[trend$importance == 0 & !offset],
+    freedom = sum(freedom),
+    node_sd = stats::setNames(sqrt(spread[seq_along(ends)]), ends) * link_unit(fit$family),
+    correlation = if (length(spread) == 3) spread[3] / sqrt(spread[1] * spread[2]),
+    local = fit$tuning$local$share,
+    blend = fit$tuning$blend
+  )
+}
+
+print_parts <- function(x) {
+  trend <- x$trend
+  listed <- function(title, names) {
+    if (length(names) > 0) {
+      cat(strwrap(paste0(title, ": ", toString(names)), exdent = 2), sep = "\n")
+    }
+  }
+  percent <- function(share) paste0(round(100 * share), "%")
+  if (is.null(x$terms)) {
+    listed("In the trend", trend$used)
+    listed("Shrunk to little or nothing", trend$idle)
+  } else {
+    print_terms(x)
+  }
+  cat(
+    "Node effects, standard deviation: ",
+    toString(paste(names(trend$node_sd), signif(trend$node_sd, 3))),
+    if (!is.null(trend$correlation)) paste(", correlation", round(trend$correlation, 2)),
+    "\nBlend: ", percent(1 - trend$blend), " trend (", round(trend$freedom, 1),
+    " df, ", if (trend$local > 0) paste("with", percent(trend$local), "of its") else "no",
+    " local step), ", percent(trend$blend), " plain smoother\n", sep = ""
+  )
+  if (!x$tuning$tuned && trend$local > 0) {
+    print_settings(x$tuning, x$covariates)
+  }
+}
+
+# A contrast's error and a whole term's test are not one test, so they stand in
+# tables of their own.
+print_terms <- function(x) {
+  terms <- x$terms
+  straight <- terms[x$straight, ]
+  curves <- terms[!x$straight, ]
+  show <- function(title, table, names) {
+    if (length(names) > 0) {
+      cat("\n", title, ":\n", sep = "")
+      table$p.value <- if (!is.null(table$p.value)) format.pval(table$p.value, 2, 1e-16)
+      print(`row.names<-`(table, make.unique(names)), digits = 3)
+    }
+  }
+  straight$p.value <- 2 * stats::pt(-abs(straight$estimate / straight$std.error), x$freedom)
+  show("Straight terms, on the link scale", straight[c("estimate", "std.error", "p.value")], straight$term)
+  show("Other terms, from a low value to a high one", curves[c("from", "to", "estimate", "std.error")], curves$term)
+  whole <- !duplicated(x$parts[!x$straight])
+  show("Tests that a whole term has no effect", curves[whole, c("df", "p.value")], x$parts[!x$straight][whole])
+  cat("\n")
+}

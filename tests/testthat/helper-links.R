@@ -1,0 +1,40 @@
+# A symmetric matrix of outcomes with means `mean`.
+symmetric_draw <- function(mean, family = "binomial", sd = 1) {
+  y <- mean
+  y[] <- switch(
+    family,
+    binomial = rbinom(length(y), 1, mean),
+    poisson = rpois(length(y), mean),
+    gaussian = rnorm(length(y), mean, sd)
+  )
+  replace(y, lower.tri(y), t(y)[lower.tri(y)])
+}
+
+# `count` draws of two nodes, each with a chance in proportion to its `weight`.
+draw_links <- function(weight, count) {
+  ends <- sample(length(weight), 2 * count, TRUE, weight)
+  data.frame(from = ends[seq_len(count)], to = ends[-seq_len(count)])
+}
+
+# Every pair of `n` nodes, in one order or both.
+every_pair_of <- function(n, directed = FALSE) {
+  pairs <- all_pairs(n)
+  pairs <- pairs[if (directed) pairs$from != pairs$to else pairs$from < pairs$to, ]
+  `rownames<-`(pairs, NULL)
+}
+
+rmse <- function(fit, truth) sqrt(mean((fit - truth)^2))
+
+term_row <- function(fit, term) {
+  terms <- summary(fit)$terms
+  terms[terms$term == term, ]
+}
+
+# Runs `code` with some entries of one of the package's lists of constants changed.
+with_constants <- function(name, changes, code) {
+  space <- asNamespace("linksmooth")
+  before <- space[[name]]
+  withr::defer(utils::assignInNamespace(name, before, space))
+  utils::assignInNamespace(name, modifyList(before, changes), space)
+  code
+}
