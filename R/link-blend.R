@@ -77,14 +77,12 @@ first_settings <- function(settings, space) {
 # The narrowest and the widest window that are worth trying at one end.
 width_range <- function(end) {
   n <- nrow(end$x)
-  x <- end$x[, seq_len(end$d), drop = FALSE]
-  x <- x[value_order(x[, order(colSums(x)), drop = FALSE]), , drop = FALSE]
-  rows <- round(seq.int(1, n, length.out = min(n, link_search$judged_on)))
-  apart <- sort.int(stats::dist(x[rows, , drop = FALSE]), method = "quick")
+  x <- spread_rows(end$x[, seq_len(end$d), drop = FALSE], link_search$judged_on)
+  apart <- sort.int(stats::dist(x), method = "quick")
   apart <- apart[apart > negligible_size]
-  shares <- c(link_search$fewest_bins / length(rows), link_search$widest_share)
+  shares <- c(link_search$fewest_bins / nrow(x), link_search$widest_share)
   ends <- if (length(apart) > 0) apart[ceiling(pmin(shares, 1) * length(apart))] else c(1, 1)
-  ends * c((length(rows) / n)^(1 / end$d), 1)
+  ends * c((nrow(x) / n)^(1 / end$d), 1)
 }
 
 # The best of the `starts`. Planes cost more, and are tried only if the best

@@ -201,12 +201,16 @@ pair_rows <- function(ends, rows) {
   )
 }
 
-# Both estimates rest on the same outcomes, so their errors add. Where the plain
-# smoother has no answer, the other stands alone.
+# Both estimates rest on the same outcomes, so their errors add, and so does the
+# doubt between them. Where the plain smoother has no answer, the other stands alone.
 blend_results <- function(result, plain, share) {
   mix <- function(a, b) ifelse(is.na(b), a, a + share * (b - a))
   for (part in intersect(c("pair", "total"), names(result))) {
     result[[part]] <- mix(sqrt(result[[part]]), sqrt(plain[[part]]))^2
+  }
+  if (!is.null(result$total)) {
+    doubt <- share * (1 - share) * (result$fit - plain$fit)^2
+    result$total <- result$total + replace(doubt, is.na(plain$fit), 0)
   }
   result$fit <- mix(result$fit, plain$fit)
   result

@@ -157,6 +157,7 @@ with_local_step <- function(tuning, trend, fit) {
     smoothed <- length(covariate_kinds(fit$sides)) > 0
     tuning[c("local", "blend")] <- list(list(share = as.double(smoothed)), 0)
   }
+  check_numbers(c(tuning$bias, 0), "tuning$bias", 0, 10)
   if (trend) {
     check_number(tuning$blend, "tuning$blend", 0, 1)
     check_number(tuning$local$share, "tuning$local$share", 0, 1)

@@ -54,6 +54,8 @@ tune_links <- function(fit, settings, trend) {
   } else {
     tune_plain(fit, first, settings, shape)
   }
+  blend <- if (trend) found$settings$blend else 1
+  found$settings$bias <- measure_link_bias(first$trend, blend, sum(found$missed))
   family <- first$pairs$family
   constant <- standardise(fit$network$outcome$mean, family)
   found$loss <- list(
@@ -149,7 +151,7 @@ node_losses <- function(weight, bipartite) {
   )
 }
 
-# The plain smoother's left_out() matrix on the standard scale, the score() and
+# The plain smoother's engine() and left_out() matrix on the standard scale, the score() and
 # noise() that a search needs, and the pseudo-pairs to start with.
 plain_scorer <- function(fit, first, space, summer) {
   family <- first$pairs$family
@@ -160,15 +162,16 @@ plain_scorer <- function(fit, first, space, summer) {
   y[is.na(y)] <- 0
   losses <- node_losses(weight, network$bipartite)
   least <- if (is_binned(space$bins)) family$loss(y, y) else 0
+  engine <- function(settings) space$engine(network, settings, family$bounds)
   left_out <- function(settings) {
-    engine <- space$engine(network, settings, family$bounds)
-    standardise(left_out_matrix(engine, network$outcome$mean), family)
+    standardise(left_out_matrix(engine(settings), network$outcome$mean), family)
   }
   # Where events are rare, it takes many pairs to say anything.
   pairs <- first$pairs
   rare <- if (pairs$certain) pairs$mean else weighted_mean(pairs$y != 0, pairs)
   rare <- if (pairs$certain) min(rare, 1 - rare) else rare
   list(
+    engine = engine,
     left_out = left_out,
     score = function(settings) {
       losses$parts(weight * (family$loss(y, left_out(settings)) - least))
@@ -188,7 +191,9 @@ tune_plain <- function(fit, first, settings, shape) {
   }
   found <- search_bandwidths(settings, scorer$score, scorer$noise, space$numeric, size, scorer$prior)
   cell <- attr(summer, "cell")
-  found$loss <- mean_loss(first$pairs, scorer$left_out(found$settings)[cell])
+  held_out <- scorer$left_out(found$settings)[cell]
+  found$loss <- mean_loss(first$pairs, held_out)
+  found$missed <- missed_by_smoother(first, held_out, scorer$engine(found$settings))
   found$settings$bandwidth <- space$widen(found$settings$bandwidth)
   found
 }

@@ -12,6 +12,9 @@ line_reach <- 0.25
 # A value's distribution is read off this many of its quantiles.
 quantile_count <- 256
 
+# Values that agree to this many digits of their range differ only by rounding.
+tied_digits <- 7
+
 # The ways in which a free beam bends, smoothest first, each scaled to the same
 # roughness. Independent coefficients on them are a cubic spline's prior.
 beam_modes <- local({
@@ -52,8 +55,9 @@ between_rows <- function(x, y, at) {
 # place in the range, so that a long tail gets neither all the knots nor none.
 # For distances that place is on the log scale, after adding `near`.
 curve_basis <- function(typical, width, near = NULL) {
-  runs <- rle(typical)
-  values <- runs$values
+  ends <- range(typical)
+  runs <- rle(round((typical - ends[1]) / (ends[2] - ends[1]), tied_digits))
+  values <- typical[cumsum(runs$lengths)]
   if (length(values) < 3) {
     return(NULL)
   }

@@ -174,8 +174,7 @@ typical_pair_values <- function(variable) {
   }
   anchors <- lapply(variable$values, typical_values, gap_anchors)
   gaps <- abs(outer(anchors[[1]], anchors[[2]], "-"))
-  # Anchors that are tied come from nodes that may not be.
-  typical_values(c(0, signif(gaps, 12)))
+  typical_values(c(0, gaps))
 }
 
 # Gives blocks the values of some `variables`, for nodes of the given `size`.

@@ -8,6 +8,8 @@
 #   product   the same for lines alone, among weaker covariates
 #   joint     a surface in two covariates of the same node
 
+interaction_kinds <- c("bend", "tilt", "surface", "product", "joint")
+
 interactions <- list(
   # They are tried among this many of the strongest covariates, which in a
   # bipartite network have no other way to meet.

@@ -91,3 +91,21 @@ held_out_change <- function(fit, pairs, clustered, fold) {
     fold = of_effect
   )
 }
+
+# Of all that the trend's terms do to the outcomes, the `noise_share` that chance
+# would give; and of their degrees of freedom, the `interaction_share`.
+freedom_shares <- function(fit, pairs) {
+  state <- fit$state
+  blocks <- fit$stage$blocks
+  information <- fit$curvature$matrix
+  level <- seq_along(pairs$layout$size)
+  pull <- drop(information %*% state$coefficients)
+  signal <- sum(pull * state$coefficients) -
+    sum(pull[level] * solve_steadily(information[level, level, drop = FALSE], pull[level]))
+  freedom <- (1 - state$precision * diag(fit$curvature$covariance))[-level]
+  beyond <- rep(block_field(blocks, "kind") %in% interaction_kinds, block_widths(blocks))
+  list(
+    noise_share = ratio_or_zero(sum(freedom), max(signal, 0) + sum(freedom)),
+    interaction_share = ratio_or_zero(sum(freedom[beyond[-level]]), sum(freedom) + 1)
+  )
+}

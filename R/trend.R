@@ -23,6 +23,7 @@ fit_trend <- function(pairs, variables, fold = NULL) {
   trend[c("effects", "spread", "dispersion", "reciprocity")] <-
     fit$state[c("effects", "spread", "dispersion", "reciprocity")]
   trend$importance <- variable_importance(fit$blocks[is_active(fit$blocks)], length(variables))
+  trend <- c(trend, freedom_shares(fit, pairs))
   eta <- model_predictor(pairs, fit$model, fit$state$coefficients, pairs$offset)
   fit$score <- fit$blocks <- NULL
   trend$marginal <- marginal_curve(trend$spread, pairs$family)

@@ -1,11 +1,11 @@
 # Size may change the route, but not the answer: estimates move by less than a
-# quarter of their error, and errors by less than a tenth.
+# quarter of their error, and errors by less than a tenth, in root mean square.
 
 expect_same_answer <- function(fit, other, queries) {
   a <- predict(fit, queries, se.fit = TRUE)
   b <- predict(other, queries, se.fit = TRUE)
-  expect_lt(rmse((a$fit - b$fit) / a$se.fit, 0), 0.25)
-  expect_between(mean(b$se.fit / a$se.fit), 0.9, 1.1)
+  expect_lt(rmse(a$fit, b$fit) / rmse(a$se.fit, 0), 0.25)
+  expect_between(rmse(b$se.fit, 0) / rmse(a$se.fit, 0), 0.9, 1.1)
 }
 
 test_that("a sample of the zeros gives what all of them do", {
@@ -38,7 +38,7 @@ test_that("the sample's weights stand for the zeros, near and far", {
       expected <- (1 + directed) * sum(apart < within)
       expect_between(sum(pairs$weight[gaps < within]) / expected, 0.98, 1.02)
     }
-    expect_between(effect_sums(pairs, pairs$weight) / 2999, 0.85, 1.15)
+    expect_lt(rmse(effect_sums(pairs, pairs$weight) / 2999, 1), 0.05)
   }
 })
 
