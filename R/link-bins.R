@@ -154,7 +154,7 @@ exact_weights <- function(pairs, bins, summer) {
   }
   unobserved <- c(pairs$unobserved, pairs[c("apart", "bipartite")])
   as_pairs_of_bins(all, pairs, bins) +
-    summer((pairs$weight - 1) * (seq_along(pairs$y) <= pairs$listed)) -
+    summer(replace(pairs$weight - 1, seq.int(pairs$listed + 1, length(pairs$y)), 0)) -
     cell_summer(unobserved, bins)(rep(1, length(unobserved$from)))
 }
 

@@ -60,6 +60,7 @@ observed_pairs <- function(network, orders, places) {
   if (anyNA(pairs$y)) {
     pairs <- take_links(pairs, !is.na(pairs$y))
   }
+  pairs <- in_tiles(pairs, network)
   mirror <- if (network$directed && !network$bipartite) {
     find_mirrors(pairs, network$size[1])
   }
@@ -67,7 +68,7 @@ observed_pairs <- function(network, orders, places) {
   listed <- length(pairs$y)
   lots <- lapply(rep_len(orders, 2), function(sorted) scramble(order(sorted)))
   if (sampled) {
-    more <- sample_zeros(network, links, rep_len(orders, 2), lots, places)
+    more <- in_tiles(sample_zeros(network, links, rep_len(orders, 2), lots, places), network)
     pairs <- Map(c, pairs, list(more$from, more$to, 0 * more$weight, more$weight))
     pairs$unobserved <- unobserved
   }
@@ -84,6 +85,18 @@ observed_pairs <- function(network, orders, places) {
       mutual = list(first, mirror[first])
     )
   )
+}
+
+# What the passes hold for this many nodes stays in the processor's cache.
+tile_nodes <- 8192L
+
+# Orders pairs so that their first nodes come a tile at a time, and the second
+# ones in turn.
+in_tiles <- function(pairs, network) {
+  if (max(network$size) <= 4 * tile_nodes) {
+    return(pairs)
+  }
+  take_links(pairs, order(pairs$from %/% tile_nodes, pairs$to, method = "radix"))
 }
 
 # A number in [0, 1) for each pair, with no pattern, and the same however the

@@ -3,6 +3,8 @@
 #
 # A fit in progress has all its `blocks`, the `model` that the active ones make,
 # the `state` of trend-newton.R, the `score` at that state, and a `curvature`.
+# The score has numbers for every pair, so it is an environment, and each new one
+# replaces the last in all copies of the fit.
 
 trend_control <- list(
   # An optional block leaves with fewer degrees of freedom than this.
@@ -33,8 +35,8 @@ with_model <- function(fit, pairs) {
   active <- fit$blocks[is_active(fit$blocks)]
   fit$model <- arrange_blocks(active, pairs$layout)
   fit$state$coefficients <- block_field(active, "coefficients")
-  fit$score <- NULL
-  fit$score <- trend_score(pairs, fit$model, fit$state, keep = TRUE)
+  rm(list = ls(fit$score), envir = fit$score)
+  list2env(trend_score(pairs, fit$model, fit$state, keep = TRUE), fit$score)
   fit
 }
 
@@ -46,7 +48,7 @@ start_fit <- function(pairs, blocks) {
   for (end in ends) {
     blocks[[end]]$coefficients <- level / 2
   }
-  fit <- with_model(list(blocks = blocks, state = list(effects = 0)), pairs)
+  fit <- with_model(list(blocks = blocks, state = list(effects = 0), score = new.env()), pairs)
   mean <- pairs$mean
   noise <- score_dispersion(pairs, fit$score, 0)$dispersion
   residual <- fit$score$effects / (fit$score$information + noise)

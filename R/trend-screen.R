@@ -11,9 +11,9 @@ screening <- list(
   # about so many, and as if node effects could mimic none of it. That only
   # understates the evidence.
   pairs = 2e5,
-  # Each column of the pairs takes a number for each node. Those with the most
-  # evidence enter, up to this many numbers and this many columns at a time.
-  cells = 1e7,
+  # Each column of the pairs takes a number for each node. Optional ones may
+  # take this many in all, and about this many columns enter at a time.
+  cells = 4.5e6,
   most_entering = 48
 )
 
@@ -22,7 +22,9 @@ screening <- list(
 grow_trend <- function(fit, pairs, of_pairs, distance) {
   sort <- vapply(fit$blocks, function(block) is.null(block$ends), NA) == of_pairs
   present <- fit$blocks[sort & is_active(fit$blocks)]
-  waiting <- which(sort & !is_active(fit$blocks))
+  optional <- Filter(function(block) block$optional, present)
+  room <- if (of_pairs) pair_room(pairs) - sum(block_widths(optional)) else Inf
+  waiting <- which(sort & !is_active(fit$blocks) & block_widths(fit$blocks) <= room)
   if (length(waiting) == 0) {
     return(fit)
   }
@@ -36,7 +38,7 @@ grow_trend <- function(fit, pairs, of_pairs, distance) {
   blocks <- Map(weigh_block, blocks, evidence, list(learn_priors(fit$blocks)))
   enters <- block_field(blocks, "freedom") > screening$enter * sqrt(block_widths(blocks))
   if (of_pairs) {
-    enters <- affordable(blocks, enters, block_field(evidence, "support"), pairs)
+    enters <- affordable(blocks, enters, block_field(evidence, "support"), room)
   }
   fit$blocks[waiting] <- Map(replace, blocks, "active", enters)
   if (!any(enters)) {
@@ -46,13 +48,16 @@ grow_trend <- function(fit, pairs, of_pairs, distance) {
   settle(with_model(fit, pairs), pairs, distance, TRUE)
 }
 
-# Of the blocks that are `wanted`, those with the most `support` for each column.
-affordable <- function(blocks, wanted, support, pairs) {
+# The columns of the pairs that optional blocks may have.
+pair_room <- function(pairs) screening$cells / sum(pairs$layout$size)
+
+# Of the blocks that are `wanted`, those with the most `support` for each column,
+# until they fill the `room` or enough have entered.
+affordable <- function(blocks, wanted, support, room) {
   widths <- block_widths(blocks)
   strongest <- order(!wanted, -signif(support / sqrt(widths), 6))
-  room <- min(screening$cells / sum(pairs$layout$size), screening$most_entering)
-  before <- cumsum(widths[strongest]) - widths[strongest]
-  wanted & before[order(strongest)] < room
+  after <- cumsum(widths[strongest])[order(strongest)]
+  wanted & after <= room & after - widths < screening$most_entering
 }
 
 # These two return a function of some blocks, which gives their `information` and

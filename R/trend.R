@@ -14,7 +14,8 @@
 fit_trend <- function(pairs, variables, fold = NULL) {
   pairs <- trend_pairs(pairs, variables)
   fit <- fit_additive(pairs, variables)
-  if ("smooth" %in% block_field(variables, "form")) {
+  smoothed <- "smooth" %in% block_field(variables, "form")
+  if (smoothed && pair_room(pairs) >= interactions$bend_width) {
     fit <- with_interactions(fit, pairs, variables)
   }
   fit <- finish_stage(fit, pairs)
