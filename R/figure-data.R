@@ -136,14 +136,20 @@ held_note <- function(held) {
   if (length(held) > 0) paste("At", toString(held, width = 90))
 }
 
-# A value that occurs: the commonest of a `category`, and otherwise the median.
+# A number with no more values than this is held at one of them.
+few_values <- 10
+
+# The commonest value of a `category`, and otherwise the median.
 typical_value <- function(x, category) {
   x <- sort(x, method = "radix")
-  if (!category) {
-    return(x[ceiling(length(x) / 2)])
-  }
   runs <- rle(x)
-  runs$values[which.max(runs$lengths)]
+  if (category) {
+    runs$values[which.max(runs$lengths)]
+  } else if (length(runs$values) <= few_values) {
+    x[ceiling(length(x) / 2)]
+  } else {
+    stats::median(x)
+  }
 }
 
 held_value <- function(column, kind, name, at) {

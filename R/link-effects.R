@@ -47,7 +47,7 @@ effect_parts <- function(blocks, variables, pairs, fit) {
           if (of_nodes) end %in% block$ends else is.null(block$ends)
       }, NA)
       label <- if (length(ends) == 2) end_label(variable, end) else variable$label
-      list(variable = at, end = end, label = label, blocks = which(own))
+      list(variable = at, end = end, label = label, of_nodes = of_nodes, blocks = which(own))
     })
   })
   unlist(parts, recursive = FALSE)
@@ -183,6 +183,7 @@ term_effects <- function(model) {
     terms = terms,
     straight = straight,
     parts = rep(block_field(model$parts, "label"), counts),
+    of_pairs = rep(!block_field(model$parts, "of_nodes"), counts),
     freedom = model$freedom,
     coefficients = stats::setNames(terms$estimate[straight], names),
     covariance = matrix(effects$covariance[straight, straight], length(names), dimnames = list(names, names))

@@ -7,7 +7,7 @@ summary.link_smooth <- function(object, ...) {
   summary <- link_overview(fit)
   if (!is.null(fit$trend)) {
     effects <- term_effects(effects_model(fit))
-    shown <- c("terms", "straight", "parts", "freedom")
+    shown <- c("terms", "straight", "parts", "of_pairs", "freedom")
     summary[shown] <- lapply(shown, function(name) effects[[name]])
   }
   summary

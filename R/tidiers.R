@@ -34,8 +34,10 @@ tidy.linksmooth_fit <- function(x, ...) {
     return(table)
   }
   table <- merge(summary$terms, table, all = TRUE, sort = FALSE)
-  table$type[is.na(table$type)] <- "term"
-  table[order(match(table$term, summary$terms$term)), ]
+  table <- table[order(match(table$term, summary$terms$term)), ]
+  terms <- which(is.na(table$type))
+  table$type[terms] <- ifelse(summary$of_pairs[terms], "pair", "node")
+  `row.names<-`(table, NULL)
 }
 
 #' @rdname tidiers

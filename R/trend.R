@@ -27,6 +27,7 @@ fit_trend <- function(pairs, variables, fold = NULL) {
   trend <- c(trend, freedom_shares(fit, pairs))
   eta <- model_predictor(pairs, fit$model, fit$state$coefficients, pairs$offset)
   fit$score <- fit$blocks <- NULL
+  trend$limits <- lapply(variables, value_limits)
   trend$marginal <- marginal_curve(trend$spread, pairs$family)
   trend$shift <- matching_shift(pairs, for_new_nodes(trend, eta, 0))
   mean_at <- function(eta) pairs$family$inverse(for_new_nodes(trend, eta))
@@ -165,8 +166,22 @@ for_new_nodes <- function(trend, eta, shift = trend$shift) {
   design_times(list(count = length(eta)), curve, 1, offset = eta) + shift
 }
 
+# For a far outlier, a covariate's curve and its gap can be large and cancel, so
+# they must turn level at the same value.
+value_limits <- function(variable) {
+  if (variable$form == "smooth" && is.null(variable$levels)) {
+    widened(range(variable$values[[variable$ends[1]]]))
+  }
+}
+
 # A trend as a model of some `rows` whose ends are apart.
 bound_model <- function(trend, variables, rows) {
+  for (k in which(lengths(trend$limits) > 0)) {
+    limits <- trend$limits[[k]]
+    variables[[k]]$values <- lapply(variables[[k]]$values, function(x) {
+      if (!is.null(x)) clamp(x, limits[1], limits[2])
+    })
+  }
   bound <- function(stage, ...) {
     blocks <- bind_blocks(stage$blocks, variables, rows$size, ...)
     arrange_blocks(blocks, list(size = rows$size))

@@ -148,7 +148,7 @@ for (family in names(families)) {
   test_that(paste(family, "say what is wrong with a table or a term"), {
     expect_refusal(fit(~X, data), "columns are \"x\", \"z\"")
     expect_refusal(fit(~x, cbind(data, x = 1)), "more than one column")
-    expect_refusal(fit(~ x + offset(z), data), "offset")
+    expect_refusal(fit(~ x + offset(g), data), "offset")
     expect_refusal(fit(~ I(x + 1i), data), "numbers, dates or categories")
     expect_refusal(fit(~ I(outer(x, 1:1001)), data), "limit")
     expect_refusal(fit(~ t(x), data), "lengths differ|1 value")

@@ -205,3 +205,28 @@ test_that("a fit does not depend on how nodes are numbered, stored or threaded",
     expect_close(estimate(pmax(y, t(y)), nodes), expected, 1e-6)
   }
 })
+
+test_that("far outliers among new nodes get sane predictions", {
+  set.seed(7)
+  draw <- function(n) data.frame(x = rt(n, 1), z = rexp(n))
+  errors <- replicate(8, {
+    nodes <- draw(60)
+    u <- atan(nodes$x) + rnorm(60, 0, 0.3)
+    y <- outer(u, u) + rnorm(3600)
+    new <- draw(100)
+    rmse(predict(link_smooth(y ~ x + z, nodes), new), tcrossprod(atan(new$x)))
+  })
+  expect_lt(max(errors), 0.45)
+})
+
+test_that("a tuning gives its fit again, and its loss is that of new nodes", {
+  set.seed(15)
+  nodes <- random_nodes(100, 2)
+  u <- sin(4 * nodes$x1) + rnorm(100, 0, 0.5)
+  y <- symmetric_draw(outer(u, u, "+") - as.matrix(dist(nodes$x2)), "gaussian")
+  fit <- link_smooth(unname(y) ~ ., nodes)
+  expect_identical(predict(update(fit, tuning = fit$tuning)), predict(fit))
+  left_out <- mean(residuals(fit, loo = TRUE)^2, na.rm = TRUE)
+  expect_gt(fit$loss$fit, mean(residuals(fit)^2, na.rm = TRUE))
+  expect_between(fit$loss$fit / left_out, 0.97, 1.03)
+})

@@ -7,7 +7,7 @@ test_that("a tuned link fit finds the covariate that matters", {
     family = "gaussian"
   )
   stream <- .Random.seed
-  fit <- link_smooth(net$y ~ ., net$nodes)
+  fit <- link_smooth(net$y ~ ., net$nodes, trend = FALSE)
   expect_identical(.Random.seed, stream)
   expect_gt(fit$bandwidth[["x2"]], 5 * fit$bandwidth[["x1"]])
   expect_close(fit$loss$fit, mean(residuals(fit, loo = TRUE)^2, na.rm = TRUE))
@@ -112,7 +112,7 @@ test_that("the reported loss is that of the left-out predictions", {
   y <- outer(data$y, data$y) + random_outcomes(60, TRUE, missing = 0.1)
   for (lambda in list(NULL, 0)) {
     rows <- kernel_smooth(y ~ x + z, data, lambda = lambda, scale = "sd")
-    links <- link_smooth(y ~ x + z, data, lambda = lambda, scale = "sd")
+    links <- link_smooth(y ~ x + z, data, lambda = lambda, scale = "sd", trend = FALSE)
     for (case in list(list(rows, data$y), list(links, `diag<-`(y, NA)))) {
       left_out <- suppressWarnings(fitted(case[[1]], loo = TRUE))
       left_out[is.na(left_out)] <- mean(case[[2]], na.rm = TRUE)
@@ -123,7 +123,7 @@ test_that("the reported loss is that of the left-out predictions", {
     }
   }
   linked <- y > 1
-  fit <- link_smooth(linked ~ x + z, data)
+  fit <- link_smooth(linked ~ x + z, data, trend = FALSE)
   chance <- dbinom(linked, 1, suppressWarnings(fitted(fit, loo = TRUE)), TRUE)
   expect_close(fit$loss$fit, -mean(chance, na.rm = TRUE))
 })
