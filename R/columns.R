@@ -166,7 +166,7 @@ column_text <- function(x) {
 
 # A column as ids, which are bare numbers or text, and NA where blank.
 column_ids <- function(x) {
-  x <- settle_column(x)
+  x <- if (inherits(x, "Date")) format(x) else settle_column(x)
   text <- is_text(x) || is.logical(x) || inherits(x, "integer64")
   if (text) {
     column_text(x)

@@ -80,7 +80,17 @@ dyads <- function(
   if (network$bipartite && !is.null(directed)) {
     abort("A bipartite network has no direction. Leave out `directed`.")
   }
+  network$form <- given_form(x, network)
   structure(network, class = "dyads")
+}
+
+# A table that leaves out its zeros is a list of "links".
+given_form <- function(x, network) {
+  if (is.data.frame(x)) {
+    return(if (identical(network$absent, "zero")) "links" else "table")
+  }
+  forms <- c("igraph", "network", "dist", "sparseMatrix", "Matrix")
+  c(Find(function(form) inherits(x, form), forms), "matrix")[1]
 }
 
 # Every form becomes a list of

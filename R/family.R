@@ -67,7 +67,7 @@ families <- list(
       ratio[empty] <- 1 / result$n_eff[empty]
       pull <- critical^2 * ratio / 2
       result$upr <- result$fit + pull + sqrt(pull * (pull + 2 * result$fit))
-      result$lwr <- result$fit^2 / result$upr
+      result$lwr <- replace(result$fit^2 / result$upr, empty, 0)
       result[c("fit", "se.fit", "n_eff", "lwr", "upr")]
     }
   )

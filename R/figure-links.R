@@ -129,9 +129,7 @@ calibration_bins <- 12
 # The mean outcome against the mean held-out prediction, in bins of prediction
 # that are about equally precise.
 calibration_figure <- function(fit) {
-  if (!varies(fit$network)) {
-    abort("The outcome is constant, so there is nothing to calibrate.")
-  }
+  check_varies(fit, "calibrate")
   first <- held_out_stage(fit)
   pairs <- first$pairs
   mean <- held_out_means(fit, first)

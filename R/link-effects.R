@@ -21,9 +21,14 @@ effects_model <- function(fit) {
   variables <- lapply(first$variables, c, reported = TRUE)
   pairs <- trend_pairs(first$pairs, variables)
   fitted <- finish_stage(fit_additive(pairs, variables), pairs)
+  separated <- pairs$certain && all(abs(fitted$score$residual) < pairs$weight / 2)
+  if (separated) {
+    warn("The trend separates the links from the other pairs, so ", "its effects have no finite estimate.")
+  }
   nodes <- sum(fit$network$size[seq_along(fit$sides)])
   list(
     fitted = fitted,
+    separated = separated,
     variables = variables,
     pairs = pairs,
     unit = link_unit(fit$family),
@@ -93,7 +98,7 @@ contrast_estimates <- function(model, contrasts) {
   covariance <- crossprod(contrasts, stage$covariance$total %*% contrasts)
   unshrunk <- block_precision(stage$blocks) == 1 / unshrunk_variance
   prior <- unshrunk_variance * colSums(contrasts[unshrunk, , drop = FALSE]^2)
-  lost <- colSums(contrasts^2) == 0 |
+  lost <- model$separated | colSums(contrasts^2) == 0 |
     (prior > 0 & diag(covariance) > effect_rules$unidentified * prior)
   covariance[lost, ] <- covariance[, lost] <- NA
   estimate <- drop(stage$coefficients %*% contrasts)
@@ -134,7 +139,7 @@ part_test <- function(model, part) {
   fitted <- model$fitted
   columns <- fitted$model$columns[part$blocks]
   at <- unlist(columns)
-  if (length(at) == 0) {
+  if (length(at) == 0 || model$separated) {
     return(c(0, NA))
   }
   # What the data alone say of these coefficients.

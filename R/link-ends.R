@@ -97,7 +97,14 @@ find_rows <- function(wanted, ids, size, where) {
   rows
 }
 
+end_labels <- function(end) {
+  if (is.null(end$labels)) seq_len(nrow(end$x)) else end$labels
+}
+
 read_pairs <- function(pairs, ends) {
+  if (is.null(pairs)) {
+    return(NULL)
+  }
   if (is.matrix(pairs)) {
     pairs <- as.data.frame(pairs)
   }
@@ -122,6 +129,26 @@ read_pairs <- function(pairs, ends) {
 
 training_ends <- function(fit) {
   lapply(rep_len(fit$sides, 2), function(side) {
-    list(x = side$x, values = side$values, node = own_nodes(side), complete = rep(TRUE, nrow(side$x)))
+    list(x = side$x, values = side$values, node = own_nodes(side), labels = side$ids[side$kept], complete = rep(TRUE, nrow(side$x)))
   })
+}
+
+# Gives each end the training node that each of its nodes is `known` to be, or NA.
+# A row of new data is a training node if it has that node's id.
+with_known_nodes <- function(fit, ends) {
+  Map(
+    function(end, side) {
+      if (!is.null(end$node)) {
+        return(c(end, list(known = end$node)))
+      }
+      known <- if (is.null(side$ids) || is.null(end$labels)) {
+        rep(NA_integer_, nrow(end$x))
+      } else {
+        match_ids(end$labels, column_ids(side$ids[side$kept]))
+      }
+      c(end, list(known = known))
+    },
+    ends,
+    rep_len(fit$sides, 2)
+  )
 }

@@ -30,6 +30,12 @@ first_stage <- function(fit, held_out = FALSE, first = training_pairs(fit)) {
 
 varies <- function(network) network$outcome$low < network$outcome$high
 
+check_varies <- function(fit, verb) {
+  if (!varies(fit$network)) {
+    abort("The outcome is constant, so there is nothing to ", verb, ".")
+  }
+}
+
 # Gives a fit the parts that its tuning asks for.
 with_estimates <- function(fit, first = NULL) {
   tuning <- unclass(fit$tuning)
@@ -160,10 +166,14 @@ estimate_pairs <- function(fit, ends, rows, columns, errors) {
   if (errors) {
     family <- with_functions(fit$family)
     each <- family$variance(standardise(result$fit, family)) * family$scale^2
-    result$n_eff <- fit$trend$dispersion * each / result$pair
+    result$n_eff <- effective_pairs(fit$trend$dispersion * each, result$pair)
   }
   c(result, empty = 0)
 }
+
+# From the variance of `one` outcome and that of its estimated `mean`. Both
+# vanish where the mean rounds to a bound of its family.
+effective_pairs <- function(one, mean) replace(one / mean, mean == 0, Inf)
 
 corrected_trend <- function(fit, ends, rows, columns, errors) {
   family <- with_functions(fit$family)
@@ -184,12 +194,17 @@ corrected_trend <- function(fit, ends, rows, columns, errors) {
   }
   result$fit <- unstandardise(result$fit, family)
   result[-1] <- lapply(result[-1], `*`, family$scale^2)
-  # Averages of the outcomes stay in their range, but a line need not.
-  forms <- block_field(variables, "form")
-  if (family$name == "gaussian" && !any(forms %in% c("linear", "offset"))) {
-    result$fit <- clamp(result$fit, fit$network$outcome$low, fit$network$outcome$high)
-  }
+  result$fit <- within_range(result$fit, fit)
   result
+}
+
+# Averages of the outcomes stay in their range, but a line need not.
+within_range <- function(mean, fit) {
+  straight <- any(block_field(fit$terms, "form") != "curve")
+  if (fit$family$name != "gaussian" || straight) {
+    return(mean)
+  }
+  clamp(mean, fit$network$outcome$low, fit$network$outcome$high)
 }
 
 pair_rows <- function(ends, rows) {

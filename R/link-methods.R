@@ -7,9 +7,13 @@ nobs.link_smooth <- function(object, ...) {
 }
 
 #' @export
-fitted.link_smooth <- function(object, loo = FALSE, ...) {
+fitted.link_smooth <- function(object, loo = FALSE, ..., known = FALSE) {
   check_dots(...)
-  fitted <- predict(object, loo = loo)
+  # Pairs that were not observed need have no fitted value.
+  fitted <- suppressWarnings(
+    predict(object, loo = loo, known = known),
+    "linksmooth_unknown_pair"
+  )
   fitted[loop_cells(object, fitted)] <- NA_real_
   fitted
 }

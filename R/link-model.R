@@ -36,7 +36,7 @@ link_model <- function(formula, data, id, caller) {
   network <- keep_nodes(dyads, number, size)
   terms <- lapply(terms, function(term) {
     if (term$type == "pair") {
-      read_pair_term(term, dyads, sides, number, env)
+      read_pair_term(term, dyads, Map(c, sides, lapply(tables[seq_along(sides)], function(x) list(table = x))), number, env)
     } else {
       term[names(term) != "arguments"]
     }
@@ -47,6 +47,7 @@ link_model <- function(formula, data, id, caller) {
     sides = sides,
     network = network,
     dropped = dyads$dropped,
+    form = dyads$form,
     terms = terms
   )
 }

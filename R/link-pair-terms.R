@@ -2,7 +2,8 @@
 # pairs `listed`; or a `matrix`, with the `ids` of its rows and columns and the
 # place `at` which each training node stands among them.
 
-# `number` gives each of the network's nodes its number in the fit.
+# `number` gives each of the network's nodes its number in the fit. Each of the
+# `sides` has its `table` of nodes.
 read_pair_term <- function(term, dyads, sides, number, env) {
   columns <- dyads$table$columns
   value <- evaluating(
@@ -61,13 +62,16 @@ read_pair_matrix <- function(term, value, dyads, sides, number, env) {
 }
 
 # Where a side's nodes stand among a matrix's `count` rows, which may have `ids`.
-# Without them it is in the order of the network, or if that has none, of `data`.
+# Without them it is in the order of `data`, and of the network if that has one.
 matrix_places <- function(side, number, ids, count, closed, label) {
-  if (!is.null(ids) && !is.null(side$ids)) {
-    return(find_ids(column_ids(side$ids[side$kept]), ids, backtick(label)))
+  named <- !is.null(ids) && anyNA(id_numbers(ids))
+  own <- if (named && is.null(side$ids)) column_among(side$table, ids) else side$ids
+  if (!is.null(ids) && !is.null(own)) {
+    return(find_ids(column_ids(own[side$kept]), ids, backtick(label)))
   }
+  places <- if (closed) match(seq_along(side$kept), number) else side$kept
   nodes <- if (closed) length(number) else side$size
-  numbered <- is.null(ids) || anyNA(id_numbers(ids)) || all(id_numbers(ids) == seq_len(count))
+  numbered <- is.null(ids) || named || all(id_numbers(ids) == seq_len(count))
   if (count != nodes || !numbered) {
     abort(
       backtick(label), " has ", count_of(count, "node"), ", and the network ",
@@ -75,7 +79,21 @@ matrix_places <- function(side, number, ids, count, closed, label) {
       "both, or give them in the same order."
     )
   }
-  if (closed) match(seq_along(side$kept), number) else side$kept
+  if (count == side$size && any(places != side$kept)) {
+    abort(
+      backtick(label), " could be in the order of the network or in that of ",
+      "`data`, which differ. Give its rows and columns the nodes' ids."
+    )
+  }
+  places
+}
+
+# The first column of a table whose values are distinct, and most of them `ids`.
+column_among <- function(table, ids) {
+  Find(
+    function(x) !anyDuplicated(x) && mean(!is.na(match_ids(x, ids))) > 0.5,
+    lapply(Filter(is_text, table), column_ids)
+  )
 }
 
 # A pair() term at the pairs `rows` of two ends. `columns` are the further

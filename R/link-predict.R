@@ -26,6 +26,9 @@
 #' @param level The confidence level.
 #' @param variance Which variance the errors and intervals use.
 #' @param loo Predict each pair of training nodes as if neither had been seen?
+#' @param known Also use what the network has shown of each training node? A row
+#'   of `newdata` or `to` is a training node if it has that node's id, and any
+#'   other is treated as new.
 #' @param ... Must be empty.
 #' @return `predict()` returns a matrix, or with `pairs` a vector, that is `NA`
 #'   where a covariate is. With errors or an interval it returns a list of such:
@@ -49,7 +52,8 @@ predict.link_smooth <- function(
   level = 0.95,
   variance = c("total", "pair"),
   loo = FALSE,
-  ...
+  ...,
+  known = FALSE
 ) {
   check_dots(...)
   interval <- check_choice(interval, "interval", c("none", "confidence"))
@@ -62,7 +66,13 @@ predict.link_smooth <- function(
   }
   fit <- check_fit(object, "link_smooth", "link_smooth()")
   ends <- link_ends(fit, newdata, if (!missing(to)) list(to), loo)
-  raw <- predict_links(fit, ends, pairs, errors)
+  if (check_flag(known, "known")) {
+    if (loo) {
+      abort("`loo = TRUE` treats the nodes as new, so leave out `known`.")
+    }
+    ends <- with_known_nodes(fit, ends)
+  }
+  raw <- predict_links(fit, ends, read_pairs(pairs, ends), errors)
   if (!errors) {
     return(raw$fit)
   }
@@ -79,12 +89,9 @@ predict.link_smooth <- function(
 link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
   ends <- link_ends(fit, newdata, if (!missing(to)) list(to), FALSE)
-  raw <- predict_links(fit, ends, pairs, TRUE)
+  raw <- predict_links(fit, ends, read_pairs(pairs, ends), TRUE)
   if (is.null(pairs)) {
-    labels <- lapply(ends, function(end) {
-      if (is.null(end$labels)) seq_len(nrow(end$x)) else end$labels
-    })
-    pairs <- expand.grid(labels, stringsAsFactors = FALSE)
+    pairs <- expand.grid(lapply(ends, end_labels), stringsAsFactors = FALSE)
   }
   pairs <- as.data.frame(pairs)
   pairs <- pairs[usual_ends(pairs)]
@@ -120,10 +127,8 @@ predict_links <- function(fit, ends, pairs, errors) {
       "The result for all these pairs",
       "List the ones you need in `pairs`."
     )
-  } else {
-    pairs <- read_pairs(pairs, ends)
   }
-  if (is_exact(fit)) {
+  if (is_exact(fit) && is.null(ends[[1]][["known"]])) {
     engine <- plain_engine(fit)
     result <- smooth_ends(engine, FALSE, ends, pairs$rows, errors)
     gets_mean <- engine$lambda + engine$pseudo_count > 0
@@ -153,6 +158,7 @@ predict_parts <- function(fit, ends, pairs, errors) {
   size <- c(nrow(ends[[1]]$x), nrow(ends[[2]]$x))
   complete <- Map(complete_nodes, list(fit), ends, 1:2)
   loo <- !is.null(ends[[1]]$self)
+  estimator <- if (is.null(ends[[1]][["known"]])) estimate_pairs else estimate_known
   ends <- lapply(ends, function(end) end[!names(end) %in% c("self", "find")])
   count <- if (is.null(pairs)) prod(size) else length(pairs$rows[[1]])
   chunks <- chunk_ranges(count, if (loo) max(count, 1) else pairs_at_a_time)
@@ -161,10 +167,10 @@ predict_parts <- function(fit, ends, pairs, errors) {
     known <- complete[[1]][rows[[1]]] & complete[[2]][rows[[2]]]
     known <- known & !is.na(known)
     rows <- take_links(rows, known)
-    columns <- if (!is.null(pairs)) lapply(pairs$columns, take_cells, at[known])
+    columns <- if (!is.null(pairs$columns)) lapply(pairs$columns, take_cells, at[known])
     estimate <- function(fit, at = TRUE) {
       columns <- if (!is.null(columns)) list2DF(lapply(columns, take_cells, at))
-      estimate_pairs(fit, ends, take_links(rows, at), columns, errors)
+      estimator(fit, ends, take_links(rows, at), columns, errors)
     }
     result <- if (!any(known)) {
       sapply(link_outputs[seq_len(1 + 3 * errors)], function(name) double(), simplify = FALSE)
@@ -174,10 +180,32 @@ predict_parts <- function(fit, ends, pairs, errors) {
       estimate(fit)
     }
     result$empty <- 0
+    if (anyNA(result$fit)) {
+      warn_unknown_pairs(fit, ends, rows, is.na(result$fit))
+    }
     map_outputs(result, function(x) replace(x, is.na(x), NA)[places_among(known)])
   })
   result <- join_outputs(parts, c)
   if (is.null(pairs)) map_outputs(result, `dim<-`, size) else result
+}
+
+# A pair that is not listed has no value for pair(). Nor has a node with itself,
+# which is no pair.
+warn_unknown_pairs <- function(fit, ends, rows, unknown) {
+  terms <- Filter(function(term) term$type == "pair", fit$terms)
+  nodes <- Map(function(end, rows) end$node[rows[unknown]], ends, rows)
+  loops <- if (!fit$network$bipartite) sum(nodes[[1]] == nodes[[2]]) else 0
+  if (length(terms) > 0 && sum(unknown) > loops) {
+    columns <- unique(unlist(lapply(terms, function(term) term$recipe$columns)))
+    warning(warningCondition(
+      paste0(
+        count_of(sum(unknown) - loops, "pair"), " had no value for ",
+        backtick(names(terms)), ", and got NA. List them in `pairs`, with the ",
+        "further column ", backtick(columns), "."
+      ),
+      class = c("linksmooth_unknown_pair", "linksmooth_warning")
+    ))
+  }
 }
 
 take_cells <- function(x, at) if (is.null(dim(x))) x[at] else x[at, , drop = FALSE]

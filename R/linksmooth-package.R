@@ -15,7 +15,8 @@
 #'
 #' @keywords internal
 #' @useDynLib linksmooth, .registration = TRUE, .fixes = "C_"
-#' @importFrom stats fitted nobs predict quantile residuals update vcov
+#' @importFrom stats coef confint fitted nobs predict quantile residuals
+#' @importFrom stats simulate update vcov
 "_PACKAGE"
 
 #' US airports and their flights in December 2010

@@ -67,6 +67,9 @@ observed_pairs <- function(network, orders, places) {
   first <- which(mirror > seq_along(mirror))
   listed <- length(pairs$y)
   lots <- lapply(rep_len(orders, 2), function(sorted) scramble(order(sorted)))
+  if (network_kind(network) == "directed") {
+    lots[[2]] <- scramble(order(orders[[1]]) + network$size[1])
+  }
   if (sampled) {
     more <- in_tiles(sample_zeros(network, links, rep_len(orders, 2), lots, places), network)
     pairs <- Map(c, pairs, list(more$from, more$to, 0 * more$weight, more$weight))

@@ -270,3 +270,13 @@ find_pairs <- function(from, to, links, network) {
   at
 }
 
+
+pair_outcomes <- function(network, from, to) {
+  if (!is.null(network[["y"]])) {
+    return(as.double(network$y[cbind(from, to)]))
+  }
+  at <- find_pairs(from, to, network, network)
+  y <- link_values(network)[at]
+  y[is.na(at) & network$absent_is_zero] <- 0
+  y
+}

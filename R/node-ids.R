@@ -54,13 +54,14 @@ search_ids <- function(end, columns, places, default, covariates, filled) {
   numbers <- id_numbers(end$ids, end$closed && !verbatim)
   counted <- all(numbers %in% seq_along(filled))
   labelled <- text[1] && held[1] == 1
-  if (length(found) > 0 && (labelled || !counted)) {
+  mistyped <- any(default & held > 0.5 & held < 1) && !labelled
+  if (length(found) > 0 && !mistyped && (labelled || !counted)) {
     overruled <- labelled && anyNA(numbers)
     return(agreed(found[!overruled | vapply(found, identical, NA, found[[1]])]))
   }
   # A column that seems meant as ids is chosen, for an error at the id it lacks.
   meant <- default | held > 0 | (text & distinct & outside)
-  nearly <- (default & held > 0) | (distinct & held > 0.5 & !end$closed)
+  nearly <- (default & held > 0) | (distinct & held > 0.5 & (outside | !end$closed))
   lacking <- held < 1 & (if (counted) nearly & seq_along(held) > 1 else meant)
   if (any(lacking)) {
     return(names(which.max((held + default)[lacking])))

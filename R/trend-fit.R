@@ -22,6 +22,8 @@ trend_control <- list(
   tolerance = c(2, 0.01),
   # The steps that split the terms of the pair, for the final covariance.
   split_steps = 3,
+  # Enough halvings to match the total from any start.
+  shift_steps = 60,
   # Outcomes with no noise at all are given this much.
   least_dispersion = 1e-10,
   # The fit may use up at most this share of the residuals' freedom.
@@ -65,18 +67,23 @@ start_fit <- function(pairs, blocks) {
 # What to add to `eta` so that the fitted total is the observed one.
 matching_shift <- function(pairs, eta) {
   family <- pairs$family
-  total <- pairs$mass
-  mean <- pairs$mean
+  wanted <- family$link(pairs$mean)
   pairs$offset <- eta
-  shift <- family$link(mean) - weighted_mean(eta, pairs)
-  for (iteration in seq_len(trend_control$steps[2])) {
+  limits <- wanted - rev(range(if (is.null(eta)) 0 else eta))
+  shift <- clamp(0, limits[1], limits[2])
+  for (iteration in seq_len(trend_control$shift_steps)) {
     score <- pair_score(pairs, list(), NULL, rep(shift / 2, sum(pairs$layout$size)))
-    fitted <- mean - sum(score$effects) / 2 / total
-    step <- family$link(mean) - family$link(fitted)
-    shift <- shift + step
-    if (family$name != "binomial" || abs(step) < negligible_size) {
-      break
+    excess <- -sum(score$effects) / 2 / pairs$mass
+    fitted <- pairs$mean + excess
+    slope <- sum(score$information) / 2 / pairs$mass / family$variance(fitted)
+    step <- suppressWarnings(wanted - family$link(fitted)) / slope
+    if (isTRUE(abs(step) < negligible_size)) {
+      return(shift + step)
     }
+    # Newton's step, or where that would leave the bracket, its middle.
+    limits[1 + !isTRUE(excess < 0)] <- shift
+    inside <- isTRUE(shift + step >= limits[1] && shift + step <= limits[2])
+    shift <- if (inside) shift + step else mean(limits)
   }
   shift
 }
@@ -91,7 +98,7 @@ score_dispersion <- function(pairs, score, used) {
   mutual <- pairs$mutual
   alike <- 2 * sum(score$residual[mutual[[1]]] * score$residual[mutual[[2]]])
   reciprocity <- clamp(ratio_or_zero(alike, squares), 0, 1)
-  least <- trend_control$least_dispersion * pairs$mass / pairs$count
+  least <- trend_control$least_dispersion * pairs$unexplained * pairs$mass / pairs$count
   list(
     dispersion = max(2 * spread / sum(score$information), least) * (1 + reciprocity),
     reciprocity = reciprocity

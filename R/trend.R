@@ -43,6 +43,10 @@ fit_trend <- function(pairs, variables, fold = NULL) {
 trend_pairs <- function(pairs, variables) {
   pairs$layout <- effect_layout(pairs)
   pairs$offset <- trend_offset(variables, pairs, pairs$family)
+  # The share of the outcomes' variance that is left for the trend to fit.
+  additive <- pairs$family$name == "gaussian" && !is.null(pairs$offset)
+  left <- if (additive) stats::var(pairs$y - pairs$offset) else 1
+  pairs$unexplained <- clamp(max(left, 0, na.rm = TRUE), .Machine$double.eps, 1)
   pairs
 }
 
@@ -195,12 +199,16 @@ bound_model <- function(trend, variables, rows) {
   bound(trend, parts)
 }
 
+# The linear predictor with no node effects, at `rows` whose ends are apart.
+trend_predictor <- function(trend, variables, rows, family, model = bound_model(trend, variables, rows)) {
+  model_predictor(rows, model, trend$coefficients, trend_offset(variables, rows, family))
+}
+
 # The mean at some pairs of new nodes as `fit`, and for `errors` its variances
 # `pair` and `total`.
 predict_trend <- function(trend, variables, rows, family, errors) {
   model <- bound_model(trend, variables, rows)
-  offset <- trend_offset(variables, rows, family)
-  eta <- model_predictor(rows, model, trend$coefficients, offset)
+  eta <- trend_predictor(trend, variables, rows, family, model)
   mean_at <- function(eta) family$inverse(for_new_nodes(trend, eta))
   result <- list(fit = mean_at(eta))
   if (errors) {

@@ -124,6 +124,18 @@ peer_ranger <- function(train, test) {
   predict(forest, stack_pairs(test))$predictions
 }
 
+boost_settings <- function(task, leaves) {
+  objectives <- c(squared = "regression", poisson = "poisson", log = "binary")
+  list(
+    objective = objectives[[task$loss]],
+    num_leaves = leaves,
+    learning_rate = 0.05,
+    feature_fraction = 0.8,
+    num_threads = 2,
+    seed = 1
+  )
+}
+
 # The leaves and rounds are chosen on held-out nodes.
 peer_lightgbm <- function(train, test) {
   features <- function(rows) data.matrix(rows[feature_names(rows)])
@@ -132,15 +144,7 @@ peer_lightgbm <- function(train, test) {
     lightgbm::lgb.Dataset(features(rows), label = rows$y)
   }
   boost <- function(leaves, task, ...) {
-    objectives <- c(squared = "regression", poisson = "poisson", log = "binary")
-    settings <- list(
-      objective = objectives[[task$loss]],
-      num_leaves = leaves,
-      learning_rate = 0.05,
-      feature_fraction = 0.8,
-      num_threads = 2,
-      seed = 1
-    )
+    settings <- boost_settings(task, leaves)
     lightgbm::lgb.train(settings, dataset(task), verbose = -1, ...)
   }
   splits <- node_splits(replace(train, "repeats", 1))
@@ -172,4 +176,18 @@ score_method <- function(method, splits) {
   took <- as.double(Sys.time() - began, "secs") / length(splits)
   y <- unlist(lapply(splits, function(split) split$test$pairs$y))
   c(loss = task_loss(splits[[1]]$test$loss, y, unlist(fits)), seconds = took)
+}
+
+# A table of what `score()` gives on each task: a column for us and each peer.
+report_tasks <- function(title, tasks, score, peers, timed) {
+  heading(title, c("Ours", peers, "Ours / best", "Ours (s)", paste("Speed,", timed)))
+  ratios <- vapply(names(tasks), function(name) {
+    scores <- score(tasks[[name]]())
+    ratio <- scores[1, 1] / min(scores[1, -1], na.rm = TRUE)
+    speed <- scores[2, timed] / scores[2, 1]
+    report(name, scores[1, ], ratio, scores[2, 1], speed)
+    c(ratio, speed)
+  }, numeric(1 + length(timed)))
+  means <- exp(rowMeans(log(rbind(ratios)), na.rm = TRUE))
+  cat("\nGeometric means of the ratios:", signif(means, 3), "\n")
 }

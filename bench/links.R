@@ -1,4 +1,4 @@
-# Link regression: tuning, simulation, errors and size.
+# Link regression: tuning, simulation and errors.
 
 set.seed(1)
 heading("Tuning and simulation")
@@ -51,32 +51,4 @@ for (n in c(500, 4000)) {
       )
     }
   }
-}
-
-heading(
-  "A tuned fit and its pair predictions",
-  c("Fit (s)", "Predict (s)", "Peak MB")
-)
-for (n in c(1e5, 1e6)) {
-  net <- sparse_links(n, 10 * n)
-  report(
-    sprintf("%g nodes, ten links each, %g pairs", n, n / 10),
-    in_new_process(
-      function(peak, links, nodes) {
-        pairs <- matrix(
-          sample.int(nrow(nodes), nrow(nodes) / 5, TRUE),
-          ncol = 2
-        )
-        c(
-          system.time(
-            fit <- link_smooth(dyads(links, directed = FALSE) ~ ., nodes)
-          )[[3]],
-          system.time(predict(fit, pairs = pairs))[[3]],
-          peak()
-        )
-      },
-      as.data.frame(net$ends),
-      net$nodes
-    )
-  )
 }

@@ -14,7 +14,12 @@ all <- c(
   "interfaces",
   "limits",
   "stopping",
-  "accuracy",
+  "link-speed",
+  "accuracy-links",
+  "accuracy-known",
+  "accuracy-rows",
+  "truth",
+  "coverage-links",
   "coverage"
 )
 for (name in if (length(chosen) > 0) match.arg(chosen, all, TRUE) else all) {

@@ -12,7 +12,8 @@ dyads(
   directed = NULL,
   absent = NULL,
   duplicates = c("error", "sum", "mean", "max"),
-  bipartite = FALSE
+  bipartite = FALSE,
+  weights = NULL
 )
 }
 \arguments{
@@ -47,6 +48,11 @@ any other repeat is an error.}
 one kind in its rows and the other in its columns. A graph says so itself:
 an igraph by a logical \code{type} that differs across every edge. A bipartite
 network takes no \code{directed}.}
+
+\item{weights}{A weight for each pair, as in \code{\link[=glm]{glm()}}: the outcome's variance
+is the family's over the weight, so a proportion's weight is its number of
+trials. They are evaluated as \code{value} is, or for a matrix are another
+matrix. An unlisted zero has weight 1, and a pair of weight 0 is unobserved.}
 }
 \value{
 An object of class \code{dyads}.

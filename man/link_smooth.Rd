@@ -15,7 +15,9 @@ link_smooth(
   id = NULL,
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  family = NULL,
+  trend = NULL
 )
 }
 \arguments{

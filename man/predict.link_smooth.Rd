@@ -15,7 +15,8 @@
   level = 0.95,
   variance = c("total", "pair"),
   loo = FALSE,
-  ...
+  ...,
+  known = FALSE
 )
 
 link_variance(fit, newdata = NULL, to = newdata, pairs = NULL)
@@ -42,6 +43,10 @@ supply \code{pair()} terms.}
 \item{loo}{Predict each pair of training nodes as if neither had been seen?}
 
 \item{...}{Must be empty.}
+
+\item{known}{Also use what the network has shown of each training node? A row
+of \code{newdata} or \code{to} is a training node if it has that node's id, and any
+other is treated as new.}
 }
 \value{
 \code{predict()} returns a matrix, or with \code{pairs} a vector, that is \code{NA}

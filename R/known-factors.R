@@ -1,0 +1,141 @@
+# Latent factors: what the outcomes say of each node beyond its covariates.
+#
+#   link(mu_ij) = trend + a_i + b_j + U_i' V_j
+#
+# Each end's `factors` are a matrix with a column for each node: its effect, and
+# then its U or V. An undirected network is fitted in both orders, so that its
+# nodes may attract their like or their opposites.
+
+factor_control <- list(
+  rank = 6,
+  # The ridge is tried at these shares of the least that leaves no factor at all,
+  # until the held-out loss has risen twice.
+  ridges = 0.65^(1:10),
+  # The alternating steps for each ridge, and for the final fit.
+  steps = c(3, 8),
+  # Factors start at this size, and no Newton step moves one by more than that.
+  first_size = 0.05,
+  longest_step = 1,
+  # The steps of the power method that finds the least ridge.
+  power_steps = 8
+)
+
+# The pairs as the factors see them, with the trend as their `offset`.
+factor_pairs <- function(pairs, offset, kept = TRUE) {
+  rows <- take_links(c(pairs[c("from", "to", "y", "weight")], list(offset = offset)), kept)
+  if (!pairs$apart) {
+    rows <- Map(c, rows, rows[c(2, 1, 3:5)])
+  }
+  c(rows, pairs[c("size", "family")], list(apart = TRUE, listed = length(rows$y)))
+}
+
+# The products of matching rows of two matrices, as a design.
+matched_products <- function(first, second) {
+  rows <- seq_len(nrow(first))
+  list(list(
+    source = match("products", block_sources),
+    values = first,
+    partners = second,
+    first = rows,
+    second = rows,
+    symmetric = FALSE
+  ))
+}
+
+# `pass(blocks, coefficients, effects)`, for the factors' part of the predictor.
+with_factors <- function(factors, pass) {
+  latent <- lapply(factors, function(x) x[-1, , drop = FALSE])
+  blocks <- if (nrow(latent[[1]]) > 0) matched_products(latent[[1]], latent[[2]])
+  pass(as.list(blocks), rep(1, nrow(latent[[1]])), c(factors[[1]][1, ], factors[[2]][1, ]))
+}
+
+factor_predictor <- function(factors, rows) {
+  with_factors(factors, function(blocks, coefficients, effects) {
+    design_times(rows, blocks, coefficients, effects = effects)
+  })
+}
+
+factor_score <- function(factors, pairs) {
+  with_factors(factors, function(...) pair_score(pairs, ..., keep = TRUE))
+}
+
+# For the nodes at one `end`, the weighted sums of their partners' columns of `x`.
+sums_at_end <- function(pairs, weight, x, end) {
+  own <- matrix(0, nrow(x), pairs$size[end])
+  sums <- partner_sums(pairs, weight, if (end == 1) cbind(own, x) else cbind(x, own))
+  sums[, (end - 1) * pairs$size[1] + seq_len(pairs$size[end]), drop = FALSE]
+}
+
+# The factors with the trend's node `effects`, and `rank` small rows that depend
+# only on each node's canonical lot.
+first_factors <- function(effects, lots, rank) {
+  Map(
+    function(effect, lot) {
+      waves <- sinpi(2 * scramble(floor(2^25 * lot) + rep(seq_len(rank), each = length(lot))))
+      rbind(effect, matrix(factor_control$first_size * waves, rank, length(lot), TRUE), deparse.level = 0)
+    },
+    effects,
+    lots
+  )
+}
+
+# The largest singular value of the residuals: a ridge above it allows no factor.
+least_ridge <- function(pairs, factors) {
+  effects <- lapply(factors, function(x) x[1, , drop = FALSE])
+  residual <- factor_score(effects, pairs)$residual
+  x <- factors[[2]][2, , drop = FALSE]
+  for (step in seq_len(factor_control$power_steps)) {
+    x <- x / max(sqrt(sum(x^2)), .Machine$double.xmin)
+    x <- sums_at_end(pairs, residual, x, 2 - step %% 2)
+  }
+  sqrt(sum(x^2))
+}
+
+# Alternating Newton steps. `prior` is the ridge of the effects at each end. The
+# result has each number's `information` as an attribute.
+fit_factors <- function(pairs, factors, prior, ridge, steps) {
+  size <- nrow(factors[[1]])
+  pair_of <- which(lower.tri(diag(size), diag = TRUE), arr.ind = TRUE)
+  diagonal <- pair_of[, 1] == pair_of[, 2]
+  information <- list()
+  for (end in rep(1:2, steps)) {
+    score <- factor_score(factors, pairs)
+    x <- factors[[3 - end]]
+    x[1, ] <- 1
+    penalty <- c(prior[end], rep(ridge, size - 1))
+    products <- x[pair_of[, 1], , drop = FALSE] * x[pair_of[, 2], , drop = FALSE]
+    hessian <- sums_at_end(pairs, score$variance, products, end)
+    hessian[diagonal, ] <- hessian[diagonal, ] + penalty
+    slope <- sums_at_end(pairs, score$residual, x, end) - penalty * factors[[end]]
+    step <- solve_each(hessian, slope, pair_of)
+    length <- sqrt(colSums(step^2)) / factor_control$longest_step
+    factors[[end]] <- factors[[end]] + step / rep(pmax(length, 1), each = size)
+    information[[end]] <- hessian[diagonal, , drop = FALSE]
+  }
+  structure(factors, information = information)
+}
+
+# Solves a small system for each column, all in step, by Gaussian elimination.
+# The rows of `packed` are the cells `pair_of` of the lower triangle.
+solve_each <- function(packed, right, pair_of) {
+  size <- nrow(right)
+  a <- matrix(list(), size, size)
+  a[pair_of] <- lapply(seq_len(nrow(packed)), function(row) packed[row, ])
+  x <- lapply(seq_len(size), function(row) right[row, ])
+  for (k in seq_len(size - 1)) {
+    for (r in (k + 1):size) {
+      ratio <- a[[r, k]] / a[[k, k]]
+      x[[r]] <- x[[r]] - ratio * x[[k]]
+      for (l in (k + 1):r) {
+        a[[r, l]] <- a[[r, l]] - ratio * a[[l, k]]
+      }
+    }
+  }
+  for (k in size:1) {
+    for (r in seq_len(size - k) + k) {
+      x[[k]] <- x[[k]] - a[[r, k]] * x[[r]]
+    }
+    x[[k]] <- x[[k]] / a[[k, k]]
+  }
+  do.call(rbind, x)
+}

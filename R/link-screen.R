@@ -1,0 +1,138 @@
+# Ruling out partners without scoring them.
+#
+# For two known nodes, the linear predictor is an inner product of a vector for
+# each, plus terms of the pair whose greatest sum is known. The greatest inner
+# products are nearest neighbours, once the partners' vectors are lifted on to a
+# sphere (Bachrach and others, 2014).
+
+# Covers the rounding in a bound, on the link scale.
+bound_slack <- 1e-8
+
+# A screen for search_partners(), or NULL where the model has no such bound.
+partner_screen <- function(fit, ends) {
+  if (!can_screen(fit, ends)) {
+    return(NULL)
+  }
+  model <- known_model(fit)
+  mirrors <- mirror_candidates(model, ends)
+  if (is.null(mirrors)) {
+    return(NULL)
+  }
+  parts <- predictor_parts(model, ends)
+  vectors <- Map(rbind, parts$vectors, known_vectors(model, ends))
+  centre <- rowMeans(vectors[[2]])
+  partners <- vectors[[2]] - centre
+  radius <- sqrt(max(colSums(partners^2)))
+  lifted <- t(rbind(partners, sqrt(pmax(radius^2 - colSums(partners^2), 0))))
+  space <- list(d = ncol(lifted), penalty = numeric())
+  family <- with_functions(fit$family)
+  function(from, width) {
+    own <- vectors[[1]][, from, drop = FALSE]
+    points <- cbind(t(own) * radius / sqrt(colSums(own^2)), 0)
+    to <- matrix(nearest_rows(lifted, points, width, space)$index, length(from))
+    last <- colSums(own * vectors[[2]][, to[, width], drop = FALSE])
+    more <- take_links(mirrors, mirrors[[1]] %in% from)
+    rows <- Map(c, list(rep(from, width), to), more)
+    if (length(more[[1]]) > 0) {
+      rows <- take_links(rows, !duplicated(pair_key(rows[[1]], rows[[2]], ncol(vectors[[1]]))))
+    }
+    highest <- family$inverse(last + parts$rest + bound_slack)
+    list(rows = rows, ceiling = within_range(unstandardise(highest, family), fit))
+  }
+}
+
+can_screen <- function(fit, ends) {
+  complete <- Map(complete_nodes, list(fit), ends, 1:2)
+  is.null(fit$network[["y"]]) &&
+    varies(fit$network) &&
+    !anyNA(lapply(ends, `[[`, "known"), recursive = TRUE) &&
+    all(unlist(complete), lengths(complete) > 0) &&
+    !"pair" %in% block_field(fit$terms, "type") &&
+    !"offset" %in% block_field(fit$terms, "form")
+}
+
+# The pairs whose mirror may raise them, which are always scored. That is NULL if
+# a mirror that is an unlisted zero could.
+mirror_candidates <- function(model, ends) {
+  network <- model$fit$network
+  if (network_kind(network) != "directed") {
+    return(list(integer(), integer()))
+  }
+  lowers <- model$weights[3] >= 0 && model$fit$family$name != "gaussian" && network$outcome$low == 0
+  nodes <- lapply(ends, `[[`, "known")
+  if (lowers && !any(vapply(nodes, anyDuplicated, 0L) > 0)) {
+    rows <- Map(match, unname(network[c("to", "from")]), nodes)
+    take_links(rows, !is.na(rows[[1]] + rows[[2]]))
+  }
+}
+
+# Vectors for each end whose inner products are known_change(), without mirrors.
+known_vectors <- function(model, ends) {
+  of <- function(side, end) model$factors[[side]][, ends[[end]]$known, drop = FALSE]
+  product <- function(first, second) {
+    list(
+      rbind(first[1, ] + model$weights[1], 1, model$weights[2] * first[-1, , drop = FALSE]),
+      rbind(1, second)
+    )
+  }
+  forward <- product(of(1, 1), of(2, 2))
+  if (model$fit$network$directed) {
+    return(forward)
+  }
+  lapply(Map(rbind, forward, product(of(2, 1), of(1, 2))), `/`, sqrt(2))
+}
+
+# The trend as inner products of `vectors`, and the most that the `rest` adds.
+predictor_parts <- function(known, ends) {
+  trend <- known$fit$trend
+  rows <- list(1L, 1L)
+  model <- bound_model(trend, trend_variables(known$fit, ends, rows), pair_rows(ends, rows))
+  own <- split(node_parts(model, trend$coefficients), rep(1:2, pair_rows(ends, rows)$size))
+  vectors <- list(rbind(own[[1]], 1), rbind(1, own[[2]]))
+  coefficients <- lapply(block_columns(model$pairs), function(at) trend$coefficients[model$within[at]])
+  products <- block_sources[block_field(model$pairs, "source")] == "products"
+  for (k in which(products)) {
+    vectors <- Map(rbind, vectors, product_vectors(model$pairs[[k]], coefficients[[k]]))
+  }
+  steepest <- if (!is.null(trend$additive)) steepest_tilt(trend, known$fit, ends)
+  reach <- Map(block_range, model$pairs[!products], coefficients[!products], list(steepest))
+  list(vectors = vectors, rest = sum(vapply(reach, max, 0)))
+}
+
+product_vectors <- function(block, coefficients) {
+  weights <- matrix(0, nrow(block$values), nrow(block$partners))
+  weights[cbind(block$first, block$second)] <- coefficients
+  if (block$symmetric) {
+    weights <- weights + t(weights)
+  }
+  list(crossprod(weights, block$values), block$partners)
+}
+
+# The least and the most that a block of the pair can add. A tilt is multiplied
+# by at most `steepest`.
+block_range <- function(block, coefficients, steepest = NULL) {
+  if (!is.null(block$table)) {
+    return(range(coefficients %*% block$table))
+  }
+  both <- c(block$values, block$partners)
+  range(coefficients * switch(
+    block_sources[block$source],
+    same = 0:1,
+    gap = c(0, diff(range(both))),
+    tilt = c(-2, 2) * max(abs(both)) * steepest,
+    own = c(0, pi * earth_radius)
+  ))
+}
+
+steepest_tilt <- function(trend, fit, ends) {
+  additive <- trend$additive
+  rows <- pair_rows(ends, list(1L, 1L))
+  stage <- c(additive[c("blocks", "coefficients")], trend["limits"])
+  model <- bound_model(stage, trend_variables(fit, ends, rows[1:2]), rows)
+  reach <- Map(
+    function(block, at) block_range(block, additive$coefficients[model$within[at]]),
+    model$pairs,
+    block_columns(model$pairs)
+  )
+  max(abs(c(standard_tilt(Reduce(`+`, reach, 0), additive), 0)))
+}

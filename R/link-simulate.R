@@ -1,0 +1,159 @@
+#' Draw networks from a link fit
+#'
+#' `simulate()` draws new outcomes for the pairs that the fit observed, to check
+#' whether the model reproduces what you care about in the network.
+#'
+#' With `known = TRUE` each node keeps its own effects, and in a directed network
+#' a pair answers its mirror as it did in the data. With `known = FALSE`, pairs
+#' are drawn independently about the mean for new nodes.
+#'
+#' Outcomes have the family's variance, times the dispersion of the fit's
+#' residuals. Counts are Poisson or negative binomial, other flows are multiples
+#' of a Poisson count, and proportions are binomial shares. The mean of every
+#' pair is held in memory, as in `fitted()`.
+#'
+#' @param object A fit from [link_smooth()].
+#' @param nsim The number of networks.
+#' @param seed If given, the draws use this seed, and leave the session's random
+#'   numbers alone.
+#' @param known Use what the network has shown of each node?
+#' @param ... Must be empty.
+#' @return A list of networks in the form that the fit was given: matrices,
+#'   sparse matrices, `dist` objects, graphs, or data frames with the columns
+#'   `from`, `to` and `value`. A graph's edges carry `weight` unless they are
+#'   mere links.
+#' @examples
+#' net <- simulate_links(100, node_sd = 1)
+#' fit <- link_smooth(net$y ~ x, net$nodes)
+#' degree_spread <- function(y) sd(rowSums(y, na.rm = TRUE))
+#' degree_spread(net$y)
+#' sapply(simulate(fit, 5, seed = 1), degree_spread)
+#' @export
+simulate.link_smooth <- function(object, nsim = 1, seed = NULL, known = TRUE, ...) {
+  check_dots(...)
+  fit <- check_fit(object)
+  nsim <- check_count(nsim, "nsim")
+  seed <- if (!is.null(seed)) check_count(seed, "seed", -.Machine$integer.max)
+  check_varies(fit, "draw")
+  check_size(prod(fit$network$size), "A simulated network", "Fit a part of it.")
+  links <- every_pair(fit$network)
+  links <- c(links[c("from", "to")], list(value = link_values(links), weight = links[["weight"]]))
+  draw <- network_sampler(fit, links, check_flag(known, "known"))
+  draw_all <- function(count) {
+    replicate(count, in_given_form(replace(links, "value", list(draw())), fit), FALSE)
+  }
+  run_chunk(nsim, draw_all, list(), seed)
+}
+
+# A function that draws the outcomes of the observed `links`.
+network_sampler <- function(fit, links, known) {
+  nodes <- unname(links[c("from", "to")])
+  family <- with_functions(fit$family)
+  if (!known) {
+    mean <- estimate_pairs(fit, training_ends(fit), nodes, NULL, FALSE)$fit
+    mean <- standardise(replace(mean, is.na(mean), fit$network$outcome$mean), family)
+    draw <- outcome_sampler(links, mean, family)
+    return(function() draw(mean))
+  }
+  model <- known_model(fit)
+  eta <- training_predictor(model$fit, nodes) + known_change(model, nodes, FALSE)
+  mean <- family$inverse(eta)
+  draw <- outcome_sampler(links, mean, family)
+  if (network_kind(fit$network) != "directed") {
+    return(function() draw(mean))
+  }
+  mirror <- find_mirrors(links, fit$network$size[1])
+  later <- which(mirror < seq_along(mirror))
+  answer <- mirror_response(standard_links(links, family), eta, later, mirror[later], model$noise)
+  function() {
+    y <- draw(mean)
+    replace(y, later, draw(answer(standardise(y, family)), later))
+  }
+}
+
+standard_links <- function(links, family) {
+  weight <- if (is.null(links$weight)) rep(1, length(links$value)) else links$weight
+  list(y = standardise(links$value, family), weight = weight, family = family)
+}
+
+# A function from all outcomes to the means of the `later` pairs, given the
+# outcomes of their `earlier` mirrors.
+mirror_response <- function(pairs, eta, later, earlier, noise) {
+  family <- pairs$family
+  features <- function(y, at) {
+    cbind(rep(1, length(at)), 0, surprise(y[at], family$inverse(eta[at]), family, noise))
+  }
+  both <- c(later, earlier)
+  weights <- stack_features(pairs, both, eta[both], features(pairs$y, c(earlier, later)), noise)
+  function(y) family$inverse(eta[later] + drop(features(y, earlier) %*% weights))
+}
+
+# A function that draws the outcomes `at` some links about their standard means.
+# The dispersion is that of the observed outcomes about `fitted`.
+outcome_sampler <- function(links, fitted, family) {
+  pairs <- standard_links(links, family)
+  squares <- pairs$weight * (pairs$y - fitted)^2
+  dispersion <- max(sum(squares) / sum(family$variance(fitted)), least_mean)
+  certain <- all(pairs$y %in% 0:1)
+  counts <- all(links$value == round(links$value))
+  function(mean, at = TRUE) {
+    n <- length(mean)
+    noise <- dispersion / pairs$weight[at]
+    if (family$name == "poisson" && counts) {
+      excess <- pmax(noise * family$scale - 1, least_mean)
+      mean <- pmax(mean * family$scale, least_mean)
+      return(stats::rnbinom(n, mean / excess, mu = mean))
+    }
+    trials <- if (certain) 1 else pmax(round(1 / noise), 1)
+    unstandardise(
+      switch(
+        family$name,
+        gaussian = stats::rnorm(n, mean, sqrt(noise)),
+        binomial = stats::rbinom(n, trials, clamp(mean, 0, 1)) / trials,
+        poisson = noise * stats::rpois(n, mean / noise)
+      ),
+      family
+    )
+  }
+}
+
+# The `links` as a network in the form that a fit was given.
+in_given_form <- function(links, fit) {
+  network <- fit$network
+  ids <- lapply(training_ends(fit), `[[`, "labels")
+  form <- c(fit[["form"]], "matrix")[1]
+  if (form %in% c("matrix", "dist", "Matrix", "sparseMatrix")) {
+    y <- spread_links(c(network[c("size", "directed")], links[1:2]), links$value, NA_real_)
+    dimnames(y) <- if (any(lengths(ids) > 0)) ids
+    if (form != "matrix" && !network$bipartite) {
+      diag(y) <- 0
+    }
+    return(switch(form, matrix = y, dist = stats::as.dist(y), Matrix::Matrix(y, sparse = form != "Matrix")))
+  }
+  ids <- lapply(training_ends(fit), end_labels)
+  links <- data.frame(links[c("from", "to", "value")])
+  if (form != "table") {
+    links <- links[links$value != 0, ]
+  }
+  if (form %in% c("igraph", "network")) {
+    return(as_graph(links, ids, network, form))
+  }
+  data.frame(from = ids[[1]][links$from], to = ids[[2]][links$to], value = links$value)
+}
+
+as_graph <- function(links, ids, network, package) {
+  first <- if (network$bipartite) network$size[1] else 0
+  names <- id_text(unlist(ids[seq_len(1 + network$bipartite)]))
+  directed <- network_kind(network) == "directed"
+  values <- if (!network$outcome$zero_one) list(weight = links$value)
+  if (package == "igraph") {
+    graph <- igraph::make_graph(rbind(links$from, first + links$to), length(names), directed = directed)
+    igraph::edge_attr(graph) <- as.list(values)
+    igraph::vertex_attr(graph) <- c(list(name = names), if (first > 0) list(type = seq_along(names) > first))
+    return(graph)
+  }
+  graph <- network::network.initialize(length(names), directed, bipartite = if (first > 0) first else FALSE)
+  graph <- network::add.edges(graph, links$from, first + links$to)
+  graph <- network::set.vertex.attribute(graph, "vertex.names", names)
+  if (is.null(values)) graph else network::set.edge.attribute(graph, "weight", values$weight)
+}

@@ -1,0 +1,238 @@
+# A network with node effects, two latent camps and, if directed, reciprocity.
+camp_network <- function(n, family = "binomial", directed = FALSE) {
+  x <- runif(n)
+  own <- x + rnorm(n, sd = 0.6)
+  camp <- sample(c(-1, 1), n, TRUE)
+  eta <- outer(own, own, "+") + outer(camp, camp) - 2
+  mean <- switch(family, binomial = plogis(eta), poisson = exp(eta), eta)
+  y <- symmetric_draw(mean, family)
+  if (directed) {
+    again <- lower.tri(y) & runif(n^2) < 0.4
+    y[again] <- symmetric_draw(mean, family)[again]
+  }
+  list(y = `diag<-`(y, NA), mean = mean, nodes = data.frame(x), own = own - x)
+}
+
+hide <- function(y, share = 0.2) {
+  hidden <- upper.tri(y) & runif(length(y)) < share
+  list(y = replace(y, hidden | t(hidden), NA), at = which(hidden))
+}
+
+test_that("known nodes recover the truth of hidden pairs, in every family", {
+  for (family in c("binomial", "poisson", "gaussian")) {
+    set.seed(1)
+    net <- camp_network(120, family)
+    seen <- hide(net$y)
+    fit <- link_smooth(seen$y ~ x, net$nodes, family = family)
+    known <- predict(fit, known = TRUE, interval = "confidence")
+    truth <- net$mean[seen$at]
+    expect_lt(
+      rmse(known$fit[seen$at], truth),
+      0.5 * rmse(predict(fit)[seen$at], truth)
+    )
+    covered <- known$lwr[seen$at] <= truth & truth <= known$upr[seen$at]
+    expect_gt(mean(covered), 0.88)
+    expect_true(isSymmetric(known$fit))
+    expect_gt(cor(ranef(fit)$effect, net$own), 0.85)
+  }
+})
+
+test_that("hidden pairs' probabilities are calibrated by decile", {
+  set.seed(2)
+  net <- camp_network(250)
+  seen <- hide(net$y)
+  p <- predict(link_smooth(seen$y ~ 1), known = TRUE)[seen$at]
+  decile <- cut(rank(p), 10)
+  gaps <- tapply(net$y[seen$at] - p, decile, mean)
+  errors <- sqrt(tapply(p * (1 - p), decile, mean) / table(decile))
+  expect_lt(max(abs(gaps) / errors), 3.5)
+})
+
+test_that("link_cv() sees no signal in noise, and matches a real hold-out", {
+  set.seed(3)
+  noise <- matrix(rbinom(3600, 1, 0.3), 60)
+  nodes <- data.frame(x = runif(60))
+  for (hold in c("nodes", "pairs")) {
+    scores <- link_cv(link_smooth(noise ~ x, nodes), hold, 3)
+    expect_lt(scores["fit", "auc"], 0.53)
+    expect_gt(scores["fit", "loss"], 0.995 * scores["constant", "loss"])
+  }
+  net <- camp_network(100)
+  log_loss <- function(p) {
+    with(net, mean(-mean * log(p) - (1 - mean) * log(1 - p), na.rm = TRUE))
+  }
+  seen <- hide(net$y)
+  p <- predict(link_smooth(seen$y ~ x, net$nodes), known = TRUE)
+  scores <- link_cv(link_smooth(net$y ~ x, net$nodes), "pairs")
+  real <- log_loss(replace(p, -seen$at, NA))
+  expect_lt(abs(scores["fit", "loss"] - real), scores["fit", "std.error"])
+  expect_identical(scores["constant", "auc"], 0.5)
+})
+
+test_that("a hidden outcome does not reach its own prediction", {
+  set.seed(4)
+  net <- camp_network(50, directed = TRUE)
+  fit <- check_fit(link_smooth(net$y ~ x, net$nodes))
+  first <- training_pairs(fit)
+  hidden <- pair_folds(first$pairs, 3) == 1
+  cells <- cbind(first$pairs$from, first$pairs$to)[hidden, ]
+  flipped <- fit
+  flipped$network$y[cells] <- 1 - fit$network$y[cells]
+  other <- first
+  other$pairs$y[hidden] <- 1 - first$pairs$y[hidden]
+  expect_close(
+    without_pairs(flipped, other, 3)[hidden],
+    without_pairs(fit, first, 3)[hidden]
+  )
+})
+
+test_that("the AUC and average precision are those worked by hand", {
+  scores <- ranking_scores(c(4, 3, 3, 1), c(1, 0, 1, 0), rep(1, 4))
+  expect_close(unlist(scores), c(3.5 / 4, (1 + 2 / 3) / 2))
+})
+
+test_that("a node that the fit has not seen is new, beside a known one", {
+  set.seed(5)
+  net <- camp_network(80)
+  ids <- paste0("n", 1:80)
+  dimnames(net$y) <- list(ids, ids)
+  fit <- link_smooth(net$y ~ x, data.frame(id = ids, net$nodes))
+  new <- data.frame(id = c("a", "b"), x = c(0.3, 0.7))
+  expect_identical(predict(fit, new, known = TRUE), predict(fit, new))
+  with_new <- predict(fit, NULL, new, known = TRUE, se.fit = TRUE)
+  expect_gt(cor(with_new$fit[, 1], rowMeans(net$mean)), 0.8)
+  expect_true(all(with_new$se.fit > 0))
+  again <- data.frame(id = ids[c(5, 2)], x = net$nodes$x[c(5, 2)])
+  expect_close(
+    predict(fit, again, known = TRUE),
+    predict(fit, known = TRUE)[c(5, 2), c(5, 2)]
+  )
+  expect_refusal(predict(fit, known = TRUE, loo = TRUE), "treats the nodes")
+})
+
+test_that("a pair with no value for pair() names the column to supply", {
+  set.seed(6)
+  pairs <- transform(every_pair_of(12)[-1, ], km = runif(65), y = rnorm(65))
+  network <- dyads(pairs, y, directed = FALSE, absent = "missing")
+  fit <- link_smooth(network ~ pair(km), data.frame(id = 1:12))
+  expect_caution(predict(fit, pairs = cbind(1, 2)), "further column `km`")
+})
+
+sorted_partners <- function(mean, refused, k) {
+  mean[refused] <- NA
+  to <- apply(mean, 1, function(row) order(-row, na.last = NA)[seq_len(k)])
+  at <- na.omit(cbind(c(col(to)), c(to)))
+  data.frame(from = at[, 1], to = at[, 2], fit = mean[at])
+}
+
+test_that("link_top() equals sorting the full matrix", {
+  set.seed(7)
+  nodes <- data.frame(x = runif(400), g = sample(letters[1:3], 400, TRUE))
+  links <- draw_links(exp(nodes$x + rnorm(400)), 2500)
+  mutual <- rbind(links, setNames(links[1:500, 2:1], names(links)))
+  for (directed in c(FALSE, TRUE)) {
+    network <- dyads(mutual, directed = directed)
+    fit <- link_smooth(network ~ x + same(g), nodes)
+    linked <- as_dense(fit$network)
+    for (known in c(TRUE, FALSE)) {
+      mean <- predict(fit, known = known)
+      expect_close(
+        link_top(fit, 3, known = known)[-3],
+        sorted_partners(mean, is.na(linked) | linked == 1, 3)
+      )
+    }
+    top <- withr::with_options(
+      list(linksmooth.threads = 1),
+      link_top(fit, 2, exclude = "none")
+    )
+    mean <- predict(fit, known = TRUE)
+    expect_close(top[-3], sorted_partners(mean, is.na(linked), 2))
+  }
+})
+
+test_that("a screen's ceiling is never passed, with every kind of block", {
+  set.seed(8)
+  nodes <- data.frame(x = runif(300), z = runif(300))
+  eta <- with(nodes, 4 * outer(x, z) + 4 * outer(z, x) - 5)
+  eta <- eta - with(nodes, 5 * abs(outer(z, z, "-")) * outer(x, x, "+"))
+  fit <- check_fit(link_smooth(
+    Matrix::Matrix(symmetric_draw(plogis(eta)), sparse = TRUE) ~ x + z,
+    nodes
+  ))
+  ends <- with_known_nodes(fit, link_ends(fit, NULL, NULL, FALSE))
+  offer <- partner_screen(fit, ends)(1:300, 20)
+  mean <- predict_links(fit, ends, NULL, FALSE)$fit
+  mean[do.call(cbind, offer$rows)] <- 0
+  expect_true(all(mean <= offer$ceiling))
+})
+
+test_that("bipartite networks have partners, effects and held-out losses", {
+  set.seed(9)
+  net <- camp_network(90)
+  y <- net$y[1:50, 51:90]
+  tables <- split(net$nodes, rep(1:2, c(50, 40)))
+  fit <- link_smooth(dyads(y, bipartite = TRUE) ~ x | x, tables, id = FALSE)
+  expect_close(
+    link_top(fit, 2)[-3],
+    sorted_partners(predict(fit, known = TRUE), y == 1, 2)
+  )
+  expect_identical(vapply(ranef(fit), nrow, 0L), c(from = 50L, to = 40L))
+  expect_gt(link_cv(fit, "pairs", 3)["fit", "auc"], 0.7)
+  expect_identical(dim(simulate(fit)[[1]]), dim(y))
+})
+
+test_that("simulated networks keep the degrees' spread and the reciprocity", {
+  set.seed(10)
+  net <- camp_network(70, directed = TRUE)
+  fit <- link_smooth(net$y ~ x, net$nodes)
+  shape <- function(y) {
+    c(sd(rowSums(y, TRUE)), cor(c(y), c(t(y)), use = "complete.obs"))
+  }
+  stream <- .Random.seed
+  drawn <- simulate(fit, 30, seed = 1)
+  expect_identical(.Random.seed, stream)
+  expect_identical(simulate(fit, seed = 1), drawn[1])
+  expect_lt(max(abs(rowMeans(sapply(drawn, shape)) / shape(net$y) - 1)), 0.1)
+  expect_lt(shape(simulate(fit, seed = 1, known = FALSE)[[1]])[2], 0.15)
+})
+
+test_that("simulate() returns the form and the kind of outcome it was given", {
+  skip_if_not_installed("igraph")
+  skip_if_not_installed("network")
+  set.seed(11)
+  net <- camp_network(30, "poisson")
+  y <- `diag<-`(net$y, 0)
+  table <- transform(every_pair_of(30), flow = y[cbind(from, to)])
+  forms <- list(
+    matrix = y,
+    dist = as.dist(y),
+    sparseMatrix = Matrix::Matrix(y, sparse = TRUE),
+    igraph = igraph::graph_from_adjacency_matrix(y, "max", weighted = TRUE),
+    network = network::network(y > 0, directed = FALSE),
+    data.frame = dyads(table, flow, directed = FALSE)
+  )
+  for (form in names(forms)) {
+    fit <- link_smooth(forms[[form]] ~ x, net$nodes, family = poisson)
+    drawn <- simulate(fit, seed = 1)[[1]]
+    expect_true(inherits(drawn, form))
+    if (form == "data.frame") {
+      drawn <- dyads(drawn, value, directed = FALSE)
+    }
+    again <- link_smooth(drawn ~ 1, net$nodes, bandwidth = 1)$network
+    expect_close(again$outcome$mean, fit$network$outcome$mean, 0.2)
+    expect_true(all(as_dense(again) %% 1 == 0, na.rm = TRUE))
+  }
+})
+
+test_that("coef(), vcov() and confint() describe the straight terms", {
+  set.seed(12)
+  nodes <- data.frame(x = runif(60), g = sample(c("a", "b"), 60, TRUE))
+  mean <- with(nodes, 2 * outer(x, x, "+") + outer(g, g, "=="))
+  y <- symmetric_draw(mean, "gaussian")
+  fit <- link_smooth(y ~ linear(x) + same(g), nodes)
+  expect_named(coef(fit), c("linear(x)", "same(g)"))
+  expect_true(all(abs(coef(fit) - 2:1) < 3 * sqrt(diag(vcov(fit)))))
+  expect_close(rowMeans(confint(fit)), coef(fit))
+  expect_identical(colnames(confint(fit, 2, 0.9)), c("5 %", "95 %"))
+  expect_refusal(coef(link_smooth(y ~ x, nodes)), "no straight term")
+})
