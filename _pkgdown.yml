@@ -3,7 +3,17 @@ template:
   bootstrap: 5
 reference:
   - title: Link regression
-    contents: [link_smooth, dyads, predict.link_smooth, airports]
+    contents:
+      - link_smooth
+      - dyads
+      - predict.link_smooth
+      - link_top
+      - link_cv
+      - simulate.link_smooth
+      - coef.link_smooth
+      - drop1.link_smooth
+      - link_change
+      - airports
   - title: Nearest neighbours
     contents:
       - knn_cdf

@@ -96,7 +96,11 @@ network_parts <- function(x, rules) {
     })
   }
   edges <- each(
-    if (is.null(c(rules$value, rules$weights))) "na" else network::list.edge.attributes(x),
+    if (is.null(c(rules$value, rules$weights))) {
+      "na"
+    } else {
+      network::list.edge.attributes(x)
+    },
     network::get.edge.attribute,
     null.na = TRUE,
     deleted.edges.omit = TRUE

@@ -162,5 +162,9 @@ unordered_keys <- function(links, network) {
   if (network$directed) {
     return(pair_key(links$from, links$to, network$size[1]))
   }
-  pair_key(pmin(links$from, links$to), pmax(links$from, links$to), network$size[1])
+  pair_key(
+    pmin(links$from, links$to),
+    pmax(links$from, links$to),
+    network$size[1]
+  )
 }

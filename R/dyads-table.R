@@ -113,7 +113,8 @@ evaluate_value <- function(rules, columns, n) {
   if (!presence) evaluate_column(rules$value, "value", columns, n, rules$env)
 }
 
-# The `code` of an `argument` among `columns`, as a number for each of `n` pairs.
+# The `code` of an `argument` among `columns`, as a number for each of `n`
+# pairs.
 evaluate_column <- function(code, argument, columns, n, env) {
   columns <- settle_columns(columns, code)
   value <- evaluating(backtick(argument), eval(code, columns, env), columns)

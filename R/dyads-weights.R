@@ -12,10 +12,18 @@ with_listed_weights <- function(network, rows, weight, rules) {
       "with its outcome and its weight."
     )
   }
-  rows <- c(rows[c("from", "to")], list(value = weight, row = seq_along(weight)))
+  rows <- c(
+    rows[c("from", "to")],
+    list(value = weight, row = seq_along(weight))
+  )
   rows <- without_loops(rows, network$bipartite)
   check_one_value(rows, network, "weights")
-  network$weight <- rows$value[find_pairs(network$from, network$to, rows, network)]
+  network$weight <- rows$value[find_pairs(
+    network$from,
+    network$to,
+    rows,
+    network
+  )]
   network
 }
 
@@ -51,7 +59,11 @@ with_matrix_weights <- function(network, rules) {
   aligned <- align_matrix(weight, network$bipartite)
   at <- Map(
     function(ids, own, size) {
-      if (is.null(ids) || is.null(own)) seq_len(size) else find_ids(ids, own, "`weights`")
+      if (is.null(ids) || is.null(own)) {
+        seq_len(size)
+      } else {
+        find_ids(ids, own, "`weights`")
+      }
     },
     network$ids,
     aligned$network$ids,
@@ -62,7 +74,11 @@ with_matrix_weights <- function(network, rules) {
     network$weight <- as.double(weight[cbind(network$from, network$to)])
   } else {
     weight <- unname(as.matrix(weight)) + 0
-    network$weight <- if (network$directed) weight else symmetric_matrix(weight, "weights")
+    network$weight <- if (network$directed) {
+      weight
+    } else {
+      symmetric_matrix(weight, "weights")
+    }
   }
   network
 }

@@ -36,7 +36,8 @@
 #' @param weights A weight for each pair, as in [glm()]: the outcome's variance
 #'   is the family's over the weight, so a proportion's weight is its number of
 #'   trials. They are evaluated as `value` is, or for a matrix are another
-#'   matrix. An unlisted zero has weight 1, and a pair of weight 0 is unobserved.
+#'   matrix. An unlisted zero has weight 1, and a pair of weight 0 is
+#'   unobserved.
 #' @return An object of class `dyads`.
 #' @examples
 #' dyads(flights, log1p(passengers), absent = "zero")

@@ -9,9 +9,10 @@ kept_off_bounds <- 1 / 8
 # Keeps the loss of a sure prediction that is wrong finite.
 least_mean <- 1e-15
 
-# `code` is the C code's, and `bounds` says whether there is a lower and an upper
-# one. correct() moves a mean by a working residual `r`, and interval() adds
-# limits to a fit and its error, given the `dispersion` over the effective pairs.
+# `code` is the C code's, and `bounds` says whether there is a lower and an
+# upper one. correct() moves a mean by a working residual `r`, and interval()
+# adds limits to a fit and its error, given the `dispersion` over the effective
+# pairs.
 families <- list(
   gaussian = list(
     code = 1,

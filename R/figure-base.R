@@ -6,7 +6,9 @@
 #'
 #' Each fit has these values of `type`, the default first:
 #'
-#' * [link_smooth()]: the `"surface"`, its `"se"`, and held-out `"calibration"`.
+#' * [link_smooth()]: the `"surface"` and its `"se"`, on the scale of the link;
+#'   the effects of its `"terms"`, each about its mean; and held-out
+#'   `"calibration"`.
 #' * [knn_cdf()] and [kernel_smooth()]: a `"quantile"` fan, the `"mean"`, and
 #'   the `"cdf"` with bands; for a factor response, `"prob"`.
 #' * [knn_linear()]: `"response"` and `"gradient"`.
@@ -18,7 +20,8 @@
 #' @param type What to draw: see Details.
 #' @param along The covariate that varies, by default the first. A link surface
 #'   may have one for each node. Distribution functions and survival curves are
-#'   drawn at its 10%, 50% and 90% points.
+#'   drawn at its 10%, 50% and 90% points. For `"terms"` it picks one term,
+#'   which is how to see a category.
 #' @param at A named list of values for other covariates. The rest are held at
 #'   their median or commonest level.
 #' @param level The confidence level of the shaded intervals.
@@ -64,6 +67,7 @@ draw_figure <- function(figure, ...) {
     for (name in panels) {
       panel <- figure
       panel$data <- figure$data[figure$data$panel == name, ]
+      panel$rug <- figure$rug[figure$rug$panel == name, ]
       draw_panel(panel, main = name, font.main = 1)
     }
   }
@@ -137,6 +141,9 @@ draw_panel <- function(figure, ...) {
     graphics::abline(0, 1, col = "grey60", lty = 2)
   }
   graphics::points(figure$points, pch = 16, cex = 0.5, col = "#00000050")
+  if (!is.null(figure$rug)) {
+    graphics::rug(figure$rug$x, col = "#00000080")
+  }
   colours <- group_colours(figure)
   for (path in figure_paths(figure)) {
     group <- if (is.null(path$group)) 1 else as.integer(path$group[1])

@@ -4,13 +4,14 @@
 #   data      x, y, and as needed z, lwr, upr, group and panel
 #   geometry  "tile", "line", "step", or "point"
 #   labels    x, y, and as needed z, group, note
-#   points    optional observations, and `include` values for the y axis; fan,
-#   log_x and diagonal are optional flags
+#   points    optional observations, a `rug` with x and any panel, and `include`
+#             values for the y axis
+#   fan, log_x and diagonal are optional flags
 
 figure_types <- function(fit) {
   own <- switch(
     fit$tuning$estimator,
-    link_smooth = c("surface", "se", "calibration"),
+    link_smooth = c("surface", "se", "terms", "calibration"),
     knn_linear = c("response", "gradient"),
     knn_survival = "survival",
     knn_copula = c("tau", "rho"),
@@ -31,6 +32,10 @@ make_figure <- function(fit, type, along, at, level) {
   }
   if (type == "calibration") {
     return(calibration_figure(check_fit(fit)))
+  }
+  if (type == "terms") {
+    check_unused(type, at = at)
+    return(terms_figure(check_fit(fit), along, level))
   }
   if (inherits(fit, "link_smooth")) {
     return(surface_figure(check_fit(fit), type, along, at))

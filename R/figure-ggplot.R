@@ -62,6 +62,14 @@ ggplot_layers <- function(figure) {
     if (!is.null(figure$points)) {
       ggplot2::geom_point(data = figure$points, size = 0.7, alpha = 0.3)
     },
+    if (!is.null(figure$rug)) {
+      ggplot2::geom_rug(
+        columns_as(x = "x"),
+        figure$rug,
+        alpha = 0.5,
+        inherit.aes = FALSE
+      )
+    },
     if (!is.null(data$lwr) && points) {
       ggplot2::geom_linerange(
         columns_as(ymin = "lwr", ymax = "upr", colour = "group"),

@@ -13,7 +13,8 @@ surface_figure <- function(fit, type, along, at) {
   result <- estimate_pairs(held$fit, held$ends, rows, NULL, errors)
   family <- with_functions(fit$family)
   # The paper's estimator can be 0 or 1, which have no place on the link scale.
-  linked <- family$name != "gaussian" && (fit$tuning$tuned || !is.null(fit$trend))
+  linked <- family$name != "gaussian" &&
+    (fit$tuning$tuned || !is.null(fit$trend))
   # Only two coded values need the standard scale to have a link.
   unit <- if (family$name == "binomial") family else list(centre = 0, scale = 1)
   mean <- standardise(result$fit, unit)
@@ -24,7 +25,11 @@ surface_figure <- function(fit, type, along, at) {
     "se TRUE" = sqrt(result$total) / unit$scale / family$variance(mean),
     sqrt(result$total)
   )
-  blank <- if (is.null(fit$trend)) is.na(result$total) else beyond_nodes(slices, rows)
+  blank <- if (is.null(fit$trend)) {
+    is.na(result$total)
+  } else {
+    beyond_nodes(slices, rows)
+  }
   name <- if (type == "se") {
     "Standard\nerror"
   } else if (family$name == "binomial") {
@@ -33,7 +38,13 @@ surface_figure <- function(fit, type, along, at) {
     "Mean\noutcome"
   }
   label <- paste0(name, if (linked) paste0("\n(", family$link_name, ")"))
-  tile_figure(fit, slices, replace(z, blank | !is.finite(z), NA), label, held$notes)
+  tile_figure(
+    fit,
+    slices,
+    replace(z, blank | !is.finite(z), NA),
+    label,
+    held$notes
+  )
 }
 
 # The slice of each end, and the `size` of their grid.
@@ -83,14 +94,18 @@ tile_figure <- function(fit, slices, z, label, notes = NULL) {
   )
 }
 
-# The two `ends` of a surface, and the `fit` to evaluate there. A term that reads
-# a covariate follows it, and any other is held at a typical value, which the
-# `notes` state.
+# The two `ends` of a surface, and the `fit` to evaluate there. A term that
+# reads a covariate follows it, and any other is held at a typical value, which
+# the `notes` state.
 hold_terms <- function(fit, slices) {
   notes <- NULL
   hold <- function(values, label, levels = NULL) {
     typical <- typical_value(values, is.character(values) || !is.null(levels))
-    shown <- if (is.null(levels)) format(typical, digits = 3) else levels[typical]
+    shown <- if (is.null(levels)) {
+      format(typical, digits = 3)
+    } else {
+      levels[typical]
+    }
     notes <<- c(notes, paste(label, "=", shown))
     typical
   }
@@ -103,7 +118,10 @@ hold_terms <- function(fit, slices) {
           name <- if (length(term$columns) == 1) term$key else term$columns[k]
           own <- match(name, side$coding$names)
           end$values[[key]] <- if (is.na(own)) {
-            rep(hold(side$values[[key]], name, term$kinds[[k]]$levels), nrow(slice$x))
+            rep(
+              hold(side$values[[key]], name, term$kinds[[k]]$levels),
+              nrow(slice$x)
+            )
           } else if (term$type == "same") {
             id_text(slice$x[, own])
           } else {
@@ -118,7 +136,10 @@ hold_terms <- function(fit, slices) {
   )
   for (k in which(block_field(fit$terms, "type") == "pair")) {
     term <- fit$terms[[k]]
-    fit$terms[[k]]$held <- hold(c(term$listed$value, term[["matrix"]]), term$label)
+    fit$terms[[k]]$held <- hold(
+      c(term$listed$value, term[["matrix"]]),
+      term$label
+    )
   }
   list(fit = fit, ends = ends, notes = notes)
 }
@@ -134,9 +155,17 @@ calibration_figure <- function(fit) {
   pairs <- first$pairs
   mean <- held_out_means(fit, first)
   sorted <- order(mean)
-  mass <- (pairs$weight * sqrt(pairs$family$variance(mean) + least_mean))[sorted]
-  bin <- pmin(ceiling(calibration_bins * cumsum(mass) / sum(mass)), calibration_bins)
-  sums <- rowsum((pairs$weight * cbind(1, mean, pairs$y))[sorted, , drop = FALSE], bin)
+  mass <- (pairs$weight * sqrt(pairs$family$variance(mean) + least_mean))[
+    sorted
+  ]
+  bin <- pmin(
+    ceiling(calibration_bins * cumsum(mass) / sum(mass)),
+    calibration_bins
+  )
+  sums <- rowsum(
+    (pairs$weight * cbind(1, mean, pairs$y))[sorted, , drop = FALSE],
+    bin
+  )
   means <- unstandardise(sums[, -1, drop = FALSE] / sums[, 1], fit$family)
   list(
     data = data.frame(x = unname(means[, 1]), y = unname(means[, 2])),

@@ -43,7 +43,10 @@ refit_format_1 <- function(fit) {
   before <- fit
   fit$terms <- lapply(fit$stage$terms, function(term) {
     kept <- c("type", "label", "columns", "listed", "recipe")
-    c(term[intersect(kept, names(term))], list(form = "curve", sides = if (term$type != "pair") 1))
+    c(
+      term[intersect(kept, names(term))],
+      list(form = "curve", sides = if (term$type != "pair") 1)
+    )
   })
   fit$terms <- lapply(fit$terms, function(term) {
     c(term, list(key = term$columns[1]))

@@ -63,8 +63,8 @@ strong_links <- function(network) {
   matrix_pairs(network, network$y > middle)
 }
 
-# Each node's fold, for each side. Neighbours in the order are dealt to different
-# folds, so that every fold is like the whole.
+# Each node's fold, for each side. Neighbours in the order are dealt to
+# different folds, so that every fold is like the whole.
 node_folds <- function(orders, count = node_fold_count) {
   lapply(orders, function(sorted) {
     at <- seq_along(sorted)
@@ -108,14 +108,18 @@ own_nodes <- function(side) {
 }
 
 # Predicts each pair of training nodes from a fit without the folds of both.
-# `predict(fit, at)` gives the results for the pairs `at` among those of `nodes`.
+# `predict(fit, at)` gives the results for the pairs `at` among those of
+# `nodes`.
 predict_held_out <- function(fit, nodes, predict, count = node_fold_count) {
   fold <- node_folds(canonical_orders(fit), count)
   folds <- Map(`[`, rep_len(fold, 2), nodes)
   if (!fit$network$bipartite) {
     folds <- list(do.call(pmin, folds), do.call(pmax, folds))
   }
-  groups <- split(seq_along(folds[[1]]), pair_key(folds[[1]], folds[[2]], count))
+  groups <- split(
+    seq_along(folds[[1]]),
+    pair_key(folds[[1]], folds[[2]], count)
+  )
   parts <- map_chunks(unname(groups), function(at) {
     held <- c(folds[[1]][at[1]], folds[[2]][at[1]])
     held <- if (fit$network$bipartite) as.list(held) else list(held)

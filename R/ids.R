@@ -1,7 +1,9 @@
 # Comparing ids by value, so that 1e5, 100000L and " 100000" are one id.
 
 can_hold_ids <- function(x) {
-  is.atomic(x) && !is.array(x) && (is.numeric(x) || is_text(x) || inherits(x, "Date") || all(is.na(x)))
+  is.atomic(x) &&
+    !is.array(x) &&
+    (is.numeric(x) || is_text(x) || inherits(x, "Date") || all(is.na(x)))
 }
 
 # A column of ids, with one in every row that is not `empty`.

@@ -13,8 +13,8 @@ critical_value <- function(level, bias = 0, freedom = Inf) {
   (widening * stats::qt(tail, distinct))[match(freedom, distinct)]
 }
 
-# The bias to allow for in a tuned fit on rows: a floor from the covariates that count in it, or
-# what the tuning measured.
+# The bias to allow for in a tuned fit on rows: a floor from the covariates that
+# count in it, or what the tuning measured.
 row_bias <- function(fit) {
   if (!fit$tuning$tuned) {
     return(0)

@@ -98,9 +98,9 @@ kernel_arguments <- function(frame) {
   c(given, list(named = if (!eval(quote(missing(kernel)), frame)) "kernel"))
 }
 
-# Returns list(tuning, ...) for a kernel fit on `n` nodes or rows. If the settings
-# `given` leave the bandwidth open, `search(settings)` is called, and all else
-# that it returns is passed on.
+# Returns list(tuning, ...) for a kernel fit on `n` nodes or rows. If the
+# settings `given` leave the bandwidth open, `search(settings)` is called, and
+# all else that it returns is passed on.
 kernel_tuning <- function(given, estimator, codings, n, search) {
   if (!is.null(given$tuning)) {
     return(list(tuning = read_kernel_tuning(given, estimator, codings)))

@@ -7,9 +7,12 @@
 # nodes may attract their like or their opposites.
 
 factor_control <- list(
-  rank = 6,
-  # The ridge is tried at these shares of the least that leaves no factor at all,
-  # until the held-out loss has risen twice.
+  # Each node has this many factors. Their cost is quadratic, and the later ones
+  # are nearly always shrunk away, so above so many pairs there are fewer.
+  rank = c(12, 6),
+  many_pairs = 1e5,
+  # The ridge is tried at these shares of the least that leaves no factor at
+  # all, until the held-out loss has risen twice.
   ridges = 0.65^(1:10),
   # The alternating steps for each ridge, and for the final fit.
   steps = c(3, 8),
@@ -22,11 +25,18 @@ factor_control <- list(
 
 # The pairs as the factors see them, with the trend as their `offset`.
 factor_pairs <- function(pairs, offset, kept = TRUE) {
-  rows <- take_links(c(pairs[c("from", "to", "y", "weight")], list(offset = offset)), kept)
+  rows <- take_links(
+    c(pairs[c("from", "to", "y", "weight")], list(offset = offset)),
+    kept
+  )
   if (!pairs$apart) {
     rows <- Map(c, rows, rows[c(2, 1, 3:5)])
   }
-  c(rows, pairs[c("size", "family")], list(apart = TRUE, listed = length(rows$y)))
+  c(
+    rows,
+    pairs[c("size", "family")],
+    list(apart = TRUE, listed = length(rows$y))
+  )
 }
 
 # The products of matching rows of two matrices, as a design.
@@ -45,8 +55,14 @@ matched_products <- function(first, second) {
 # `pass(blocks, coefficients, effects)`, for the factors' part of the predictor.
 with_factors <- function(factors, pass) {
   latent <- lapply(factors, function(x) x[-1, , drop = FALSE])
-  blocks <- if (nrow(latent[[1]]) > 0) matched_products(latent[[1]], latent[[2]])
-  pass(as.list(blocks), rep(1, nrow(latent[[1]])), c(factors[[1]][1, ], factors[[2]][1, ]))
+  blocks <- if (nrow(latent[[1]]) > 0) {
+    matched_products(latent[[1]], latent[[2]])
+  }
+  pass(
+    as.list(blocks),
+    rep(1, nrow(latent[[1]])),
+    c(factors[[1]][1, ], factors[[2]][1, ])
+  )
 }
 
 factor_predictor <- function(factors, rows) {
@@ -59,10 +75,15 @@ factor_score <- function(factors, pairs) {
   with_factors(factors, function(...) pair_score(pairs, ..., keep = TRUE))
 }
 
-# For the nodes at one `end`, the weighted sums of their partners' columns of `x`.
+# For the nodes at one `end`, the weighted sums of their partners' columns of
+# `x`.
 sums_at_end <- function(pairs, weight, x, end) {
   own <- matrix(0, nrow(x), pairs$size[end])
-  sums <- partner_sums(pairs, weight, if (end == 1) cbind(own, x) else cbind(x, own))
+  sums <- partner_sums(
+    pairs,
+    weight,
+    if (end == 1) cbind(own, x) else cbind(x, own)
+  )
   sums[, (end - 1) * pairs$size[1] + seq_len(pairs$size[end]), drop = FALSE]
 }
 
@@ -71,15 +92,22 @@ sums_at_end <- function(pairs, weight, x, end) {
 first_factors <- function(effects, lots, rank) {
   Map(
     function(effect, lot) {
-      waves <- sinpi(2 * scramble(floor(2^25 * lot) + rep(seq_len(rank), each = length(lot))))
-      rbind(effect, matrix(factor_control$first_size * waves, rank, length(lot), TRUE), deparse.level = 0)
+      waves <- sinpi(
+        2 * scramble(floor(2^25 * lot) + rep(seq_len(rank), each = length(lot)))
+      )
+      rbind(
+        effect,
+        matrix(factor_control$first_size * waves, rank, length(lot), TRUE),
+        deparse.level = 0
+      )
     },
     effects,
     lots
   )
 }
 
-# The largest singular value of the residuals: a ridge above it allows no factor.
+# The largest singular value of the residuals: a ridge above it allows no
+# factor.
 least_ridge <- function(pairs, factors) {
   effects <- lapply(factors, function(x) x[1, , drop = FALSE])
   residual <- factor_score(effects, pairs)$residual
@@ -103,10 +131,12 @@ fit_factors <- function(pairs, factors, prior, ridge, steps) {
     x <- factors[[3 - end]]
     x[1, ] <- 1
     penalty <- c(prior[end], rep(ridge, size - 1))
-    products <- x[pair_of[, 1], , drop = FALSE] * x[pair_of[, 2], , drop = FALSE]
+    products <- x[pair_of[, 1], , drop = FALSE] *
+      x[pair_of[, 2], , drop = FALSE]
     hessian <- sums_at_end(pairs, score$variance, products, end)
     hessian[diagonal, ] <- hessian[diagonal, ] + penalty
-    slope <- sums_at_end(pairs, score$residual, x, end) - penalty * factors[[end]]
+    slope <- sums_at_end(pairs, score$residual, x, end) -
+      penalty * factors[[end]]
     step <- solve_each(hessian, slope, pair_of)
     length <- sqrt(colSums(step^2)) / factor_control$longest_step
     factors[[end]] <- factors[[end]] + step / rep(pmax(length, 1), each = size)

@@ -14,7 +14,7 @@ known_control <- list(
   enough_held = 5000,
   # The prior precision of the shift, of the share about 1, and of the mirror.
   stacking = c(100, 10, 1),
-  stacking_steps = 6
+  stacking_steps = 10
 )
 
 last_known <- new.env()
@@ -36,7 +36,8 @@ pair_folds <- function(pairs, count, depth = 1) {
 # A function that says which of any pairs are in the fold `held`.
 in_fold <- function(pairs, count, depth, held) {
   function(from, to) {
-    pair_folds(list(from = from, to = to, lots = pairs$lots), count, depth) == held
+    pair_folds(list(from = from, to = to, lots = pairs$lots), count, depth) ==
+      held
   }
 }
 
@@ -48,36 +49,70 @@ fit_known <- function(fit, first, hidden = function(from, to) FALSE) {
   }
   pairs <- first$pairs
   trend <- fit$trend
-  offset <- trend_predictor(trend, first$variables, replace(pairs, "apart", TRUE), pairs$family)
+  offset <- trend_predictor(
+    trend,
+    first$variables,
+    replace(pairs, "apart", TRUE),
+    pairs$family
+  )
   ends <- rep_len(seq_len(1 + pairs$apart), 2)
-  effects <- lapply(effect_layout(pairs)$at[ends], function(at) trend$effects[at])
+  effects <- lapply(effect_layout(pairs)$at[ends], function(at) {
+    trend$effects[at]
+  })
   noise <- trend$dispersion / (1 + trend$reciprocity)
+  rank <- factor_control$rank[1 + (length(pairs$y) > factor_control$many_pairs)]
   setup <- list(
-    start = first_factors(effects, pairs$lots, factor_control$rank),
+    start = first_factors(effects, pairs$lots, rank),
     prior = noise / trend$spread[ends]
   )
   model <- list(fit = fit, hidden = hidden, noise = noise, weights = c(0, 1, 0))
   all <- factor_pairs(pairs, offset)
   ridges <- least_ridge(all, setup$start) * factor_control$ridges
-  folds <- clamp(ceiling(known_control$enough_held * known_control$folds / pairs$listed), 1, known_control$most_folds)
+  folds <- clamp(
+    ceiling(known_control$enough_held * known_control$folds / pairs$listed),
+    1,
+    known_control$most_folds
+  )
   fold <- pair_folds(pairs, known_control$folds, 2)
   trials <- lapply(seq_len(folds), function(held) {
     ridge_path(pairs, offset, fold == held, setup, ridges)
   })
   tried <- seq_len(min(lengths(trials)))
-  best <- first_best(vapply(tried, function(k) sum(vapply(trials, function(path) path[[k]]$loss, 0)), 0))
+  best <- first_best(vapply(
+    tried,
+    function(k) sum(vapply(trials, function(path) path[[k]]$loss, 0)),
+    0
+  ))
   features <- lapply(seq_len(folds), function(held) {
     model$factors <- trials[[held]][[best]]$factors
     here <- in_fold(pairs, known_control$folds, 2, held)
     model$hidden <- function(from, to) hidden(from, to) | here(from, to)
     at <- which(fold == held)
     parts <- known_parts(model, list(pairs$from[at], pairs$to[at]))
-    cbind(at, offset[at] + parts$effects, 1, parts$latent, mirror_residuals(model, parts$nodes))
+    cbind(
+      at,
+      offset[at] + parts$effects,
+      1,
+      parts$latent,
+      mirror_residuals(model, parts$nodes)
+    )
   })
   features <- do.call(rbind, features)
-  model$weights <- stack_features(pairs, features[, 1], features[, 2], features[, -(1:2), drop = FALSE], noise)
+  model$weights <- stack_features(
+    pairs,
+    features[, 1],
+    features[, 2],
+    features[, -(1:2), drop = FALSE],
+    noise
+  )
   ridge <- c(0, ridges)[best]
-  model$factors <- fit_factors(all, trials[[1]][[best]]$factors, setup$prior, ridge, factor_control$steps[2])
+  model$factors <- fit_factors(
+    all,
+    trials[[1]][[best]]$factors,
+    setup$prior,
+    ridge,
+    factor_control$steps[2]
+  )
   model
 }
 
@@ -87,14 +122,29 @@ ridge_path <- function(pairs, offset, held, setup, ridges) {
   train <- factor_pairs(pairs, offset, !held)
   test <- factor_pairs(pairs, offset, held)
   scored <- function(factors, ridge) {
-    factors <- fit_factors(train, factors, setup$prior, ridge, factor_control$steps[1])
+    factors <- fit_factors(
+      train,
+      factors,
+      setup$prior,
+      ridge,
+      factor_control$steps[1]
+    )
     list(factors = factors, loss = factor_score(factors, test)$loss)
   }
   path <- list(scored(lapply(setup$start, function(x) x[1, , drop = FALSE]), 0))
   factors <- setup$start
   for (ridge in ridges[ridges > 0]) {
     # A factor that a larger ridge has shrunk to nothing could not grow again.
-    factors <- Map(function(x, start) x + c(0, rep(1, nrow(x) - 1)) * start * (rowMeans(x^2) < rowMeans(start^2)), factors, setup$start)
+    factors <- Map(
+      function(x, start) {
+        x +
+          c(0, rep(1, nrow(x) - 1)) *
+            start *
+            (rowMeans(x^2) < rowMeans(start^2))
+      },
+      factors,
+      setup$start
+    )
     path <- c(path, list(scored(factors, ridge)))
     factors <- path[[length(path)]]$factors
     if (first_best(block_field(path, "loss")) <= length(path) - 2) {
@@ -111,9 +161,21 @@ stack_features <- function(pairs, at, offset, features, noise) {
   weight <- pairs$weight[at] / noise
   for (step in seq_len(known_control$stacking_steps)) {
     mean <- family$inverse(offset + drop(features %*% weights))
-    information <- crossprod(features, weight * family$variance(mean) * features)
-    slope <- crossprod(features, weight * (pairs$y[at] - mean)) - known_control$stacking * (weights - start)
-    weights <- weights + clamp(drop(solve_steadily(with_ridge(information, known_control$stacking), slope)), -1, 1)
+    information <- crossprod(
+      features,
+      weight * family$variance(mean) * features
+    )
+    slope <- crossprod(features, weight * (pairs$y[at] - mean)) -
+      known_control$stacking * (weights - start)
+    weights <- weights +
+      clamp(
+        drop(solve_steadily(
+          with_ridge(information, known_control$stacking),
+          slope
+        )),
+        -1,
+        1
+      )
   }
   replace(weights, 2, max(weights[2], 0))
 }
@@ -124,7 +186,11 @@ known_parts <- function(model, nodes, factors = model$factors) {
   factors <- lapply(factors, cbind, 0)
   size <- vapply(factors, ncol, 0L)
   at <- function(nodes) {
-    nodes <- Map(function(node, new) replace(node, is.na(node), new), nodes, size)
+    nodes <- Map(
+      function(node, new) replace(node, is.na(node), new),
+      nodes,
+      size
+    )
     rows <- list(from = nodes[[1]], to = nodes[[2]], size = size, apart = TRUE)
     effects <- factors[[1]][1, rows$from] + factors[[2]][1, rows$to]
     list(effects = effects, latent = factor_predictor(factors, rows) - effects)
@@ -140,7 +206,12 @@ known_parts <- function(model, nodes, factors = model$factors) {
 training_predictor <- function(fit, nodes) {
   ends <- training_ends(fit)
   variables <- trend_variables(fit, ends, nodes)
-  trend_predictor(fit$trend, variables, pair_rows(ends, nodes), with_functions(fit$family))
+  trend_predictor(
+    fit$trend,
+    variables,
+    pair_rows(ends, nodes),
+    with_functions(fit$family)
+  )
 }
 
 # How an outcome `y` on the standard scale differs from its `mean`. Flows differ
@@ -158,12 +229,17 @@ mirror_residuals <- function(model, nodes) {
   }
   at <- which(nodes[[1]] != nodes[[2]])
   mirrors <- rev(take_links(nodes, at))
-  y <- standardise(pair_outcomes(fit$network, mirrors[[1]], mirrors[[2]]), fit$family)
+  y <- standardise(
+    pair_outcomes(fit$network, mirrors[[1]], mirrors[[2]]),
+    fit$family
+  )
   seen <- !is.na(y) & !model$hidden(mirrors[[1]], mirrors[[2]])
   mirrors <- take_links(mirrors, seen)
   parts <- known_parts(model, mirrors)
   family <- with_functions(fit$family)
-  mean <- family$inverse(training_predictor(fit, mirrors) + parts$effects + parts$latent)
+  mean <- family$inverse(
+    training_predictor(fit, mirrors) + parts$effects + parts$latent
+  )
   replace(residuals, at[seen], surprise(y[seen], mean, family, model$noise))
 }
 
@@ -171,7 +247,9 @@ mirror_residuals <- function(model, nodes) {
 known_change <- function(model, nodes, mirrored = TRUE) {
   parts <- known_parts(model, nodes)
   both <- !is.na(nodes[[1]]) & !is.na(nodes[[2]])
-  parts$effects + model$weights[1] * both + model$weights[2] * parts$latent +
+  parts$effects +
+    model$weights[1] * both +
+    model$weights[2] * parts$latent +
     if (mirrored) model$weights[3] * mirror_residuals(model, nodes) else 0
 }
 
@@ -179,10 +257,16 @@ known_change <- function(model, nodes, mirrored = TRUE) {
 known_variance <- function(model, nodes) {
   factors <- model$factors
   unsure <- lapply(attr(factors, "information"), function(x) model$noise / x)
-  squares <- Map(function(x, unsure) rbind(0, (x^2 + unsure / 2)[-1, , drop = FALSE]), factors, unsure)
+  squares <- Map(
+    function(x, unsure) rbind(0, (x^2 + unsure / 2)[-1, , drop = FALSE]),
+    factors,
+    unsure
+  )
   first <- known_parts(model, nodes, list(unsure[[1]], squares[[2]]))
   second <- known_parts(model, nodes, list(squares[[1]], unsure[[2]]))
-  first$effects + second$effects + model$weights[2]^2 * (first$latent + second$latent)
+  first$effects +
+    second$effects +
+    model$weights[2]^2 * (first$latent + second$latent)
 }
 
 # As estimate_pairs(), for ends whose training nodes are known.
@@ -198,7 +282,8 @@ estimate_known <- function(fit, ends, rows, columns, errors) {
   family <- with_functions(fit$family)
   variables <- trend_variables(fit, ends, rows, columns)
   at <- pair_rows(ends, rows)
-  eta <- trend_predictor(trend, variables, at, family) + known_change(model, nodes)
+  eta <- trend_predictor(trend, variables, at, family) +
+    known_change(model, nodes)
   # A new node's effect is averaged over.
   for (end in which(colSums(new) > 0)) {
     variance <- rep_len(trend$spread, 2)[end]
@@ -207,19 +292,37 @@ estimate_known <- function(fit, ends, rows, columns, errors) {
     eta[new[, end]] <- for_new_nodes(curve, eta[new[, end]], shift)
   }
   mean <- family$inverse(eta)
-  result <- list(fit = within_range(unstandardise(mean, family), fit), empty = 0)
+  result <- list(
+    fit = within_range(unstandardise(mean, family), fit),
+    empty = 0
+  )
   if (errors) {
     design <- bound_model(trend, variables, at)
-    of_trend <- lapply(trend$covariance, predictor_variance, rows = at, model = design)
+    of_trend <- lapply(
+      trend$covariance,
+      predictor_variance,
+      rows = at,
+      model = design
+    )
     pair <- known_variance(model, nodes) + of_trend$pair
     slope <- (family$variance(mean) * family$scale)^2
     result$pair <- slope * pair
-    result$total <- slope * (pair + rowMeans(new) * pmax(of_trend$total - of_trend$pair, 0))
-    result$n_eff <- effective_pairs(model$noise * family$variance(mean) * family$scale^2, result$pair)
+    result$total <- slope *
+      (pair + rowMeans(new) * pmax(of_trend$total - of_trend$pair, 0))
+    result$n_eff <- effective_pairs(
+      model$noise * family$variance(mean) * family$scale^2,
+      result$pair
+    )
   }
   if (any(neither)) {
     columns <- if (!is.null(columns)) columns[neither, , drop = FALSE]
-    plain <- estimate_pairs(fit, ends, take_links(rows, neither), columns, errors)
+    plain <- estimate_pairs(
+      fit,
+      ends,
+      take_links(rows, neither),
+      columns,
+      errors
+    )
     for (name in intersect(link_outputs, names(result))) {
       result[[name]][neither] <- plain[[name]]
     }

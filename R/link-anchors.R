@@ -56,7 +56,12 @@ interpolate_pairs <- function(engine, x, pairs, errors) {
   result <- map_outputs(surface, `[`, do.call(cbind, nearest))
   fit <- .Call(
     C_link_interpolate,
-    list(threads = engine$threads, surface = surface$fit, from = ends[[1]], to = ends[[2]])
+    list(
+      threads = engine$threads,
+      surface = surface$fit,
+      from = ends[[1]],
+      to = ends[[2]]
+    )
   )
   # A plane must not lead beyond what the smoother itself may give.
   outcome <- engine$network$outcome

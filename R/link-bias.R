@@ -16,7 +16,8 @@ bias_weights <- list(
 # `blend` is the plain smoother's share, and `missed` the squared bias that the
 # trend shows in a smoother that stands alone.
 measure_link_bias <- function(trend, blend, missed = 0) {
-  squared <- bias_weights$weak_signal * sqrt(trend$noise_share) +
+  squared <- bias_weights$weak_signal *
+    sqrt(trend$noise_share) +
     bias_weights$interactions * (1 - blend) * trend$interaction_share +
     missed
   min(sqrt(squared), bias_weights$most)
@@ -31,12 +32,28 @@ missed_by_smoother <- function(first, held_out, engine) {
   queries <- lapply(engine[c("from_nodes", "to_nodes")], function(end) {
     list(x = spread_rows(end$x, bias_weights$judged_on))
   })
-  variance <- smooth_pairs(engine, queries[[1]], queries[[2]], errors = TRUE)$total
-  ratio_or_zero(missed * pairs$family$scale^2, sum(variance, na.rm = TRUE) / max(sum(!is.na(variance)), 1))
+  variance <- smooth_pairs(
+    engine,
+    queries[[1]],
+    queries[[2]],
+    errors = TRUE
+  )$total
+  ratio_or_zero(
+    missed * pairs$family$scale^2,
+    sum(variance, na.rm = TRUE) / max(sum(!is.na(variance)), 1)
+  )
 }
 
-# At most `count` rows from all over `x`, whatever the order of rows and columns.
+# At most `count` rows from all over `x`, whatever the order of rows and
+# columns.
 spread_rows <- function(x, count) {
-  sorted <- value_order(x[, order(signif(colSums(x), 9)), drop = FALSE], numeric(nrow(x)))
-  x[sorted[round(seq.int(1, nrow(x), length.out = min(nrow(x), count)))], , drop = FALSE]
+  sorted <- value_order(
+    x[, order(signif(colSums(x), 9)), drop = FALSE],
+    numeric(nrow(x))
+  )
+  x[
+    sorted[round(seq.int(1, nrow(x), length.out = min(nrow(x), count)))],
+    ,
+    drop = FALSE
+  ]
 }

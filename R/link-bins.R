@@ -10,7 +10,8 @@ bin_limits <- list(
   # A search has this many for the square root of the nodes, up to as many.
   searched = 8,
   # Each combination of levels gets this many, if it has the nodes. Categories
-  # are left out, the weakest first, while there are more combinations than this.
+  # are left out, the weakest first, while there are more combinations than
+  # this.
   per_group = 3,
   groups = 256
 )
@@ -59,7 +60,10 @@ bin_side <- function(side, reach, sorted, count) {
 # Numbers the combinations of levels of the categories that are `used`.
 level_groups <- function(side, used) {
   group <- rep(1L, nrow(side$x))
-  for (k in intersect(order(side$coding$names, method = "radix"), which(used))) {
+  for (k in intersect(
+    order(side$coding$names, method = "radix"),
+    which(used)
+  )) {
     key <- pair_key(side$x[, k], group, max(side$x[, k]))
     group <- match(key, sort(unique(key)))
   }
@@ -124,12 +128,21 @@ as_pairs_of_bins <- function(sums, pairs, bins) {
 
 # The network whose values are `sums` over `weight`.
 network_of_sums <- function(sums, weight, pairs) {
-  shape <- list(size = dim(sums), directed = pairs$apart, bipartite = pairs$bipartite)
+  shape <- list(
+    size = dim(sums),
+    directed = pairs$apart,
+    bipartite = pairs$bipartite
+  )
   with_matrix(shape, replace(sums / weight, !weight > 0, NA), weight)
 }
 
 # The mean outcomes between bins, within the whole network's range.
-outcome_network <- function(network, pairs, bins, summer = cell_summer(pairs, bins)) {
+outcome_network <- function(
+  network,
+  pairs,
+  bins,
+  summer = cell_summer(pairs, bins)
+) {
   if (!is_binned(bins)) {
     return(network)
   }
@@ -154,7 +167,11 @@ exact_weights <- function(pairs, bins, summer) {
   }
   unobserved <- c(pairs$unobserved, pairs[c("apart", "bipartite")])
   as_pairs_of_bins(all, pairs, bins) +
-    summer(replace(pairs$weight - 1, seq.int(pairs$listed + 1, length(pairs$y)), 0)) -
+    summer(replace(
+      pairs$weight - 1,
+      seq.int(pairs$listed + 1, length(pairs$y)),
+      0
+    )) -
     cell_summer(unobserved, bins)(rep(1, length(unobserved$from)))
 }
 

@@ -16,13 +16,20 @@ tune_blend <- function(fit, first, settings, shape) {
   local <- tune_local(first, space, summer, starts)
   held_out <- first$held_out
   if (local$settings$share > 0) {
-    held_out <- pairs$family$correct(held_out, local$change[attr(summer, "cell")])
+    held_out <- pairs$family$correct(
+      held_out,
+      local$change[attr(summer, "cell")]
+    )
   }
   plain <- tune_rival(fit, first, space, summer, starts, held_out)
   settings <- plain$settings
   settings$bandwidth <- space$widen(settings$bandwidth)
   settings[c("local", "blend")] <- list(local$settings, plain$share)
-  list(settings = settings, path = plain$path, loss = mean_loss(pairs, plain$blended))
+  list(
+    settings = settings,
+    path = plain$path,
+    loss = mean_loss(pairs, plain$blended)
+  )
 }
 
 # Returns the plain smoother's `settings`, the search's `path`, its `share` in a
@@ -36,9 +43,15 @@ tune_rival <- function(fit, first, space, summer, starts, held_out) {
     blend <- blend_share(first$pairs, held_out, other, length(forms) == 0)
     # The plain smoother cannot keep to an offset or a straight line.
     share <- blend * (blend > link_search$blend[2] && all(forms == "curve"))
-    list(settings = settings, share = share, blended = held_out + share * (other - held_out))
+    list(
+      settings = settings,
+      share = share,
+      blended = held_out + share * (other - held_out)
+    )
   }
-  best <- blend_at(best_start(starts, scorer$prior, search, function(flat) length(forms) == 0))
+  best <- blend_at(best_start(starts, scorer$prior, search, function(flat) {
+    length(forms) == 0
+  }))
   if (best$share > link_search$blend[1]) {
     steps <- c(2, if (length(forms) == 0) sqrt(2))
     polished <- polish(best$settings, space$numeric, search$loss, steps)
@@ -55,13 +68,19 @@ first_settings <- function(settings, space) {
   starts <- function(degree, scale) {
     settings$scale <- if (settings$scale == "auto") scale else settings$scale
     settings[c("degree", "ridge")] <- list(degree, degree * link_search$ridge)
-    settings$bandwidth <- ifelse(numeric, space$unit(settings$scale), link_search$other_level)
+    settings$bandwidth <- ifelse(
+      numeric,
+      space$unit(settings$scale),
+      link_search$other_level
+    )
     nodes <- space$engine(NULL, settings)[c("from_nodes", "to_nodes")]
     ends <- vapply(Filter(function(end) end$d > 0, nodes), width_range, c(0, 0))
     if (length(ends) == 0) {
       return(list(settings))
     }
-    ends <- log(apply(ends, 1, max) * kernel_reach(settings$kernel) * (1 + degree))
+    ends <- log(
+      apply(ends, 1, max) * kernel_reach(settings$kernel) * (1 + degree)
+    )
     widths <- exp(seq(ends[2], ends[1], length.out = link_search$widths))
     lapply(unique(widths), scale_bandwidth(numeric), settings = settings)
   }
@@ -81,12 +100,17 @@ width_range <- function(end) {
   apart <- sort.int(stats::dist(x), method = "quick")
   apart <- apart[apart > negligible_size]
   shares <- c(link_search$fewest_bins / nrow(x), link_search$widest_share)
-  ends <- if (length(apart) > 0) apart[ceiling(pmin(shares, 1) * length(apart))] else c(1, 1)
+  ends <- if (length(apart) > 0) {
+    apart[ceiling(pmin(shares, 1) * length(apart))]
+  } else {
+    c(1, 1)
+  }
   ends * c((nrow(x) / n)^(1 / end$d), 1)
 }
 
 # The best of the `starts`. Planes cost more, and are tried only if the best
-# local constant is `promising()`, from the widest window for as long as they gain.
+# local constant is `promising()`, from the widest window for as long as they
+# gain.
 best_start <- function(starts, prior, search, promising) {
   with_prior <- function(settings) {
     replace(settings, "pseudo_count", settings$pseudo_count * prior)
@@ -98,7 +122,9 @@ best_start <- function(starts, prior, search, promising) {
   }
   plane <- NULL
   for (narrower in lapply(starts$planes(), with_prior)) {
-    if (!is.null(plane) && !improves(search$loss(narrower), search$loss(plane))) {
+    if (
+      !is.null(plane) && !improves(search$loss(narrower), search$loss(plane))
+    ) {
       break
     }
     plane <- narrower
@@ -110,7 +136,8 @@ best_start <- function(starts, prior, search, promising) {
 # weighted least squares. If `other` is `preferred`, `mean` must earn its share.
 blend_share <- function(pairs, mean, other, preferred) {
   apart <- mean - other
-  weight <- pairs$weight * apart /
+  weight <- pairs$weight *
+    apart /
     (pairs$family$variance((mean + other) / 2) + least_mean)
   size <- sum(weight * apart)
   own <- ratio_or_zero(sum(weight * (pairs$y - other)), size)
@@ -129,20 +156,30 @@ dyadic_variance <- function(pairs, scores) {
   max(sum(by_node^2) - sum(scores^2), sum(scores^2), .Machine$double.xmin)
 }
 
+# The weighted mean of a value for each pair, and its standard error.
+mean_with_error <- function(x, pairs) {
+  mean <- weighted_mean(x, pairs)
+  c(mean, sqrt(dyadic_variance(pairs, pairs$weight * (x - mean) / pairs$mass)))
+}
+
 # From 0, for `evidence` of at most `needed` standard errors, quickly to 1.
 trust <- function(evidence, needed) 1 - (needed / max(evidence, needed))^4
 
-# Returns the local step's `settings`, with the `share` of its correction that is
-# applied, and that `change` as a matrix with nodes left out. The loss is the
-# quadratic that approximates the family's, so a search never returns to the
-# pairs.
+# Returns the local step's `settings`, with the `share` of its correction that
+# is applied, that `change` as a matrix with nodes left out, and the `evidence`
+# for it in standard errors. The loss is the quadratic that approximates the
+# family's, so a search never returns to the pairs.
 tune_local <- function(first, space, summer, starts) {
   pairs <- first$pairs
   network <- residual_network(first, summer)
   held <- residual_sums(pairs, first$held_out, first$trend$dispersion, summer)
   losses <- node_losses(held$weight, pairs$bipartite)
   step <- function(settings) {
-    engine <- space$engine(network, local_settings(settings, network, pairs), dispersion = 1)
+    engine <- space$engine(
+      network,
+      local_settings(settings, network, pairs),
+      dispersion = 1
+    )
     change <- left_out_matrix(engine, 0)
     share <- ratio_or_zero(sum(change * held$sums), sum(change^2 * held$weight))
     list(change = change, share = clamp(share, 0, 1))
@@ -162,9 +199,10 @@ tune_local <- function(first, space, summer, starts) {
     best <- polish(best, space$numeric, search$loss, 2)
   }
   found <- step(best)
-  trusted <- trust(evidence(best), link_search$evidence[1])
+  strength <- evidence(best)
+  trusted <- trust(strength, link_search$evidence[1])
   best <- best[c("bandwidth", "scale", "degree", "pseudo_count", "ridge")]
   best$bandwidth <- space$widen(best$bandwidth)
   best$share <- trusted * found$share
-  list(settings = best, change = best$share * found$change)
+  list(settings = best, change = best$share * found$change, evidence = strength)
 }

@@ -44,7 +44,11 @@ confint.link_smooth <- function(object, parm, level = 0.95, ...) {
   half <- critical_value(level, 0, terms$freedom) * sqrt(diag(terms$covariance))
   limits <- terms$coefficients + outer(half, c(-1, 1))
   colnames(limits) <- paste(signif(50 + c(-50, 50) * level, 4), "%")
-  if (missing(parm)) limits else evaluating("`parm`", limits[parm, , drop = FALSE])
+  if (missing(parm)) {
+    limits
+  } else {
+    evaluating("`parm`", limits[parm, , drop = FALSE])
+  }
 }
 
 straight_terms <- function(object, ...) {
@@ -73,12 +77,18 @@ ranef.link_smooth <- function(object, ...) {
   trend <- if (is.null(fit$trend)) first_stage(fit)$trend else fit$trend
   ids <- lapply(training_ends(fit), end_labels)
   ends <- seq_len(1 + fit$network$directed)
-  effects <- split(link_unit(fit$family) * trend$effects, rep(ends, lengths(ids)[ends]))
+  effects <- split(
+    link_unit(fit$family) * trend$effects,
+    rep(ends, lengths(ids)[ends])
+  )
   table <- function(end, ...) data.frame(..., row.names = id_text(ids[[end]]))
   switch(
     network_kind(fit$network),
     undirected = table(1, effect = effects[[1]]),
     directed = table(1, from = effects[[1]], to = effects[[2]]),
-    list(from = table(1, effect = effects[[1]]), to = table(2, effect = effects[[2]]))
+    list(
+      from = table(1, effect = effects[[1]]),
+      to = table(2, effect = effects[[2]])
+    )
   )
 }

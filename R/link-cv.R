@@ -5,8 +5,9 @@
 #'
 #' With `hold = "nodes"`, each pair is predicted by a fit that has seen neither
 #' the fold of its first node nor that of its second. This measures predictions
-#' for new nodes. With `hold = "pairs"`, all the nodes stay, and hidden pairs are
-#' predicted with `known = TRUE`. This measures the search for missing links.
+#' for new nodes. With `hold = "pairs"`, all the nodes stay, and hidden pairs
+#' are predicted with `known = TRUE`. This measures the search for missing
+#' links.
 #'
 #' The folds depend on the data alone, so the result is repeatable. The standard
 #' errors count any two pairs that share a node as dependent.
@@ -27,12 +28,25 @@
 link_cv <- function(fit, hold = c("nodes", "pairs"), folds = 5) {
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
   hold <- check_choice(hold, "hold", c("nodes", "pairs"))
-  folds <- check_count(folds, "folds", if (hold == "nodes") 3 else 2, most_folds)
+  folds <- check_count(
+    folds,
+    "folds",
+    if (hold == "nodes") 3 else 2,
+    most_folds
+  )
   check_varies(fit, "predict")
   first <- training_pairs(fit)
   pairs <- first$pairs
-  means <- if (hold == "nodes") without_nodes(fit, pairs, folds) else without_pairs(fit, first, folds)
-  scores <- lapply(list(fit = means, constant = 0 * means + pairs$mean), score_means, pairs)
+  means <- if (hold == "nodes") {
+    without_nodes(fit, pairs, folds)
+  } else {
+    without_pairs(fit, first, folds)
+  }
+  scores <- lapply(
+    list(fit = means, constant = 0 * means + pairs$mean),
+    score_means,
+    pairs
+  )
   do.call(rbind, scores)
 }
 
@@ -45,7 +59,10 @@ without_nodes <- function(fit, pairs, folds) {
   estimate <- function(part, at) {
     estimate_pairs(part, ends, take_links(nodes, at), NULL, FALSE)
   }
-  mean <- standardise(predict_held_out(fit, nodes, estimate, folds)$fit, fit$family)
+  mean <- standardise(
+    predict_held_out(fit, nodes, estimate, folds)$fit,
+    fit$family
+  )
   replace(mean, is.na(mean), pairs$mean)
 }
 
@@ -57,9 +74,15 @@ without_pairs <- function(fit, first, folds) {
     if (all(fold == held)) {
       abort("Too few observed pairs are left when these are held out.")
     }
-    model <- fit_known(fit, keep_pairs(first, fold != held), in_fold(pairs, folds, 1, held))
+    model <- fit_known(
+      fit,
+      keep_pairs(first, fold != held),
+      in_fold(pairs, folds, 1, held)
+    )
     nodes <- take_links(unname(pairs[c("from", "to")]), fold == held)
-    pairs$family$inverse(training_predictor(model$fit, nodes) + known_change(model, nodes))
+    pairs$family$inverse(
+      training_predictor(model$fit, nodes) + known_change(model, nodes)
+    )
   })
   mean <- unstandardise(unsplit(means, fold), fit$family)
   standardise(within_range(mean, fit), fit$family)
@@ -70,7 +93,10 @@ keep_pairs <- function(first, kept) {
   pairs <- first$pairs
   each <- c("from", "to", "y", "weight")
   pairs[each] <- take_links(pairs[each], kept)
-  mutual <- take_links(pairs$mutual, kept[pairs$mutual[[1]]] & kept[pairs$mutual[[2]]])
+  mutual <- take_links(
+    pairs$mutual,
+    kept[pairs$mutual[[1]]] & kept[pairs$mutual[[2]]]
+  )
   pairs$mutual <- lapply(mutual, function(at) cumsum(kept)[at])
   pairs$listed <- sum(kept[seq_len(pairs$listed)])
   pairs$count <- pairs$count * mean(kept)
@@ -84,10 +110,13 @@ keep_pairs <- function(first, kept) {
 
 score_means <- function(mean, pairs) {
   losses <- loss_unit(pairs$family) * pairs$family$loss(pairs$y, mean)
-  loss <- weighted_mean(losses, pairs)
-  scores <- pairs$weight * (losses - loss) / pairs$mass
-  table <- data.frame(loss = loss, std.error = sqrt(dyadic_variance(pairs, scores)))
-  if (pairs$certain) cbind(table, ranking_scores(mean, pairs$y, pairs$weight)) else table
+  loss <- mean_with_error(losses, pairs)
+  table <- data.frame(loss = loss[1], std.error = loss[2])
+  if (pairs$certain) {
+    cbind(table, ranking_scores(mean, pairs$y, pairs$weight))
+  } else {
+    table
+  }
 }
 
 # Pairs with equal predictions are ranked together.
@@ -97,6 +126,7 @@ ranking_scores <- function(mean, y, weight) {
   misses <- sum_by(weight * (1 - y), place, max(place))
   data.frame(
     auc = sum(misses * (cumsum(hits) - hits / 2)) / sum(hits) / sum(misses),
-    average_precision = sum(hits * cumsum(hits) / cumsum(hits + misses)) / sum(hits)
+    average_precision = sum(hits * cumsum(hits) / cumsum(hits + misses)) /
+      sum(hits)
   )
 }

@@ -1,8 +1,9 @@
-# The effects of a link fit's terms, on the link scale and given the node effects.
+# The effects of a link fit's terms, on the link scale and given the node
+# effects.
 #
-# A trend that predicts well shrinks its terms, some of them to nothing, and that
-# would bias their effects. These are read from the additive trend fitted again,
-# with every line unshrunk and a curve for every number.
+# A trend that predicts well shrinks its terms, some of them to nothing, and
+# that would bias their effects. These are read from the additive trend fitted
+# again, with every line unshrunk and a curve for every number.
 
 effect_rules <- list(
   # A curve's effect is from the first of these quantiles to the second.
@@ -21,7 +22,8 @@ effects_model <- function(fit) {
   variables <- lapply(first$variables, c, reported = TRUE)
   pairs <- trend_pairs(first$pairs, variables)
   fitted <- finish_stage(fit_additive(pairs, variables), pairs)
-  separated <- pairs$certain && all(abs(fitted$score$residual) < pairs$weight / 2)
+  separated <- pairs$certain &&
+    all(abs(fitted$score$residual) < pairs$weight / 2)
   if (separated) {
     warn("The trend separates the links from the other pairs, so ", "its effects have no finite estimate.")
   }
@@ -32,7 +34,10 @@ effects_model <- function(fit) {
     variables = variables,
     pairs = pairs,
     unit = link_unit(fit$family),
-    freedom = max(nodes - fitted$state$between / (1 + is_one_mode_directed(fit)), 2),
+    freedom = max(
+      nodes - fitted$state$between / (1 + is_one_mode_directed(fit)),
+      2
+    ),
     parts = effect_parts(fitted$stage$blocks, variables, pairs, fit)
   )
 }
@@ -47,12 +52,26 @@ effect_parts <- function(blocks, variables, pairs, fit) {
     of_nodes <- variable$source == "node"
     ends <- if (of_nodes && pairs$apart) variable$ends else 1
     lapply(ends[variable$form != "offset"], function(end) {
-      own <- vapply(blocks, function(block) {
-        identical(block[["variable"]], at) &&
-          if (of_nodes) end %in% block$ends else is.null(block$ends)
-      }, NA)
-      label <- if (length(ends) == 2) end_label(variable, end) else variable$label
-      list(variable = at, end = end, label = label, of_nodes = of_nodes, blocks = which(own))
+      own <- vapply(
+        blocks,
+        function(block) {
+          identical(block[["variable"]], at) &&
+            if (of_nodes) end %in% block$ends else is.null(block$ends)
+        },
+        NA
+      )
+      label <- if (length(ends) == 2) {
+        end_label(variable, end)
+      } else {
+        variable$label
+      }
+      list(
+        variable = at,
+        end = end,
+        label = label,
+        of_nodes = of_nodes,
+        blocks = which(own)
+      )
     })
   })
   unlist(parts, recursive = FALSE)
@@ -69,7 +88,10 @@ part_values <- function(model, part) {
   if (variable$source == "node") {
     return(list(value = variable$values[[part$end]]))
   }
-  list(value = pair_values(variable, model$pairs), weight = model$fitted$score$variance)
+  list(
+    value = pair_values(variable, model$pairs),
+    weight = model$fitted$score$variance
+  )
 }
 
 weighted_quantiles <- function(x, weight, probs) {
@@ -79,15 +101,18 @@ weighted_quantiles <- function(x, weight, probs) {
   x[sorted][pmin(at + 1, length(x))]
 }
 
-# The coefficients' weights in a part's effect at some values, a column for each.
+# The coefficients' weights in a part's effect at some values, a column for
+# each.
 part_basis <- function(model, part, at) {
   stage <- model$fitted$stage
   blocks <- lapply(stage$blocks[part$blocks], function(block) {
     replace(block, c("source", "values"), list(1, as.double(at)))
   })
   basis <- matrix(0, length(stage$coefficients), length(at))
-  basis[unlist(model$fitted$model$columns[part$blocks]), ] <-
-    design_columns(list(count = length(at)), blocks)
+  basis[unlist(model$fitted$model$columns[part$blocks]), ] <- design_columns(
+    list(count = length(at)),
+    blocks
+  )
   basis * model$unit
 }
 
@@ -96,10 +121,15 @@ part_basis <- function(model, part, at) {
 contrast_estimates <- function(model, contrasts) {
   stage <- model$fitted$stage
   covariance <- crossprod(contrasts, stage$covariance$total %*% contrasts)
+  # A block's design effect is an average, and may not suit one contrast.
+  rescaled <- sandwich_variances(model$fitted, contrasts) / diag(covariance)
+  covariance <- covariance * tcrossprod(sqrt(rescaled))
   unshrunk <- block_precision(stage$blocks) == 1 / unshrunk_variance
-  prior <- unshrunk_variance * colSums(contrasts[unshrunk, , drop = FALSE]^2)
-  lost <- model$separated | colSums(contrasts^2) == 0 |
-    (prior > 0 & diag(covariance) > effect_rules$unidentified * prior)
+  lines <- contrasts * unshrunk
+  left <- colSums(lines * stage$covariance$total %*% lines)
+  lost <- model$separated |
+    colSums(contrasts^2) == 0 |
+    left > effect_rules$unidentified * unshrunk_variance * colSums(lines^2)
   covariance[lost, ] <- covariance[, lost] <- NA
   estimate <- drop(stage$coefficients %*% contrasts)
   list(estimate = replace(estimate, lost, NA), covariance = covariance)
@@ -123,15 +153,26 @@ part_contrasts <- function(model, part) {
   }
   ends <- range(own$value)
   two_valued <- all(own$value == ends[1] | own$value == ends[2])
-  straight <- variable$form == "linear" || (two_valued && variable$source %in% c("same", "own"))
-  shown <- if (straight || two_valued) ends else weighted_quantiles(own$value, own$weight, effect_rules$shown)
+  straight <- variable$form == "linear" ||
+    (two_valued && variable$source %in% c("same", "own"))
+  shown <- if (straight || two_valued) {
+    ends
+  } else {
+    weighted_quantiles(own$value, own$weight, effect_rules$shown)
+  }
   shown <- if (shown[1] == shown[2]) ends else shown
   contrast <- part_basis(model, part, shown) %*% c(-1, 1)
   if (straight) {
     contrast <- contrast * ratio_or_zero(1, diff(shown))
     shown <- c(0, 1)
   }
-  list(term = part$label, from = shown[1], to = shown[2], contrasts = contrast, straight = straight)
+  list(
+    term = part$label,
+    from = shown[1],
+    to = shown[2],
+    contrasts = contrast,
+    straight = straight
+  )
 }
 
 # Returns c(df, p.value) for the hypothesis that a part has no effect at all.
@@ -143,7 +184,11 @@ part_test <- function(model, part) {
     return(c(0, NA))
   }
   # What the data alone say of these coefficients.
-  precision <- invert_steadily(fitted$curvature$covariance[at, at, drop = FALSE])
+  precision <- posterior <- invert_steadily(fitted$curvature$covariance[
+    at,
+    at,
+    drop = FALSE
+  ])
   score <- precision %*% fitted$state$coefficients[at]
   diag(precision) <- diag(precision) - fitted$state$precision[at]
   curved <- block_field(fitted$stage$blocks[part$blocks], "kind") != "fixed"
@@ -151,15 +196,30 @@ part_test <- function(model, part) {
   tested <- diag(length(at))[, !curved, drop = FALSE]
   if (any(curved)) {
     bends <- eigen(precision[curved, curved], symmetric = TRUE)$vectors
-    bends <- bends[, seq_len(min(effect_rules$tested_bends, sum(curved))), drop = FALSE]
+    bends <- bends[,
+      seq_len(min(effect_rules$tested_bends, sum(curved))),
+      drop = FALSE
+    ]
     tested <- cbind(tested, diag(length(at))[, curved] %*% bends)
   }
   modes <- eigen(crossprod(tested, precision %*% tested), symmetric = TRUE)
   known <- modes$values * unshrunk_variance * effect_rules$unidentified > 1
-  wald <- sum((crossprod(tested %*% modes$vectors, score)^2 / modes$values)[known])
-  effect <- max(1, fitted$clustered$effect[fitted$model$within %in% at])
+  tested <- tested %*% modes$vectors[, known, drop = FALSE]
+  wald <- sum(crossprod(tested, score)^2 / modes$values[known])
+  contrasts <- matrix(0, fitted$model$width, ncol(tested))
+  contrasts[at, ] <- posterior %*% tested
+  extra <- sandwich_variances(fitted, contrasts) -
+    colSums(contrasts * fitted$curvature$covariance %*% contrasts)
+  effect <- 1 + max(0, extra / modes$values[known])
   df <- sum(known)
-  c(df, if (df > 0) stats::pf(wald / effect / df, df, model$freedom, lower.tail = FALSE) else NA)
+  c(
+    df,
+    if (df > 0) {
+      stats::pf(wald / effect / df, df, model$freedom, lower.tail = FALSE)
+    } else {
+      NA
+    }
+  )
 }
 
 # Returns list(terms, coefficients, covariance): the table of all effects, and
@@ -171,7 +231,10 @@ term_effects <- function(model) {
     return(NULL)
   }
   each <- function(name) rep(block_field(found, name), counts)
-  effects <- contrast_estimates(model, do.call(cbind, lapply(found, `[[`, "contrasts")))
+  effects <- contrast_estimates(
+    model,
+    do.call(cbind, lapply(found, `[[`, "contrasts"))
+  )
   tests <- vapply(model$parts, part_test, c(0, 0), model = model)
   terms <- data.frame(
     term = block_field(found, "term"),
@@ -191,6 +254,10 @@ term_effects <- function(model) {
     of_pairs = rep(!block_field(model$parts, "of_nodes"), counts),
     freedom = model$freedom,
     coefficients = stats::setNames(terms$estimate[straight], names),
-    covariance = matrix(effects$covariance[straight, straight], length(names), dimnames = list(names, names))
+    covariance = matrix(
+      effects$covariance[straight, straight],
+      length(names),
+      dimnames = list(names, names)
+    )
   )
 }

@@ -129,12 +129,18 @@ read_pairs <- function(pairs, ends) {
 
 training_ends <- function(fit) {
   lapply(rep_len(fit$sides, 2), function(side) {
-    list(x = side$x, values = side$values, node = own_nodes(side), labels = side$ids[side$kept], complete = rep(TRUE, nrow(side$x)))
+    list(
+      x = side$x,
+      values = side$values,
+      node = own_nodes(side),
+      labels = side$ids[side$kept],
+      complete = rep(TRUE, nrow(side$x))
+    )
   })
 }
 
-# Gives each end the training node that each of its nodes is `known` to be, or NA.
-# A row of new data is a training node if it has that node's id.
+# Gives each end the training node that each of its nodes is `known` to be, or
+# NA. A row of new data is a training node if it has that node's id.
 with_known_nodes <- function(fit, ends) {
   Map(
     function(end, side) {

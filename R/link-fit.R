@@ -18,8 +18,13 @@ training_pairs <- function(fit) {
   pairs$family <- with_functions(fit$family)
   pairs$y <- standardise(pairs$y, fit$family)
   pairs$mean <- weighted_mean(pairs$y, pairs)
-  pairs$certain <- fit$family$name == "binomial" && sum(pairs$y * (1 - pairs$y)) == 0
-  list(orders = orders, pairs = pairs, variables = observed_variables(fit, ends, pairs))
+  pairs$certain <- fit$family$name == "binomial" &&
+    sum(pairs$y * (1 - pairs$y)) == 0
+  list(
+    orders = orders,
+    pairs = pairs,
+    variables = observed_variables(fit, ends, pairs)
+  )
 }
 
 # Adds to those the trend, as fit_trend() returns it.
@@ -124,7 +129,8 @@ residual_network <- function(first, summer) {
 local_settings <- function(settings, network, pairs) {
   if (!is.null(settings$lambda)) {
     count <- (2 - pairs$apart) * pairs$mass
-    settings$lambda <- settings$lambda * min(count / network$outcome$mass, 1 / least_mean)
+    settings$lambda <- settings$lambda *
+      min(count / network$outcome$mass, 1 / least_mean)
   }
   settings
 }
@@ -134,7 +140,12 @@ local_settings <- function(settings, network, pairs) {
 plain_engine <- function(fit) {
   bounds <- families[[fit$family$name]]$bounds
   part <- if (is.null(fit$bins)) fit else fit$bins
-  link_engine(part$network, part$sides, fit$tuning, bounds & (fit$tuning$tuned | all(bounds)))
+  link_engine(
+    part$network,
+    part$sides,
+    fit$tuning,
+    bounds & (fit$tuning$tuned | all(bounds))
+  )
 }
 
 # A smoother at the pairs `rows` of two ends, or at all their pairs.
@@ -142,7 +153,11 @@ smooth_ends <- function(engine, binned, ends, rows, errors) {
   spaces <- engine[c("from_nodes", "to_nodes")]
   queries <- list(end_queries(ends[[1]], spaces[[1]]))
   alike <- !engine$network$bipartite && identical(ends[[1]], ends[[2]])
-  queries[[2]] <- if (alike) queries[[1]] else end_queries(ends[[2]], spaces[[2]])
+  queries[[2]] <- if (alike) {
+    queries[[1]]
+  } else {
+    end_queries(ends[[2]], spaces[[2]])
+  }
   if (!binned) {
     return(smooth_pairs(engine, queries[[1]], queries[[2]], rows, errors))
   }
@@ -178,7 +193,13 @@ effective_pairs <- function(one, mean) replace(one / mean, mean == 0, Inf)
 corrected_trend <- function(fit, ends, rows, columns, errors) {
   family <- with_functions(fit$family)
   variables <- trend_variables(fit, ends, rows, columns)
-  result <- predict_trend(fit$trend, variables, pair_rows(ends, rows), family, errors)
+  result <- predict_trend(
+    fit$trend,
+    variables,
+    pair_rows(ends, rows),
+    family,
+    errors
+  )
   local <- fit$local
   if (!is.null(local)) {
     step <- smooth_ends(local_engine(local), local$binned, ends, rows, errors)
@@ -188,7 +209,8 @@ corrected_trend <- function(fit, ends, rows, columns, errors) {
     result$fit <- family$correct(result$fit, share * step$fit)
     after <- family$variance(result$fit)
     for (part in intersect(c("pair", "total"), names(result))) {
-      result[[part]] <- result[[part]] * ratio_or_zero(after, before)^2 +
+      result[[part]] <- result[[part]] *
+        ratio_or_zero(after, before)^2 +
         (share * after)^2 * step[[part]]
     }
   }
@@ -217,7 +239,8 @@ pair_rows <- function(ends, rows) {
 }
 
 # Both estimates rest on the same outcomes, so their errors add, and so does the
-# doubt between them. Where the plain smoother has no answer, the other stands alone.
+# doubt between them. Where the plain smoother has no answer, the other stands
+# alone.
 blend_results <- function(result, plain, share) {
   mix <- function(a, b) ifelse(is.na(b), a, a + share * (b - a))
   for (part in intersect(c("pair", "total"), names(result))) {

@@ -6,7 +6,10 @@ held_out_means <- function(fit, first) {
   pairs <- first$pairs
   tuning <- unclass(fit$tuning)
   left_out <- function(part, engine, otherwise) {
-    left_out_matrix(engine, otherwise)[attr(cell_summer(pairs, part$bins), "cell")]
+    left_out_matrix(engine, otherwise)[attr(
+      cell_summer(pairs, part$bins),
+      "cell"
+    )]
   }
   mean <- if (is.null(fit$trend)) 0 else first$held_out
   if (!is.null(fit$local)) {

@@ -27,7 +27,10 @@ link_model <- function(formula, data, id, caller) {
   sides <- lapply(read, `[[`, "side")
   if (dyads$bipartite) {
     names <- lapply(sides, function(side) side$coding$names)
-    sides[[2]]$coding$names <- utils::tail(make.unique(unlist(names)), length(names[[2]]))
+    sides[[2]]$coding$names <- utils::tail(
+      make.unique(unlist(names)),
+      length(names[[2]])
+    )
   } else {
     formula[[3]] <- read[[1]]$expanded
   }
@@ -36,7 +39,17 @@ link_model <- function(formula, data, id, caller) {
   network <- keep_nodes(dyads, number, size)
   terms <- lapply(terms, function(term) {
     if (term$type == "pair") {
-      read_pair_term(term, dyads, Map(c, sides, lapply(tables[seq_along(sides)], function(x) list(table = x))), number, env)
+      read_pair_term(
+        term,
+        dyads,
+        Map(
+          c,
+          sides,
+          lapply(tables[seq_along(sides)], function(x) list(table = x))
+        ),
+        number,
+        env
+      )
     } else {
       term[names(term) != "arguments"]
     }
@@ -128,7 +141,9 @@ read_side <- function(part, table, id, dyads, caller) {
     }
     id <- if (is.character(id)) id else FALSE
   }
-  nodes <- if (!is.null(table)) match_nodes(network, table, id, all.vars(part$right))
+  nodes <- if (!is.null(table)) {
+    match_nodes(network, table, id, all.vars(part$right))
+  }
   read <- node_frame(part, table, c(nodes$column, labels), network$size)
   size <- nrow(read$frame)
   if (is.null(table)) {
@@ -183,8 +198,8 @@ read_side <- function(part, table, id, dyads, caller) {
 }
 
 # One frame holds the covariates that are `smoothed` over, and after them the
-# `columns` that the special terms read. `expanded` is the right side without its
-# dot.
+# `columns` that the special terms read. `expanded` is the right side without
+# its dot.
 node_frame <- function(part, table, id_columns, size) {
   dotted <- if (is.null(id_columns)) {
     table

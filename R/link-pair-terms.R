@@ -24,7 +24,12 @@ read_pair_term <- function(term, dyads, sides, number, env) {
   term$kind <- number_kind(frame[[1]], term$label)
   links <- dyads$table[c("from", "to", "row")]
   links <- renumber_links(without_loops(links, dyads$bipartite), number)
-  links$value <- column_values(frame[[1]][links$row], term$kind, term$label, links$row)
+  links$value <- column_values(
+    frame[[1]][links$row],
+    term$kind,
+    term$label,
+    links$row
+  )
   check_one_value(links, dyads, term$label)
   term$listed <- links[c("from", "to", "value")]
   term$recipe <- frame_recipe(frame, columns)
@@ -61,11 +66,16 @@ read_pair_matrix <- function(term, value, dyads, sides, number, env) {
   term[names(term) != "code"]
 }
 
-# Where a side's nodes stand among a matrix's `count` rows, which may have `ids`.
-# Without them it is in the order of `data`, and of the network if that has one.
+# Where a side's nodes stand among a matrix's `count` rows, which may have
+# `ids`. Without them it is in the order of `data`, and of the network if that
+# has one.
 matrix_places <- function(side, number, ids, count, closed, label) {
   named <- !is.null(ids) && anyNA(id_numbers(ids))
-  own <- if (named && is.null(side$ids)) column_among(side$table, ids) else side$ids
+  own <- if (named && is.null(side$ids)) {
+    column_among(side$table, ids)
+  } else {
+    side$ids
+  }
   if (!is.null(ids) && !is.null(own)) {
     return(find_ids(column_ids(own[side$kept]), ids, backtick(label)))
   }
@@ -103,7 +113,9 @@ pair_term_at <- function(term, network, ends, rows, columns) {
     return(rep(term$held, length(rows[[1]])))
   }
   needed <- term$recipe$columns
-  if (!is.null(columns) && length(needed) > 0 && all(needed %in% names(columns))) {
+  if (
+    !is.null(columns) && length(needed) > 0 && all(needed %in% names(columns))
+  ) {
     values <- new_variables(term$recipe, columns, "pairs")[[1]]
     kind <- term[["kind"]]
     if (is.null(kind)) {

@@ -8,11 +8,16 @@
 #' from any effects that nodes have of their own. Real networks have such
 #' effects, so intervals use the `total` by default.
 #'
-#' The standard error is `NA` where a window has fewer than three effective
-#' nodes, or `lambda` carries most of the weight. For 0/1 outcomes, intervals
-#' lie in \[0, 1\] and are never narrower than Wilson's on `n_eff` pairs. A
-#' tuned fit's intervals are widened to allow for its bias. A query with an
-#' empty window gets the overall mean (`NA` if `lambda = 0`), with a warning.
+#' Intervals keep to the range of the family, and a tuned fit's are widened to
+#' allow for its bias. For 0/1 outcomes they are never narrower than Wilson's on
+#' `n_eff` pairs. In a fit with no trend, the standard error is `NA` where a
+#' window has fewer than three effective nodes or `lambda` carries most of the
+#' weight, and a query with an empty window gets the overall mean (`NA` if
+#' `lambda = 0`), with a warning.
+#'
+#' With `known = TRUE`, the prediction adds each training node's own effect and
+#' latent factors, and in a directed network the residual of the mirror pair.
+#' Use it to find missing links. These parts are fitted at the first such call.
 #'
 #' @param object,fit A fit from [link_smooth()].
 #' @param newdata,to Tables of nodes for the two ends, by default the training
@@ -158,24 +163,42 @@ predict_parts <- function(fit, ends, pairs, errors) {
   size <- c(nrow(ends[[1]]$x), nrow(ends[[2]]$x))
   complete <- Map(complete_nodes, list(fit), ends, 1:2)
   loo <- !is.null(ends[[1]]$self)
-  estimator <- if (is.null(ends[[1]][["known"]])) estimate_pairs else estimate_known
+  estimator <- if (is.null(ends[[1]][["known"]])) {
+    estimate_pairs
+  } else {
+    estimate_known
+  }
   ends <- lapply(ends, function(end) end[!names(end) %in% c("self", "find")])
   count <- if (is.null(pairs)) prod(size) else length(pairs$rows[[1]])
   chunks <- chunk_ranges(count, if (loo) max(count, 1) else pairs_at_a_time)
   parts <- map_chunks(chunks, function(at) {
-    rows <- if (is.null(pairs)) grid_rows(at, size) else take_links(pairs$rows, at)
+    rows <- if (is.null(pairs)) {
+      grid_rows(at, size)
+    } else {
+      take_links(pairs$rows, at)
+    }
     known <- complete[[1]][rows[[1]]] & complete[[2]][rows[[2]]]
     known <- known & !is.na(known)
     rows <- take_links(rows, known)
-    columns <- if (!is.null(pairs$columns)) lapply(pairs$columns, take_cells, at[known])
+    columns <- if (!is.null(pairs$columns)) {
+      lapply(pairs$columns, take_cells, at[known])
+    }
     estimate <- function(fit, at = TRUE) {
       columns <- if (!is.null(columns)) list2DF(lapply(columns, take_cells, at))
       estimator(fit, ends, take_links(rows, at), columns, errors)
     }
     result <- if (!any(known)) {
-      sapply(link_outputs[seq_len(1 + 3 * errors)], function(name) double(), simplify = FALSE)
+      sapply(
+        link_outputs[seq_len(1 + 3 * errors)],
+        function(name) double(),
+        simplify = FALSE
+      )
     } else if (loo) {
-      predict_held_out(fit, Map(function(end, rows) end$node[rows], ends, rows), estimate)
+      predict_held_out(
+        fit,
+        Map(function(end, rows) end$node[rows], ends, rows),
+        estimate
+      )
     } else {
       estimate(fit)
     }
@@ -183,7 +206,9 @@ predict_parts <- function(fit, ends, pairs, errors) {
     if (anyNA(result$fit)) {
       warn_unknown_pairs(fit, ends, rows, is.na(result$fit))
     }
-    map_outputs(result, function(x) replace(x, is.na(x), NA)[places_among(known)])
+    map_outputs(result, function(x) {
+      replace(x, is.na(x), NA)[places_among(known)]
+    })
   })
   result <- join_outputs(parts, c)
   if (is.null(pairs)) map_outputs(result, `dim<-`, size) else result
@@ -199,16 +224,22 @@ warn_unknown_pairs <- function(fit, ends, rows, unknown) {
     columns <- unique(unlist(lapply(terms, function(term) term$recipe$columns)))
     warning(warningCondition(
       paste0(
-        count_of(sum(unknown) - loops, "pair"), " had no value for ",
-        backtick(names(terms)), ", and got NA. List them in `pairs`, with the ",
-        "further column ", backtick(columns), "."
+        count_of(sum(unknown) - loops, "pair"),
+        " had no value for ",
+        backtick(names(terms)),
+        ", and got NA. List them in `pairs`, with the ",
+        "further column ",
+        backtick(columns),
+        "."
       ),
       class = c("linksmooth_unknown_pair", "linksmooth_warning")
     ))
   }
 }
 
-take_cells <- function(x, at) if (is.null(dim(x))) x[at] else x[at, , drop = FALSE]
+take_cells <- function(x, at) {
+  if (is.null(dim(x))) x[at] else x[at, , drop = FALSE]
+}
 
 # The rows and columns of some cells of a matrix.
 grid_rows <- function(at, size) {

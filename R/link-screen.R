@@ -34,10 +34,16 @@ partner_screen <- function(fit, ends) {
     more <- take_links(mirrors, mirrors[[1]] %in% from)
     rows <- Map(c, list(rep(from, width), to), more)
     if (length(more[[1]]) > 0) {
-      rows <- take_links(rows, !duplicated(pair_key(rows[[1]], rows[[2]], ncol(vectors[[1]]))))
+      rows <- take_links(
+        rows,
+        !duplicated(pair_key(rows[[1]], rows[[2]], ncol(vectors[[1]])))
+      )
     }
     highest <- family$inverse(last + parts$rest + bound_slack)
-    list(rows = rows, ceiling = within_range(unstandardise(highest, family), fit))
+    list(
+      rows = rows,
+      ceiling = within_range(unstandardise(highest, family), fit)
+    )
   }
 }
 
@@ -51,14 +57,16 @@ can_screen <- function(fit, ends) {
     !"offset" %in% block_field(fit$terms, "form")
 }
 
-# The pairs whose mirror may raise them, which are always scored. That is NULL if
-# a mirror that is an unlisted zero could.
+# The pairs whose mirror may raise them, which are always scored. That is NULL
+# if a mirror that is an unlisted zero could.
 mirror_candidates <- function(model, ends) {
   network <- model$fit$network
   if (network_kind(network) != "directed") {
     return(list(integer(), integer()))
   }
-  lowers <- model$weights[3] >= 0 && model$fit$family$name != "gaussian" && network$outcome$low == 0
+  lowers <- model$weights[3] >= 0 &&
+    model$fit$family$name != "gaussian" &&
+    network$outcome$low == 0
   nodes <- lapply(ends, `[[`, "known")
   if (lowers && !any(vapply(nodes, anyDuplicated, 0L) > 0)) {
     rows <- Map(match, unname(network[c("to", "from")]), nodes)
@@ -68,10 +76,16 @@ mirror_candidates <- function(model, ends) {
 
 # Vectors for each end whose inner products are known_change(), without mirrors.
 known_vectors <- function(model, ends) {
-  of <- function(side, end) model$factors[[side]][, ends[[end]]$known, drop = FALSE]
+  of <- function(side, end) {
+    model$factors[[side]][, ends[[end]]$known, drop = FALSE]
+  }
   product <- function(first, second) {
     list(
-      rbind(first[1, ] + model$weights[1], 1, model$weights[2] * first[-1, , drop = FALSE]),
+      rbind(
+        first[1, ] + model$weights[1],
+        1,
+        model$weights[2] * first[-1, , drop = FALSE]
+      ),
       rbind(1, second)
     )
   }
@@ -86,16 +100,36 @@ known_vectors <- function(model, ends) {
 predictor_parts <- function(known, ends) {
   trend <- known$fit$trend
   rows <- list(1L, 1L)
-  model <- bound_model(trend, trend_variables(known$fit, ends, rows), pair_rows(ends, rows))
-  own <- split(node_parts(model, trend$coefficients), rep(1:2, pair_rows(ends, rows)$size))
+  model <- bound_model(
+    trend,
+    trend_variables(known$fit, ends, rows),
+    pair_rows(ends, rows)
+  )
+  own <- split(
+    node_parts(model, trend$coefficients),
+    rep(1:2, pair_rows(ends, rows)$size)
+  )
   vectors <- list(rbind(own[[1]], 1), rbind(1, own[[2]]))
-  coefficients <- lapply(block_columns(model$pairs), function(at) trend$coefficients[model$within[at]])
+  coefficients <- lapply(block_columns(model$pairs), function(at) {
+    trend$coefficients[model$within[at]]
+  })
   products <- block_sources[block_field(model$pairs, "source")] == "products"
   for (k in which(products)) {
-    vectors <- Map(rbind, vectors, product_vectors(model$pairs[[k]], coefficients[[k]]))
+    vectors <- Map(
+      rbind,
+      vectors,
+      product_vectors(model$pairs[[k]], coefficients[[k]])
+    )
   }
-  steepest <- if (!is.null(trend$additive)) steepest_tilt(trend, known$fit, ends)
-  reach <- Map(block_range, model$pairs[!products], coefficients[!products], list(steepest))
+  steepest <- if (!is.null(trend$additive)) {
+    steepest_tilt(trend, known$fit, ends)
+  }
+  reach <- Map(
+    block_range,
+    model$pairs[!products],
+    coefficients[!products],
+    list(steepest)
+  )
   list(vectors = vectors, rest = sum(vapply(reach, max, 0)))
 }
 
@@ -115,13 +149,16 @@ block_range <- function(block, coefficients, steepest = NULL) {
     return(range(coefficients %*% block$table))
   }
   both <- c(block$values, block$partners)
-  range(coefficients * switch(
-    block_sources[block$source],
-    same = 0:1,
-    gap = c(0, diff(range(both))),
-    tilt = c(-2, 2) * max(abs(both)) * steepest,
-    own = c(0, pi * earth_radius)
-  ))
+  range(
+    coefficients *
+      switch(
+        block_sources[block$source],
+        same = 0:1,
+        gap = c(0, diff(range(both))),
+        tilt = c(-2, 2) * max(abs(both)) * steepest,
+        own = c(0, pi * earth_radius)
+      )
+  )
 }
 
 steepest_tilt <- function(trend, fit, ends) {
@@ -130,7 +167,9 @@ steepest_tilt <- function(trend, fit, ends) {
   stage <- c(additive[c("blocks", "coefficients")], trend["limits"])
   model <- bound_model(stage, trend_variables(fit, ends, rows[1:2]), rows)
   reach <- Map(
-    function(block, at) block_range(block, additive$coefficients[model$within[at]]),
+    function(block, at) {
+      block_range(block, additive$coefficients[model$within[at]])
+    },
     model$pairs,
     block_columns(model$pairs)
   )

@@ -3,9 +3,10 @@
 #' `simulate()` draws new outcomes for the pairs that the fit observed, to check
 #' whether the model reproduces what you care about in the network.
 #'
-#' With `known = TRUE` each node keeps its own effects, and in a directed network
-#' a pair answers its mirror as it did in the data. With `known = FALSE`, pairs
-#' are drawn independently about the mean for new nodes.
+#' With `known = TRUE` each node keeps its own effects, up to their uncertainty,
+#' and in a directed network a pair answers its mirror as it did in the data.
+#' With `known = FALSE`, pairs are drawn independently about the mean for new
+#' nodes.
 #'
 #' Outcomes have the family's variance, times the dispersion of the fit's
 #' residuals. Counts are Poisson or negative binomial, other flows are multiples
@@ -29,7 +30,13 @@
 #' degree_spread(net$y)
 #' sapply(simulate(fit, 5, seed = 1), degree_spread)
 #' @export
-simulate.link_smooth <- function(object, nsim = 1, seed = NULL, known = TRUE, ...) {
+simulate.link_smooth <- function(
+  object,
+  nsim = 1,
+  seed = NULL,
+  known = TRUE,
+  ...
+) {
   check_dots(...)
   fit <- check_fit(object)
   nsim <- check_count(nsim, "nsim")
@@ -37,10 +44,17 @@ simulate.link_smooth <- function(object, nsim = 1, seed = NULL, known = TRUE, ..
   check_varies(fit, "draw")
   check_size(prod(fit$network$size), "A simulated network", "Fit a part of it.")
   links <- every_pair(fit$network)
-  links <- c(links[c("from", "to")], list(value = link_values(links), weight = links[["weight"]]))
+  links <- c(
+    links[c("from", "to")],
+    list(value = link_values(links), weight = links[["weight"]])
+  )
   draw <- network_sampler(fit, links, check_flag(known, "known"))
   draw_all <- function(count) {
-    replicate(count, in_given_form(replace(links, "value", list(draw())), fit), FALSE)
+    replicate(
+      count,
+      in_given_form(replace(links, "value", list(draw())), fit),
+      FALSE
+    )
   }
   run_chunk(nsim, draw_all, list(), seed)
 }
@@ -51,41 +65,80 @@ network_sampler <- function(fit, links, known) {
   family <- with_functions(fit$family)
   if (!known) {
     mean <- estimate_pairs(fit, training_ends(fit), nodes, NULL, FALSE)$fit
-    mean <- standardise(replace(mean, is.na(mean), fit$network$outcome$mean), family)
+    mean <- standardise(
+      replace(mean, is.na(mean), fit$network$outcome$mean),
+      family
+    )
     draw <- outcome_sampler(links, mean, family)
     return(function() draw(mean))
   }
   model <- known_model(fit)
-  eta <- training_predictor(model$fit, nodes) + known_change(model, nodes, FALSE)
-  mean <- family$inverse(eta)
-  draw <- outcome_sampler(links, mean, family)
-  if (network_kind(fit$network) != "directed") {
-    return(function() draw(mean))
-  }
-  mirror <- find_mirrors(links, fit$network$size[1])
+  eta <- training_predictor(model$fit, nodes) +
+    known_change(model, nodes, FALSE)
+  draw <- outcome_sampler(links, family$inverse(eta), family)
+  directed <- network_kind(fit$network) == "directed"
+  mirror <- if (directed) find_mirrors(links, fit$network$size[1])
   later <- which(mirror < seq_along(mirror))
-  answer <- mirror_response(standard_links(links, family), eta, later, mirror[later], model$noise)
+  answer <- mirror_response(
+    standard_links(links, family),
+    eta,
+    later,
+    as.integer(mirror[later]),
+    model$noise
+  )
   function() {
-    y <- draw(mean)
-    replace(y, later, draw(answer(standardise(y, family)), later))
+    drawn <- eta + effect_errors(model, nodes)
+    y <- draw(family$inverse(drawn))
+    replace(y, later, draw(answer(standardise(y, family), drawn), later))
   }
+}
+
+# Estimated effects are shrunk, and alone would make the degrees too alike. This
+# draws what they may have missed, for pairs of `nodes`.
+effect_errors <- function(model, nodes) {
+  errors <- lapply(attr(model$factors, "information"), function(x) {
+    variance <- model$noise / x[1, ]
+    # Under a log link, errors about 0 would raise the mean.
+    stats::rnorm(
+      ncol(x),
+      -variance / 2 * (model$fit$family$name == "poisson"),
+      sqrt(variance)
+    )
+  })
+  errors[[1]][nodes[[1]]] + errors[[1 + model$fit$network$directed]][nodes[[2]]]
 }
 
 standard_links <- function(links, family) {
-  weight <- if (is.null(links$weight)) rep(1, length(links$value)) else links$weight
+  weight <- if (is.null(links$weight)) {
+    rep(1, length(links$value))
+  } else {
+    links$weight
+  }
   list(y = standardise(links$value, family), weight = weight, family = family)
 }
 
-# A function from all outcomes to the means of the `later` pairs, given the
-# outcomes of their `earlier` mirrors.
+# A function from all outcomes and linear predictors to the means of the `later`
+# pairs, given the outcomes of their `earlier` mirrors.
 mirror_response <- function(pairs, eta, later, earlier, noise) {
   family <- pairs$family
-  features <- function(y, at) {
-    cbind(rep(1, length(at)), 0, surprise(y[at], family$inverse(eta[at]), family, noise))
+  features <- function(y, eta, own, at) {
+    cbind(
+      rep(1, length(at)),
+      eta[own],
+      surprise(y[at], family$inverse(eta[at]), family, noise)
+    )
   }
   both <- c(later, earlier)
-  weights <- stack_features(pairs, both, eta[both], features(pairs$y, c(earlier, later)), noise)
-  function(y) family$inverse(eta[later] + drop(features(y, earlier) %*% weights))
+  weights <- stack_features(
+    pairs,
+    both,
+    0,
+    features(pairs$y, eta, both, c(earlier, later)),
+    noise
+  )
+  function(y, eta) {
+    family$inverse(drop(features(y, eta, later, earlier) %*% weights))
+  }
 }
 
 # A function that draws the outcomes `at` some links about their standard means.
@@ -123,12 +176,21 @@ in_given_form <- function(links, fit) {
   ids <- lapply(training_ends(fit), `[[`, "labels")
   form <- c(fit[["form"]], "matrix")[1]
   if (form %in% c("matrix", "dist", "Matrix", "sparseMatrix")) {
-    y <- spread_links(c(network[c("size", "directed")], links[1:2]), links$value, NA_real_)
+    y <- spread_links(
+      c(network[c("size", "directed")], links[1:2]),
+      links$value,
+      NA_real_
+    )
     dimnames(y) <- if (any(lengths(ids) > 0)) ids
     if (form != "matrix" && !network$bipartite) {
       diag(y) <- 0
     }
-    return(switch(form, matrix = y, dist = stats::as.dist(y), Matrix::Matrix(y, sparse = form != "Matrix")))
+    return(switch(
+      form,
+      matrix = y,
+      dist = stats::as.dist(y),
+      Matrix::Matrix(y, sparse = form != "Matrix")
+    ))
   }
   ids <- lapply(training_ends(fit), end_labels)
   links <- data.frame(links[c("from", "to", "value")])
@@ -138,7 +200,11 @@ in_given_form <- function(links, fit) {
   if (form %in% c("igraph", "network")) {
     return(as_graph(links, ids, network, form))
   }
-  data.frame(from = ids[[1]][links$from], to = ids[[2]][links$to], value = links$value)
+  data.frame(
+    from = ids[[1]][links$from],
+    to = ids[[2]][links$to],
+    value = links$value
+  )
 }
 
 as_graph <- function(links, ids, network, package) {
@@ -147,13 +213,28 @@ as_graph <- function(links, ids, network, package) {
   directed <- network_kind(network) == "directed"
   values <- if (!network$outcome$zero_one) list(weight = links$value)
   if (package == "igraph") {
-    graph <- igraph::make_graph(rbind(links$from, first + links$to), length(names), directed = directed)
+    graph <- igraph::make_graph(
+      rbind(links$from, first + links$to),
+      length(names),
+      directed = directed
+    )
     igraph::edge_attr(graph) <- as.list(values)
-    igraph::vertex_attr(graph) <- c(list(name = names), if (first > 0) list(type = seq_along(names) > first))
+    igraph::vertex_attr(graph) <- c(
+      list(name = names),
+      if (first > 0) list(type = seq_along(names) > first)
+    )
     return(graph)
   }
-  graph <- network::network.initialize(length(names), directed, bipartite = if (first > 0) first else FALSE)
+  graph <- network::network.initialize(
+    length(names),
+    directed,
+    bipartite = if (first > 0) first else FALSE
+  )
   graph <- network::add.edges(graph, links$from, first + links$to)
   graph <- network::set.vertex.attribute(graph, "vertex.names", names)
-  if (is.null(values)) graph else network::set.edge.attribute(graph, "weight", values$weight)
+  if (is.null(values)) {
+    graph
+  } else {
+    network::set.edge.attribute(graph, "weight", values$weight)
+  }
 }

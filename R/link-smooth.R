@@ -1,12 +1,12 @@
-#' Kernel regression of a pair's outcome on its nodes' covariates
+#' Regression of a pair's outcome on its nodes' covariates
 #'
-#' Estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')} by Okuno and
-#' Yano's smoother. Name the `bandwidth` and you get their equation (1). Leave
-#' it out, and the scale, the degree and a bandwidth for each covariate are
-#' tuned by leaving both nodes of each pair out.
+#' Estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')}. Name the
+#' `bandwidth` and you get Okuno and Yano's smoother, their equation (1). Leave
+#' it out and you get a smooth trend with an effect for each node, corrected by
+#' their smoother and blended with it, all tuned on held-out nodes.
 #'
 #' With \eqn{a_i = K_h(x - X_i)} and \eqn{b_j = K_h(x' - X_j)}, and sums over
-#' the \eqn{N} observed ordered pairs of different nodes, the estimate is
+#' the \eqn{N} observed ordered pairs of different nodes, their estimate is
 #' \deqn{\frac{\sum a_i b_j Y_{ij} + \lambda \sum Y_{ij}}
 #'   {\sum a_i b_j + \lambda N}.}
 #' `vignette("methods", package = "linksmooth")` has the rest.
@@ -35,18 +35,24 @@
 #' A matrix or graph defines the set of nodes, and its order is kept. With a
 #' table of pairs, every row of `data` is a node, linked or not.
 #'
-#' # Terms of the pair
-#' A product kernel flattens ridges, such as the many links between nodes that
-#' are close to each other. These terms restore them:
+#' # Terms
+#' A plain covariate is smoothed over, and has a curve in the trend at each end.
+#' The trend also tries its `gap()` or `same()`, and shrinks away what is idle.
+#' These further terms are in the trend alone:
 #'
-#' * `gap(x)`, the absolute difference between the two nodes;
-#' * `same(x)`, whether they agree;
-#' * `great_circle(lon, lat)`, their distance in km, from degrees;
-#' * `pair(z)`, evaluated in the table of pairs, and for new nodes in further
-#'   columns of `pairs`.
+#' * `gap(x)` is the absolute difference between the two nodes.
+#' * `same(x)` says whether they agree.
+#' * `great_circle(lon, lat)` is their distance in km, from degrees.
+#' * `pair(z)` is a column of the table of pairs, or a matrix or `dist`. For new
+#'   nodes, give it in further columns of `pairs`.
+#' * `from(x)` and `to(x)` act at one end of a directed network.
+#' * `linear(term)` has one unshrunk coefficient, such as an elasticity. On a
+#'   directed network, `linear(x)` has one at each end.
+#' * `offset(pair(z))`, `offset(from(x))` and `offset(to(x))` have the
+#'   coefficient 1, on the scale of the link.
 #'
-#' They enter a second stage: a logistic or linear regression on the
-#' leave-nodes-out smooth, with a natural spline for each continuous term.
+#' On a bipartite network, a term that compares two nodes needs its columns in
+#' both tables.
 #'
 #' @param formula The network (see [dyads()]) on the left, and covariates of the
 #'   nodes on the right. Factors, text and logicals are categories; ordered
@@ -74,10 +80,20 @@
 #' @param tuning The `$tuning` of another fit, to use without a search. A
 #'   setting given beside it must agree with it.
 #' @param subset,na.action As in [lm()]. A dropped node takes its pairs along.
+#' @param family `gaussian`, `binomial` or `poisson`, as a name, a function or
+#'   an object. The dispersion is estimated, so flows need not be whole, and
+#'   proportions are welcome. The default is binomial for an outcome with two
+#'   values, poisson for one that is never negative and has a skewness above 3,
+#'   and otherwise gaussian.
+#' @param trend Fit a trend? By default there is one if the fit is tuned, or the
+#'   formula has terms that need it. `FALSE` gives the plain smoother.
 #' @return A fit with methods for [predict()][predict.link_smooth], `fitted()`,
-#'   `residuals()`, `summary()`, `nobs()`, `update()` and
-#'   [plot()][plot.linksmooth_fit]. `$bandwidth`, `$degree` and `$tuning` are
-#'   its settings, and `$cv` is the path of the search.
+#'   `residuals()`, `summary()`, `nobs()`, `update()`,
+#'   [coef()][coef.link_smooth], [drop1()][drop1.link_smooth],
+#'   [simulate()][simulate.link_smooth] and [plot()][plot.linksmooth_fit].
+#'   `$tuning` holds its settings. `$bandwidth` and `$degree` are those of the
+#'   plain smoother, and `$cv` is the path of their search.
+#' @seealso [link_top()], [link_cv()] and [link_change()].
 #' @references Okuno, A. and Yano, K. Dependence of variance on covariate design
 #'   in nonparametric link regression. *Statistics and Probability Letters*.
 #' @examples
@@ -128,8 +144,13 @@ fit_links <- function(fit, given, trend) {
     function(settings) tune_links(fit, settings, trend)
   )
   tuning <- with_local_step(search$tuning, trend, fit)
-  fit[c("tuning", "bandwidth", "degree", "cv", "loss")] <-
-    list(tuning, tuning$bandwidth, tuning$degree, search$path, search$loss)
+  fit[c("tuning", "bandwidth", "degree", "cv", "loss")] <- list(
+    tuning,
+    tuning$bandwidth,
+    tuning$degree,
+    search$path,
+    search$loss
+  )
   with_estimates(fit, search$first)
 }
 

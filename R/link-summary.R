@@ -80,8 +80,13 @@ print.summary.link_smooth <- function(x, ...) {
 trend_overview <- function(fit) {
   trend <- fit$trend
   labels <- c(names(covariate_kinds(fit$sides)), names(fit$terms))
-  offset <- labels %in% names(Filter(function(term) term$form == "offset", fit$terms))
-  freedom <- vapply(trend$blocks, function(block) c(block$freedom, block$width)[1], 0)
+  offset <- labels %in%
+    names(Filter(function(term) term$form == "offset", fit$terms))
+  freedom <- vapply(
+    trend$blocks,
+    function(block) c(block$freedom, block$width)[1],
+    0
+  )
   spread <- trend$spread
   ends <- switch(
     network_kind(fit$network),
@@ -93,8 +98,11 @@ trend_overview <- function(fit) {
     used = labels[trend$importance > 0 | offset],
     idle = labels[trend$importance == 0 & !offset],
     freedom = sum(freedom),
-    node_sd = stats::setNames(sqrt(spread[seq_along(ends)]), ends) * link_unit(fit$family),
-    correlation = if (length(spread) == 3) spread[3] / sqrt(spread[1] * spread[2]),
+    node_sd = stats::setNames(sqrt(spread[seq_along(ends)]), ends) *
+      link_unit(fit$family),
+    correlation = if (length(spread) == 3) {
+      spread[3] / sqrt(spread[1] * spread[2])
+    },
     local = fit$tuning$local$share,
     blend = fit$tuning$blend
   )
@@ -136,14 +144,29 @@ print_terms <- function(x) {
   show <- function(title, table, names) {
     if (length(names) > 0) {
       cat("\n", title, ":\n", sep = "")
-      table$p.value <- if (!is.null(table$p.value)) format.pval(table$p.value, 2, 1e-16)
+      table$p.value <- if (!is.null(table$p.value)) {
+        format.pval(table$p.value, 2, 1e-16)
+      }
       print(`row.names<-`(table, make.unique(names)), digits = 3)
     }
   }
-  straight$p.value <- 2 * stats::pt(-abs(straight$estimate / straight$std.error), x$freedom)
-  show("Straight terms, on the link scale", straight[c("estimate", "std.error", "p.value")], straight$term)
-  show("Other terms, from a low value to a high one", curves[c("from", "to", "estimate", "std.error")], curves$term)
+  straight$p.value <- 2 *
+    stats::pt(-abs(straight$estimate / straight$std.error), x$freedom)
+  show(
+    "Straight terms, on the link scale",
+    straight[c("estimate", "std.error", "p.value")],
+    straight$term
+  )
+  show(
+    "Other terms, from a low value to a high one",
+    curves[c("from", "to", "estimate", "std.error")],
+    curves$term
+  )
   whole <- !duplicated(x$parts[!x$straight])
-  show("Tests that a whole term has no effect", curves[whole, c("df", "p.value")], x$parts[!x$straight][whole])
+  show(
+    "Tests that a whole term has no effect",
+    curves[whole, c("df", "p.value")],
+    x$parts[!x$straight][whole]
+  )
   cat("\n")
 }

@@ -1,9 +1,10 @@
 # The special terms of a link formula, which go into the trend.
 #
-# A term has a `label`, a `type` among those below or "node", and a `form`, which
-# is "linear" or "offset" if it is wrapped in one of those and otherwise "curve".
-# Its `arguments` are evaluated among the nodes of some `sides`, where they become
-# `columns` of some `kinds`. For pair(), its `code` is evaluated among the pairs.
+# A term has a `label`, a `type` among those below or "node", and a `form`,
+# which is "linear" or "offset" if it is wrapped in one of those and otherwise
+# "curve". Its `arguments` are evaluated among the nodes of some `sides`, where
+# they become `columns` of some `kinds`. For pair(), its `code` is evaluated
+# among the pairs.
 
 term_arity <- c(from = 1, to = 1, gap = 1, same = 1, great_circle = 2, pair = 1)
 
@@ -22,7 +23,10 @@ find_terms <- function(right, network, env) {
   found <- Map(
     function(part, side) {
       formula <- formula_of(list(part), env)
-      terms <- evaluating("the formula", stats::terms(formula, allowDotAsName = TRUE))
+      terms <- evaluating(
+        "the formula",
+        stats::terms(formula, allowDotAsName = TRUE)
+      )
       variables <- as.list(attr(terms, "variables"))[-1]
       special <- vapply(variables, is_special, NA)
       for (label in attr(terms, "term.labels")[attr(terms, "order") > 1]) {
@@ -73,7 +77,10 @@ parse_term <- function(call, side, network) {
   if (isTRUE(special_name(call) %in% names(term_arity))) {
     term$type <- special_name(call)
     if (term$type == "great_circle") {
-      call <- evaluating(backtick(term$label), match.call(function(lon, lat) NULL, call))
+      call <- evaluating(
+        backtick(term$label),
+        match.call(function(lon, lat) NULL, call)
+      )
     }
     code <- arguments(term_arity[[term$type]])
   }
@@ -88,12 +95,22 @@ parse_term <- function(call, side, network) {
       "a covariate acts at both ends alike."
     )
   }
-  own <- if (!is.na(end)) end else if (term$type == "node") side else 1:2
+  own <- if (!is.na(end)) {
+    end
+  } else if (term$type == "node") {
+    side
+  } else {
+    1:2
+  }
   c(
     term,
     list(
       sides = if (network$bipartite) own else 1,
-      key = if (is.name(code[[1]])) as.character(code[[1]]) else deparse1(code[[1]]),
+      key = if (is.name(code[[1]])) {
+        as.character(code[[1]])
+      } else {
+        deparse1(code[[1]])
+      },
       arguments = lapply(code, function(x) if (is.name(x)) x else call("I", x))
     )
   )

@@ -50,9 +50,19 @@ link_top <- function(
     sorted <- order(rows[[1]], -mean, standing[rows[[2]]], na.last = NA)
     rank <- sequence(rle(rows[[1]][sorted])$lengths)
     at <- sorted[rank <= k]
-    data.frame(from = rows[[1]][at], to = rows[[2]][at], rank = rank[rank <= k], fit = mean[at])
+    data.frame(
+      from = rows[[1]][at],
+      to = rows[[2]][at],
+      rank = rank[rank <= k],
+      fit = mean[at]
+    )
   }
-  top <- search_partners(size, k, best_among, if (known) partner_screen(fit, ends))
+  top <- search_partners(
+    size,
+    k,
+    best_among,
+    if (known) partner_screen(fit, ends)
+  )
   top <- top[order(top$from, top$rank), ]
   top[c("from", "to")] <- Map(`[`, ids, top[c("from", "to")])
   `row.names<-`(top, NULL)
@@ -97,7 +107,10 @@ search_partners <- function(size, k, best_among, screen) {
     parts <- map_chunks(chunk_ranges(length(open), each), function(at) {
       from <- open[at]
       if (every) {
-        return(best_among(list(rep(from, each = size[2]), rep(seq_len(size[2]), length(from)))))
+        return(best_among(list(
+          rep(from, each = size[2]),
+          rep(seq_len(size[2]), length(from))
+        )))
       }
       offer <- screen(from, width)
       top <- best_among(offer$rows)

@@ -39,7 +39,8 @@ link_search <- list(
 # Nodes cannot be left out of a network with fewer, or of a side with under two.
 fewest_tuned <- 5
 
-# Returns list(settings, path, loss, first), for a fit with a `trend` or without.
+# Returns list(settings, path, loss, first), for a fit with a `trend` or
+# without.
 tune_links <- function(fit, settings, trend) {
   numeric <- covariate_kinds(fit$sides)
   few <- min(fit$network$size) < if (fit$network$bipartite) 2 else fewest_tuned
@@ -48,14 +49,18 @@ tune_links <- function(fit, settings, trend) {
   }
   first <- first_stage(fit, held_out = TRUE)
   settings$tuned <- TRUE
-  shape <- smoother_shape(fit$sides, first)
+  shape <- smoother_shape(fit$sides, first$variables, first$trend$importance)
   found <- if (trend) {
     tune_blend(fit, first, settings, shape)
   } else {
     tune_plain(fit, first, settings, shape)
   }
   blend <- if (trend) found$settings$blend else 1
-  found$settings$bias <- measure_link_bias(first$trend, blend, sum(found$missed))
+  found$settings$bias <- measure_link_bias(
+    first$trend,
+    blend,
+    sum(found$missed)
+  )
   family <- first$pairs$family
   constant <- standardise(fit$network$outcome$mean, family)
   found$loss <- list(
@@ -68,9 +73,12 @@ tune_links <- function(fit, settings, trend) {
 
 # Is each covariate of the sides a number? The answers are named.
 covariate_kinds <- function(sides) {
-  c(logical(), unlist(lapply(sides, function(side) {
-    stats::setNames(is_number(side$coding), side$coding$names)
-  })))
+  c(
+    logical(),
+    unlist(lapply(sides, function(side) {
+      stats::setNames(is_number(side$coding), side$coding$names)
+    }))
+  )
 }
 
 mean_loss <- function(pairs, mean) {
@@ -78,12 +86,12 @@ mean_loss <- function(pairs, mean) {
 }
 
 # How much each covariate counts in a smoother's distance, from 0 to 1.
-smoother_shape <- function(sides, first) {
-  labels <- block_field(first$variables, "label")
+smoother_shape <- function(sides, variables, importance) {
+  labels <- block_field(variables, "label")
   unlist(lapply(sides, function(side) {
     names <- side$coding$names
     numeric <- is_number(side$coding)
-    size <- first$trend$importance[match(names, labels)]
+    size <- importance[match(names, labels)]
     shape <- if (any(size > 0)) size / max(size) else size + 1
     even <- min(sqrt(link_search$few_nodes / nrow(side$x)), 1) / length(size)
     shape <- pmax(shape, even)
@@ -95,9 +103,10 @@ smoother_shape <- function(sides, first) {
   }))
 }
 
-# What a search needs of the covariates that have a `shape`: which are `numeric`,
-# and the most of those at an end, `d`; their `bins`; and for a scale, the bins as sides(), the bandwidths of unit()
-# width, and the engine() for some settings.
+# What a search needs of the covariates that have a `shape`: which are
+# `numeric`, and the most of those at an end, `d`; their `bins`; and for a
+# scale, the bins as sides(), the bandwidths of unit() width, and the engine()
+# for some settings.
 search_space <- function(fit, first, shape, counts) {
   all <- covariate_kinds(fit$sides)
   used <- shape > 0
@@ -116,7 +125,11 @@ search_space <- function(fit, first, shape, counts) {
   }
   list(
     numeric = all[used],
-    d = max(vapply(fit$sides, function(side) sum(shape[side$coding$names[is_number(side$coding)]] > 0), 0)),
+    d = max(vapply(
+      fit$sides,
+      function(side) sum(shape[side$coding$names[is_number(side$coding)]] > 0),
+      0
+    )),
     bins = bins,
     widen = widen,
     unit = function(scale) {
@@ -151,8 +164,8 @@ node_losses <- function(weight, bipartite) {
   )
 }
 
-# The plain smoother's engine() and left_out() matrix on the standard scale, the score() and
-# noise() that a search needs, and the pseudo-pairs to start with.
+# The plain smoother's engine() and left_out() matrix on the standard scale, the
+# score() and noise() that a search needs, and the pseudo-pairs to start with.
 plain_scorer <- function(fit, first, space, summer) {
   family <- first$pairs$family
   network <- outcome_network(fit$network, first$pairs, space$bins, summer)
@@ -187,13 +200,25 @@ tune_plain <- function(fit, first, settings, shape) {
   summer <- cell_summer(first$pairs, space$bins)
   scorer <- plain_scorer(fit, first, space, summer)
   size <- function(scale) {
-    space$unit(scale) * first_width(space$d, max(fit$network$size), settings$kernel)
+    space$unit(scale) *
+      first_width(space$d, max(fit$network$size), settings$kernel)
   }
-  found <- search_bandwidths(settings, scorer$score, scorer$noise, space$numeric, size, scorer$prior)
+  found <- search_bandwidths(
+    settings,
+    scorer$score,
+    scorer$noise,
+    space$numeric,
+    size,
+    scorer$prior
+  )
   cell <- attr(summer, "cell")
   held_out <- scorer$left_out(found$settings)[cell]
   found$loss <- mean_loss(first$pairs, held_out)
-  found$missed <- missed_by_smoother(first, held_out, scorer$engine(found$settings))
+  found$missed <- missed_by_smoother(
+    first,
+    held_out,
+    scorer$engine(found$settings)
+  )
   found$settings$bandwidth <- space$widen(found$settings$bandwidth)
   found
 }

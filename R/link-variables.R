@@ -63,7 +63,11 @@ term_variable <- function(term, network, ends, rows, columns) {
 }
 
 term_ends <- function(term, network) {
-  if (network$bipartite) term$sides else switch(term$type, from = 1, to = 2, 1:2)
+  if (network$bipartite) {
+    term$sides
+  } else {
+    switch(term$type, from = 1, to = 2, 1:2)
+  }
 }
 
 # The text at both ends as numbers that are equal where it is.
@@ -99,7 +103,10 @@ observed_variables <- function(fit, ends, pairs) {
 # The nodes' values, at both ends, that a term of the pair compares or may.
 close_places <- function(fit, ends) {
   smoothed <- if (!fit$network$bipartite) smoothed_variables(fit, ends)
-  places <- stats::setNames(lapply(smoothed, `[[`, "values"), block_field(smoothed, "label"))
+  places <- stats::setNames(
+    lapply(smoothed, `[[`, "values"),
+    block_field(smoothed, "label")
+  )
   for (term in Filter(Negate(is_node_term), fit$terms)) {
     for (key in value_keys(term)[seq_along(term$columns)]) {
       values <- lapply(ends, function(end) end$values[[key]])

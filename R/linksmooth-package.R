@@ -15,8 +15,8 @@
 #'
 #' @keywords internal
 #' @useDynLib linksmooth, .registration = TRUE, .fixes = "C_"
-#' @importFrom stats coef confint fitted nobs predict quantile residuals
-#' @importFrom stats simulate update vcov
+#' @importFrom stats anova coef confint drop1 fitted nobs predict
+#' @importFrom stats quantile residuals simulate update vcov
 "_PACKAGE"
 
 #' US airports and their flights in December 2010

@@ -44,18 +44,27 @@ matrix_links <- function(network, chosen) {
 
 # Returns rows for trend-design.R, with each pair's outcome `y` and `weight`,
 # their `count`, and those that are `mutual` mirrors. The `listed` pairs come
-# first, and each after those stands for as many zeros as its weight. `lots` is a
-# canonical number for each node, `orders` are canonical, and `places` are values that may keep links close.
+# first, and each after those stands for as many zeros as its weight. `lots` is
+# a canonical number for each node, `orders` are canonical, and `places` are
+# values that may keep links close.
 observed_pairs <- function(network, orders, places) {
   links <- unusual_pairs(network)
-  zeros <- if (is.null(links)) 0 else possible_pairs(network) - length(links$from)
+  zeros <- if (is.null(links)) {
+    0
+  } else {
+    possible_pairs(network) - length(links$from)
+  }
   sampled <- zeros >
     max(zero_sample$all_up_to, zero_sample$all_per_listed * length(links$from))
   if (!sampled) {
     links <- every_pair(network)
   }
   pairs <- list(from = links$from, to = links$to, y = link_values(links))
-  pairs$weight <- if (is.null(links[["weight"]])) rep(1, length(pairs$y)) else links$weight
+  pairs$weight <- if (is.null(links[["weight"]])) {
+    rep(1, length(pairs$y))
+  } else {
+    links$weight
+  }
   unobserved <- take_links(pairs[1:2], which(is.na(pairs$y)))
   if (anyNA(pairs$y)) {
     pairs <- take_links(pairs, !is.na(pairs$y))
@@ -71,8 +80,15 @@ observed_pairs <- function(network, orders, places) {
     lots[[2]] <- scramble(order(orders[[1]]) + network$size[1])
   }
   if (sampled) {
-    more <- in_tiles(sample_zeros(network, links, rep_len(orders, 2), lots, places), network)
-    pairs <- Map(c, pairs, list(more$from, more$to, 0 * more$weight, more$weight))
+    more <- in_tiles(
+      sample_zeros(network, links, rep_len(orders, 2), lots, places),
+      network
+    )
+    pairs <- Map(
+      c,
+      pairs,
+      list(more$from, more$to, 0 * more$weight, more$weight)
+    )
     pairs$unobserved <- unobserved
   }
   c(
@@ -99,7 +115,10 @@ in_tiles <- function(pairs, network) {
   if (max(network$size) <= 4 * tile_nodes) {
     return(pairs)
   }
-  take_links(pairs, order(pairs$from %/% tile_nodes, pairs$to, method = "radix"))
+  take_links(
+    pairs,
+    order(pairs$from %/% tile_nodes, pairs$to, method = "radix")
+  )
 }
 
 # A number in [0, 1) for each pair, with no pattern, and the same however the
@@ -147,7 +166,10 @@ sample_zeros <- function(network, links, orders, lots, places) {
   ways <- list(draw_by_degree(network, links, orders, count))
   judged <- lapply(list(links, ways[[1]]), function(pairs) {
     pairs <- c(pairs[c("from", "to")], list(lots = lots))
-    take_links(pairs[1:2], which(pair_lots(pairs) * length(pairs$from) < zero_sample$judged_on))
+    take_links(
+      pairs[1:2],
+      which(pair_lots(pairs) * length(pairs$from) < zero_sample$judged_on)
+    )
   })
   close <- Filter(function(x) keeps_close(x, judged[[1]], judged[[2]]), places)
   if (length(close) > 0) {
@@ -156,7 +178,10 @@ sample_zeros <- function(network, links, orders, lots, places) {
   drawn <- lapply(c(from = "from", to = "to"), block_field, blocks = ways)
   drawn <- without_loops(drawn, network$bipartite)
   keys <- lapply(list(drawn, links), unordered_keys, network)
-  drawn <- take_links(drawn, !keys[[1]] %in% keys[[2]][keys[[2]] %in% keys[[1]]])
+  drawn <- take_links(
+    drawn,
+    !keys[[1]] %in% keys[[2]][keys[[2]] %in% keys[[1]]]
+  )
   expected <- lapply(ways, function(way) {
     way$expected(drawn$from, drawn$to) +
       if (network$directed) 0 else way$expected(drawn$to, drawn$from)
@@ -181,7 +206,11 @@ draw_by_degree <- function(network, links, orders, count) {
     degrees,
     orders
   )
-  holders <- Map(function(held, sorted) rep.int(sorted, held[sorted]), tickets, orders)
+  holders <- Map(
+    function(held, sorted) rep.int(sorted, held[sorted]),
+    tickets,
+    orders
+  )
   turn <- (seq_len(count) * lattice_stride(count) + count %/% 3) %% count + 1
   list(
     from = holders[[1]],
@@ -230,8 +259,12 @@ draw_nearby <- function(places, orders, count) {
   each <- ceiling(count / size[1])
   span <- log(size[2] + 1)
   from <- rep(orders[[1]], each = each)
-  along <- 2 * (seq_len(each) - 1 + rep(scramble(seq_len(size[1])), each = each)) / each - 1
-  at <- first[from] + ifelse(along < 0, -1, 1) * (floor(exp(abs(along) * span)) - 0.5)
+  along <- 2 *
+    (seq_len(each) - 1 + rep(scramble(seq_len(size[1])), each = each)) /
+    each -
+    1
+  at <- first[from] +
+    ifelse(along < 0, -1, 1) * (floor(exp(abs(along) * span)) - 0.5)
   inside <- at >= 1 & at <= size[2]
   list(
     from = from[inside],

@@ -192,7 +192,10 @@ outcome_shape <- function(network) {
   }
   sums <- function(y, loops = FALSE) {
     range <- as.double(c(outcome$low, outcome$high))
-    .Call(C_link_shape, list(y = y, loops = loops, range = range, mean = outcome$mean))
+    .Call(
+      C_link_shape,
+      list(y = y, loops = loops, range = range, mean = outcome$mean)
+    )
   }
   if (is.null(network[["y"]])) {
     listed <- link_values(network)

@@ -61,7 +61,8 @@ search_ids <- function(end, columns, places, default, covariates, filled) {
   }
   # A column that seems meant as ids is chosen, for an error at the id it lacks.
   meant <- default | held > 0 | (text & distinct & outside)
-  nearly <- (default & held > 0) | (distinct & held > 0.5 & (outside | !end$closed))
+  nearly <- (default & held > 0) |
+    (distinct & held > 0.5 & (outside | !end$closed))
   lacking <- held < 1 & (if (counted) nearly & seq_along(held) > 1 else meant)
   if (any(lacking)) {
     return(names(which.max((held + default)[lacking])))

@@ -10,10 +10,11 @@
 #'   [predict.link_smooth()]. By default, all pairs of different nodes.
 #' @param ... For `augment()`, passed to `predict()`. Otherwise must be empty.
 #' @return `tidy()` has a row for each covariate, with its bandwidth or weight,
-#'   and for each term of the pair, with its effect. `glance()` has one row,
-#'   with the settings and the held-out loss. `augment()` adds `.fitted` and, as
-#'   asked for, `.se.fit`, `.lower` and `.upper`, with a suffix for each column
-#'   of a matrix; and for the training data of a mean, `.resid`.
+#'   and for each term of a link fit's trend, with its effect. `glance()` has
+#'   one row, with the settings and the held-out loss. `augment()` adds
+#'   `.fitted` and, as asked for, `.se.fit`, `.lower` and `.upper`, with a
+#'   suffix for each column of a matrix; and for the training data of a mean,
+#'   `.resid`.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
 #' fit <- knn_cdf(dist ~ speed, cars)
 #' generics::tidy(fit)

@@ -27,9 +27,11 @@ beam_modes <- local({
 
 # Evenly spaced order statistics, from the least to the greatest.
 typical_values <- function(x, count = quantile_count) {
-  sort.int(x, method = "radix")[
-    round(seq.int(1, length(x), length.out = min(length(x), count)))
-  ]
+  sort.int(x, method = "radix")[round(seq.int(
+    1,
+    length(x),
+    length.out = min(length(x), count)
+  ))]
 }
 
 widened <- function(ends, reach = line_reach) {

@@ -1,7 +1,7 @@
 # From a trend's variables to its blocks, and from blocks to their values.
 #
-# A variable has a `label`; a `source`, which is "node", "gap", "same" or for any
-# other number of the pair "own"; and a `form`:
+# A variable has a `label`; a `source`, which is "node", "gap", "same" or for
+# any other number of the pair "own"; and a `form`:
 #
 #   smooth   a covariate that is also smoothed over, and tried in a gap or match
 #   curve    a term that was asked for
@@ -64,10 +64,9 @@ new_block <- function(source, basis, kind, ..., optional = TRUE) {
 # The intercepts, and then the variables' blocks in an order that does not
 # depend on the formula's.
 additive_blocks <- function(variables, pairs) {
-  intercepts <- lapply(
-    if (pairs$apart) 1:2 else list(1:2),
-    function(ends) new_block("own", list(), "fixed", ends = ends, role = "one")
-  )
+  intercepts <- lapply(if (pairs$apart) 1:2 else list(1:2), function(ends) {
+    new_block("own", list(), "fixed", ends = ends, role = "one")
+  })
   labels <- block_field(variables, "label")
   blocks <- lapply(order(as.character(labels), method = "radix"), function(at) {
     variable <- variables[[at]]
@@ -75,7 +74,10 @@ additive_blocks <- function(variables, pairs) {
       return(NULL)
     }
     blocks <- if (variable$source == "node") {
-      c(node_blocks(variable, variables, pairs), tried_pairs(variable, variables, pairs))
+      c(
+        node_blocks(variable, variables, pairs),
+        tried_pairs(variable, variables, pairs)
+      )
     } else {
       pair_blocks(variable, pairs, optional = FALSE)
     }
@@ -105,11 +107,17 @@ node_blocks <- function(variable, variables, pairs) {
   }
   apart <- if (pairs$apart) as.list(variable$ends) else list(1:2)
   place <- function(all_ends, basis, kind, ...) {
-    do.call(c, lapply(all_ends, function(ends) new_block("own", basis, kind, ends = ends, ...)))
+    do.call(
+      c,
+      lapply(all_ends, function(ends) {
+        new_block("own", basis, kind, ends = ends, ...)
+      })
+    )
   }
-  straight <- variable$form != "linear" && has_twin(variable, variables, function(other) {
-    other$form == "linear" && all(variable$ends %in% other$ends)
-  })
+  straight <- variable$form != "linear" &&
+    has_twin(variable, variables, function(other) {
+      other$form == "linear" && all(variable$ends %in% other$ends)
+    })
   curve <- if (levels == 0 && variable$form != "linear") {
     curve_basis(typical, curve_width(max(pairs$size)))
   }
@@ -127,7 +135,10 @@ node_blocks <- function(variable, variables, pairs) {
   # A covariate acts alike at both ends, and may act further at each.
   further <- if (pairs$apart && length(variable$ends) == 2) apart
   shrunk <- function(basis, kind) {
-    c(place(list(variable$ends), basis, kind), place(further, basis, paste(kind, "at one end")))
+    c(
+      place(list(variable$ends), basis, kind),
+      place(further, basis, paste(kind, "at one end"))
+    )
   }
   line <- if (levels > 0) level_basis(levels) else line_basis(typical)
   c(if (!straight) shrunk(line, "line"), shrunk(curve, "curve"))
@@ -207,7 +218,9 @@ feature_values <- function(block, variables, size) {
     x[block$first, , drop = FALSE] * x[block$second, , drop = FALSE]
   }
   read <- lapply(1:2, function(end) {
-    lapply(block$features[[end]], function(x) list(x, variables[[x$variable]]$values[[end]]))
+    lapply(block$features[[end]], function(x) {
+      list(x, variables[[x$variable]]$values[[end]])
+    })
   })
   first <- at_end(1)
   list(first, if (identical(read[[1]], read[[2]])) first else at_end(2))

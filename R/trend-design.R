@@ -50,7 +50,14 @@ design_totals <- function(rows, blocks, weight) {
 
 # Returns list(cross, by_effect): crossprod(others * weight, X), and for pairs
 # the weighted sum of X's rows over those of each node.
-design_moments <- function(rows, blocks, weight, others = NULL, cross = TRUE, by_effect = !is.null(rows$from)) {
+design_moments <- function(
+  rows,
+  blocks,
+  weight,
+  others = NULL,
+  cross = TRUE,
+  by_effect = !is.null(rows$from)
+) {
   design_pass(
     C_trend_moments,
     rows,

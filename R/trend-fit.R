@@ -3,8 +3,8 @@
 #
 # A fit in progress has all its `blocks`, the `model` that the active ones make,
 # the `state` of trend-newton.R, the `score` at that state, and a `curvature`.
-# The score has numbers for every pair, so it is an environment, and each new one
-# replaces the last in all copies of the fit.
+# The score has numbers for every pair, so it is an environment, and each new
+# one replaces the last in all copies of the fit.
 
 trend_control <- list(
   # An optional block leaves with fewer degrees of freedom than this.
@@ -14,8 +14,8 @@ trend_control <- list(
   rough = 20,
   settled = 3,
   most_rounds = 15,
-  # A round that moves the linear predictor by about this mean square has changed
-  # the pairs' weights.
+  # A round that moves the linear predictor by about this mean square has
+  # changed the pairs' weights.
   far = 0.01,
   # The Newton steps in a round, and at the end, and where they stop.
   steps = c(3, 30),
@@ -50,12 +50,18 @@ start_fit <- function(pairs, blocks) {
   for (end in ends) {
     blocks[[end]]$coefficients <- level / 2
   }
-  fit <- with_model(list(blocks = blocks, state = list(effects = 0), score = new.env()), pairs)
+  fit <- with_model(
+    list(blocks = blocks, state = list(effects = 0), score = new.env()),
+    pairs
+  )
   mean <- pairs$mean
   noise <- score_dispersion(pairs, fit$score, 0)$dispersion
   residual <- fit$score$effects / (fit$score$information + noise)
   effects <- family$link(family$correct(mean, residual)) - family$link(mean)
-  spread <- rep(mean(effects^2) + noise / sum(fit$score$information), length(ends))
+  spread <- rep(
+    mean(effects^2) + noise / sum(fit$score$information),
+    length(ends)
+  )
   fit$state <- list(
     effects = effects,
     spread = c(spread, if (!is.null(pairs$layout$twin)) 0),
@@ -72,7 +78,12 @@ matching_shift <- function(pairs, eta) {
   limits <- wanted - rev(range(if (is.null(eta)) 0 else eta))
   shift <- clamp(0, limits[1], limits[2])
   for (iteration in seq_len(trend_control$shift_steps)) {
-    score <- pair_score(pairs, list(), NULL, rep(shift / 2, sum(pairs$layout$size)))
+    score <- pair_score(
+      pairs,
+      list(),
+      NULL,
+      rep(shift / 2, sum(pairs$layout$size))
+    )
     excess <- -sum(score$effects) / 2 / pairs$mass
     fitted <- pairs$mean + excess
     slope <- sum(score$information) / 2 / pairs$mass / family$variance(fitted)
@@ -88,9 +99,9 @@ matching_shift <- function(pairs, eta) {
   shift
 }
 
-# The variance of the scores over what the family gives them, once `used` degrees
-# of freedom are spent. A pair that resembles its mirror says less than two, by
-# their `reciprocity`.
+# The variance of the scores over what the family gives them, once `used`
+# degrees of freedom are spent. A pair that resembles its mirror says less than
+# two, by their `reciprocity`.
 score_dispersion <- function(pairs, score, used) {
   squares <- score$squares[1]
   left <- max(1 - used / pairs$count, 1 - trend_control$most_used)
@@ -98,9 +109,13 @@ score_dispersion <- function(pairs, score, used) {
   mutual <- pairs$mutual
   alike <- 2 * sum(score$residual[mutual[[1]]] * score$residual[mutual[[2]]])
   reciprocity <- clamp(ratio_or_zero(alike, squares), 0, 1)
-  least <- trend_control$least_dispersion * pairs$unexplained * pairs$mass / pairs$count
+  least <- trend_control$least_dispersion *
+    pairs$unexplained *
+    pairs$mass /
+    pairs$count
   list(
-    dispersion = max(2 * spread / sum(score$information), least) * (1 + reciprocity),
+    dispersion = max(2 * spread / sum(score$information), least) *
+      (1 + reciprocity),
     reciprocity = reciprocity
   )
 }
@@ -108,12 +123,24 @@ score_dispersion <- function(pairs, score, used) {
 # Updates the dispersion and the nodes' variances from the score.
 with_noise <- function(fit, pairs) {
   state <- fit$state
-  state[c("dispersion", "reciprocity")] <- score_dispersion(pairs, fit$score, state$used)
+  state[c("dispersion", "reciprocity")] <- score_dispersion(
+    pairs,
+    fit$score,
+    state$used
+  )
   if (!is.null(state$between)) {
     information <- fit$score$information / state$dispersion
-    evidence <- information * state$effects + fit$score$effects / state$dispersion
+    evidence <- information *
+      state$effects +
+      fit$score$effects / state$dispersion
     for (step in 1:2) {
-      state$spread <- update_spread(state$spread, information, evidence, state$between, pairs$layout)
+      state$spread <- update_spread(
+        state$spread,
+        information,
+        evidence,
+        state$between,
+        pairs$layout
+      )
     }
   }
   fit$state <- state
@@ -138,7 +165,10 @@ with_curvature <- function(fit, pairs, learn = FALSE) {
     fit <- with_split(fit, pairs, 1)
   }
   curvature <- trend_curvature(model, fit$state, fit$score, fit$split, layout)
-  covariance <- invert_steadily(with_ridge(curvature$matrix, block_precision(fit$blocks[active])))
+  covariance <- invert_steadily(with_ridge(
+    curvature$matrix,
+    block_precision(fit$blocks[active])
+  ))
   if (learn) {
     learnt <- update_variances(
       fit$blocks[active],
@@ -156,7 +186,8 @@ with_curvature <- function(fit, pairs, learn = FALSE) {
   of_nodes <- sum(fit$state$spread[layout$end] * curvature$nodes$weight$own)
   fit$state$precision <- precision
   fit$state$between <- sum(freedom) - sum(freedom[model$within])
-  fit$state$used <- sum(freedom[model$within]) + max(of_nodes, fit$state$between)
+  fit$state$used <- sum(freedom[model$within]) +
+    max(of_nodes, fit$state$between)
   fit$curvature <- curvature
   fit
 }
@@ -184,7 +215,9 @@ with_steps <- function(fit, pairs, last = FALSE) {
     fit$model$columns
   )
   # The split changes little with small steps, and is costly, so it is kept.
-  stays <- rep(is_active(fit$blocks[active]), lengths(fit$model$columns))[fit$model$within]
+  stays <- rep(is_active(fit$blocks[active]), lengths(fit$model$columns))[
+    fit$model$within
+  ]
   far <- fit$state$distance > trend_control$far * sum(fit$curvature$information)
   if (!any(stays) || (far && pairs$family$name != "gaussian")) {
     fit$split <- NULL

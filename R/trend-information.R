@@ -88,7 +88,10 @@ split_terms <- function(pairs, blocks, score, steps = 1) {
   # All below is for the terms less their means.
   sums <- left <- moments$by_effect - means %o% information
   moments$by_effect <- NULL
-  inverse <- rep(1 / pmax(information, .Machine$double.xmin), each = length(means))
+  inverse <- rep(
+    1 / pmax(information, .Machine$double.xmin),
+    each = length(means)
+  )
   shares <- direction <- 0
   size <- 1
   for (step in seq_len(steps)) {
@@ -108,7 +111,8 @@ split_terms <- function(pairs, blocks, score, steps = 1) {
 
 ratio_or_zero <- function(a, b) replace(a / b, !b > 0, 0)
 
-# The information on all coefficients, given the nodes' `weight` and the `split`.
+# The information on all coefficients, given the nodes' `weight` and the
+# `split`.
 trend_information <- function(model, split, weight, layout) {
   ends <- model$ends
   information <- matrix(0, model$width, model$width)
@@ -130,7 +134,12 @@ trend_information <- function(model, split, weight, layout) {
   }
   between <- function(a, b, weight, others = b$blocks) {
     part <- matrix(0, model$width, model$width)
-    part[b$columns, a$columns] <- design_moments(a$rows, a$blocks, weight, others)$cross
+    part[b$columns, a$columns] <- design_moments(
+      a$rows,
+      a$blocks,
+      weight,
+      others
+    )$cross
     part
   }
   for (k in seq_along(ends)) {

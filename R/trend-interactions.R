@@ -25,7 +25,10 @@ interactions <- list(
 
 # For each end, the features of its strongest smoothed covariates, in order.
 leading_features <- function(variables, fit, pairs) {
-  importance <- variable_importance(fit$blocks[is_active(fit$blocks)], length(variables))
+  importance <- variable_importance(
+    fit$blocks[is_active(fit$blocks)],
+    length(variables)
+  )
   labels <- as.character(block_field(variables, "label"))
   strongest <- order(-signif(importance, 6), labels, method = "radix")
   most <- interactions$covariates[[1 + pairs$bipartite]]
@@ -43,7 +46,9 @@ joint_blocks <- function(features, pairs) {
     own <- utils::head(features[[side[1]]], interactions$leading)
     at_ends <- unique(c(list(side), if (pairs$apart) as.list(side)))
     twos <- if (length(own) > 1) utils::combn(own, 2, simplify = FALSE)
-    lapply(twos, function(two) do.call(c, lapply(at_ends, joint_block, two[[1]], two[[2]])))
+    lapply(twos, function(two) {
+      do.call(c, lapply(at_ends, joint_block, two[[1]], two[[2]]))
+    })
   })
   unlist(unlist(blocks, recursive = FALSE), recursive = FALSE)
 }
@@ -54,19 +59,36 @@ interaction_blocks <- function(features, additive, pairs) {
   bend <- if (diff(range(typical)) > negligible_size) {
     curve_basis(typical, interactions$bend_width)
   }
-  at <- expand.grid(from = seq_along(features[[1]]), to = seq_along(features[[2]]))
+  at <- expand.grid(
+    from = seq_along(features[[1]]),
+    to = seq_along(features[[2]])
+  )
   at <- at[pairs$apart | at$from <= at$to, ]
-  curved <- pmax(at$from, at$to) <= interactions$leading | (at$from == at$to & !pairs$bipartite)
-  across <- Map(product_block, features[[1]][at$from], features[[2]][at$to], curved, MoreArgs = list(!pairs$apart))
-  tilts <- if (!is.null(additive$pairs) && !pairs$bipartite) lapply(features[[1]], tilt_block)
-  c(new_block("own", bend, "bend", role = "bend"), unlist(c(tilts, across), recursive = FALSE))
+  curved <- pmax(at$from, at$to) <= interactions$leading |
+    (at$from == at$to & !pairs$bipartite)
+  across <- Map(
+    product_block,
+    features[[1]][at$from],
+    features[[2]][at$to],
+    curved,
+    MoreArgs = list(!pairs$apart)
+  )
+  tilts <- if (!is.null(additive$pairs) && !pairs$bipartite) {
+    lapply(features[[1]], tilt_block)
+  }
+  c(
+    new_block("own", bend, "bend", role = "bend"),
+    unlist(c(tilts, across), recursive = FALSE)
+  )
 }
 
 # A part of the linear predictor that varies less than this is constant.
 negligible_size <- 1e-6
 
 can_interact <- function(variable, end, bipartite) {
-  values <- if (variable$form == "smooth" && is.null(variable$reported)) variable$values[[end]]
+  values <- if (variable$form == "smooth" && is.null(variable$reported)) {
+    variable$values[[end]]
+  }
   !is.null(values) &&
     min(values) < max(values) &&
     length(variable$levels) <= bipartite * interactions$levels
@@ -79,7 +101,8 @@ node_features <- function(variable, at) {
   feature <- function(basis) list(c(basis, source = 1, variable = at))
   if (!is.null(variable$levels)) {
     basis <- level_basis(length(variable$levels))
-    basis$table <- basis$table - tabulate(values, nrow(basis$table)) / length(values)
+    basis$table <- basis$table -
+      tabulate(values, nrow(basis$table)) / length(values)
     return(list(line = feature(basis), surface = feature(basis)))
   }
   typical <- typical_values(values)
@@ -128,8 +151,17 @@ joint_block <- function(ends, a, b) {
     first = rep(seq_len(counts[1]), counts[2]),
     second = counts[1] + rep(seq_len(counts[2]), each = counts[1])
   )
-  features <- lapply(1:2, function(end) if (end %in% ends) c(a$surface, b$surface))
-  new_block("columns", columns, "joint", role = "features", features = features, ends = ends)
+  features <- lapply(1:2, function(end) {
+    if (end %in% ends) c(a$surface, b$surface)
+  })
+  new_block(
+    "columns",
+    columns,
+    "joint",
+    role = "features",
+    features = features,
+    ends = ends
+  )
 }
 
 # How much each variable moves the linear predictor: the root mean square of its
@@ -138,10 +170,21 @@ joint_block <- function(ends, a, b) {
 variable_importance <- function(blocks, count) {
   squares <- numeric(count)
   for (block in blocks) {
-    at <- c(block[["variable"]], block_field(unlist(block$features, FALSE), "variable"))
+    at <- c(
+      block[["variable"]],
+      block_field(unlist(block$features, FALSE), "variable")
+    )
     if (length(at) > 0 && !isTRUE(block$freedom < supported_freedom)) {
-      effect <- if (is.null(block$table)) block$coefficients else block$coefficients %*% block$table
-      size <- if (is.null(block$table)) sum(effect^2) else mean((effect - mean(effect))^2)
+      effect <- if (is.null(block$table)) {
+        block$coefficients
+      } else {
+        block$coefficients %*% block$table
+      }
+      size <- if (is.null(block$table)) {
+        sum(effect^2)
+      } else {
+        mean((effect - mean(effect))^2)
+      }
       squares[unique(at)] <- squares[unique(at)] + size
     }
   }

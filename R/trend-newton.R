@@ -4,12 +4,18 @@
 # effects' `spread`, and the `precision` of each coefficient's prior.
 
 # Minus the log likelihood as `loss`, and the scores of the `effects` and
-# `coefficients`. With `keep`, also each pair's weighted `residual` and `variance`,
-# each effect's `information`, and the `squares` of the scores, with what the family
-# expects of those.
+# `coefficients`. With `keep`, also each pair's weighted `residual` and
+# `variance`, each effect's `information`, and the `squares` of the scores, with
+# what the family expects of those.
 trend_score <- function(pairs, model, state, keep = FALSE) {
   effects <- node_parts(model, state$coefficients) + state$effects
-  score <- pair_score(pairs, model$pairs, state$coefficients[model$within], effects, keep)
+  score <- pair_score(
+    pairs,
+    model$pairs,
+    state$coefficients[model$within],
+    effects,
+    keep
+  )
   within <- score$coefficients
   score$coefficients <- node_totals(model, score$effects, pairs$layout)
   score$coefficients[model$within] <- within
@@ -50,13 +56,15 @@ trend_curvature <- function(model, state, score, split, layout) {
   )
 }
 
-# The slope in the coefficients once the effects have followed their own `slope`.
+# The slope in the coefficients once the effects have followed their own
+# `slope`.
 profiled_slope <- function(model, curvature, slope, layout) {
   moved <- curvature$information *
     times_coupled(curvature$nodes$posterior, slope$effects, layout)
   profiled <- slope$coefficients - node_totals(model, moved, layout)
   if (length(model$within) > 0) {
-    profiled[model$within] <- profiled[model$within] - curvature$split$shares %*% moved
+    profiled[model$within] <- profiled[model$within] -
+      curvature$split$shares %*% moved
   }
   profiled
 }
@@ -65,15 +73,16 @@ profiled_slope <- function(model, curvature, slope, layout) {
 pull_at_zero <- function(model, state, score, curvature, layout) {
   slope <- list(
     coefficients = score$coefficients / state$dispersion,
-    effects = score$effects / state$dispersion -
+    effects = score$effects /
+      state$dispersion -
       times_coupled(curvature$nodes$prior, state$effects, layout)
   )
   profiled_slope(model, curvature, slope, layout) +
     drop(curvature$matrix %*% state$coefficients)
 }
 
-# The regression between nodes sees each pair twice, so it takes the overall mean
-# to be twice as uncertain as it is.
+# The regression between nodes sees each pair twice, so it takes the overall
+# mean to be twice as uncertain as it is.
 with_mean_once <- function(covariance, curvature, layout) {
   intercepts <- seq_along(layout$size)
   covariance[intercepts, intercepts] <- covariance[intercepts, intercepts] -
@@ -103,7 +112,8 @@ penalised <- function(state, score, curvature, layout) {
     times_coupled(curvature$nodes$prior, state$effects, layout)
   )
   list(
-    loss = score$loss / state$dispersion +
+    loss = score$loss /
+      state$dispersion +
       sum(pull * c(state$coefficients, state$effects)) / 2,
     slope = c(score$coefficients, score$effects) / state$dispersion - pull
   )

@@ -7,8 +7,8 @@ screening <- list(
   enter = 0.06,
   # Candidates are measured together, about this many columns at a time.
   columns = 48,
-  # Among more pairs than this, the information of a term of the pair is judged on
-  # about so many, and as if node effects could mimic none of it. That only
+  # Among more pairs than this, the information of a term of the pair is judged
+  # on about so many, and as if node effects could mimic none of it. That only
   # understates the evidence.
   pairs = 2e5,
   # Each column of the pairs takes a number for each node. Optional ones may
@@ -17,26 +17,38 @@ screening <- list(
   most_entering = 48
 )
 
-# Screens the blocks `of_pairs`, or else those of the nodes, and if any enter, fits
-# the trend again to within `distance`.
+# Screens the blocks `of_pairs`, or else those of the nodes, and if any enter,
+# fits the trend again to within `distance`.
 grow_trend <- function(fit, pairs, of_pairs, distance) {
-  sort <- vapply(fit$blocks, function(block) is.null(block$ends), NA) == of_pairs
+  sort <- vapply(fit$blocks, function(block) is.null(block$ends), NA) ==
+    of_pairs
   present <- fit$blocks[sort & is_active(fit$blocks)]
   optional <- Filter(function(block) block$optional, present)
   room <- if (of_pairs) pair_room(pairs) - sum(block_widths(optional)) else Inf
-  waiting <- which(sort & !is_active(fit$blocks) & block_widths(fit$blocks) <= room)
+  waiting <- which(
+    sort & !is_active(fit$blocks) & block_widths(fit$blocks) <= room
+  )
   if (length(waiting) == 0) {
     return(fit)
   }
   blocks <- fit$blocks[waiting]
   measure <- (if (of_pairs) pair_measure else node_measure)(fit, pairs)
   groups <- split(blocks, cumsum(block_widths(blocks)) %/% screening$columns)
-  evidence <- do.call(c, lapply(unname(groups), function(group) {
-    candidate_evidence(measure(c(present, group)), present, group)
-  }))
-  fit$blocks[waiting] <- Map(replace, blocks, "likelihood", lapply(evidence, `[`, "likelihood"))
+  evidence <- do.call(
+    c,
+    lapply(unname(groups), function(group) {
+      candidate_evidence(measure(c(present, group)), present, group)
+    })
+  )
+  fit$blocks[waiting] <- Map(
+    replace,
+    blocks,
+    "likelihood",
+    lapply(evidence, `[`, "likelihood")
+  )
   blocks <- Map(weigh_block, blocks, evidence, list(learn_priors(fit$blocks)))
-  enters <- block_field(blocks, "freedom") > screening$enter * sqrt(block_widths(blocks))
+  enters <- block_field(blocks, "freedom") >
+    screening$enter * sqrt(block_widths(blocks))
   if (of_pairs) {
     enters <- affordable(blocks, enters, block_field(evidence, "support"), room)
   }
@@ -51,8 +63,8 @@ grow_trend <- function(fit, pairs, of_pairs, distance) {
 # The columns of the pairs that optional blocks may have.
 pair_room <- function(pairs) screening$cells / sum(pairs$layout$size)
 
-# Of the blocks that are `wanted`, those with the most `support` for each column,
-# until they fill the `room` or enough have entered.
+# Of the blocks that are `wanted`, those with the most `support` for each
+# column, until they fill the `room` or enough have entered.
 affordable <- function(blocks, wanted, support, room) {
   widths <- block_widths(blocks)
   strongest <- order(!wanted, -signif(support / sqrt(widths), 6))
@@ -60,14 +72,23 @@ affordable <- function(blocks, wanted, support, room) {
   wanted & after <= room & after - widths < screening$most_entering
 }
 
-# These two return a function of some blocks, which gives their `information` and
-# their `score` at the present fit.
+# These two return a function of some blocks, which gives their `information`
+# and their `score` at the present fit.
 node_measure <- function(fit, pairs) {
   layout <- pairs$layout
   state <- fit$state
-  nodes <- node_matrices(state$spread, fit$score$information / state$dispersion, layout)
-  evidence <- (fit$score$information * state$effects + fit$score$effects) / state$dispersion
-  pull <- times_coupled(nodes$prior, times_coupled(nodes$posterior, evidence, layout), layout)
+  nodes <- node_matrices(
+    state$spread,
+    fit$score$information / state$dispersion,
+    layout
+  )
+  evidence <- (fit$score$information * state$effects + fit$score$effects) /
+    state$dispersion
+  pull <- times_coupled(
+    nodes$prior,
+    times_coupled(nodes$posterior, evidence, layout),
+    layout
+  )
   function(blocks) {
     model <- arrange_blocks(blocks, layout)
     list(
@@ -83,18 +104,29 @@ pair_measure <- function(fit, pairs) {
   information <- if (length(pairs$y) > screening$pairs) {
     thinned_information(pairs, score$variance / dispersion)
   } else {
-    weight <- node_matrices(fit$state$spread, score$information / dispersion, pairs$layout)$weight$own
+    weight <- node_matrices(
+      fit$state$spread,
+      score$information / dispersion,
+      pairs$layout
+    )$weight$own
     function(blocks) {
       split <- split_terms(pairs, blocks, score)
       centred <- split$shares - drop(split$shares %*% weight) / sum(weight)
-      between <- design_moments(list(count = length(weight)), columns_design(centred), weight)
+      between <- design_moments(
+        list(count = length(weight)),
+        columns_design(centred),
+        weight
+      )
       split$within / dispersion + between$cross
     }
   }
   mean <- sum(score$effects) / sum(score$information)
   residual <- (score$residual - mean * score$variance) / dispersion
   function(blocks) {
-    list(information = information(blocks), score = design_totals(pairs, blocks, residual))
+    list(
+      information = information(blocks),
+      score = design_totals(pairs, blocks, residual)
+    )
   }
 }
 
@@ -102,7 +134,12 @@ pair_measure <- function(fit, pairs) {
 thinned_information <- function(pairs, weight) {
   least <- sum(weight) / screening$pairs
   at <- which(pair_lots(pairs) * least < weight)
-  rows <- list(from = pairs$from[at], to = pairs$to[at], size = pairs$size, apart = pairs$apart)
+  rows <- list(
+    from = pairs$from[at],
+    to = pairs$to[at],
+    size = pairs$size,
+    apart = pairs$apart
+  )
   weight <- pmax(weight[at], least)
   function(blocks) {
     blocks <- lapply(blocks, function(block) {
@@ -111,12 +148,15 @@ thinned_information <- function(pairs, weight) {
     })
     totals <- design_totals(rows, blocks, weight)
     cross <- design_moments(rows, blocks, weight, by_effect = FALSE)$cross
-    with_ridge(cross - totals %o% totals / sum(weight), collinear_ridge * diag(cross))
+    with_ridge(
+      cross - totals %o% totals / sum(weight),
+      collinear_ridge * diag(cross)
+    )
   }
 }
 
-# The evidence for each of the `waiting` blocks, were it alone to join those that
-# are `present`. Both are `measured`, in that order.
+# The evidence for each of the `waiting` blocks, were it alone to join those
+# that are `present`. Both are `measured`, in that order.
 candidate_evidence <- function(measured, present, waiting) {
   own <- seq_len(sum(block_widths(present)))
   new <- length(own) + seq_len(sum(block_widths(waiting)))
@@ -125,8 +165,12 @@ candidate_evidence <- function(measured, present, waiting) {
   if (length(own) > 0) {
     precision <- block_precision(present)
     cross <- measured$information[own, new, drop = FALSE]
-    taken <- solve_steadily(with_ridge(measured$information[own, own, drop = FALSE], precision), cross)
-    left <- measured$score[own] - precision * block_field(present, "coefficients")
+    taken <- solve_steadily(
+      with_ridge(measured$information[own, own, drop = FALSE], precision),
+      cross
+    )
+    left <- measured$score[own] -
+      precision * block_field(present, "coefficients")
     information <- information - crossprod(cross, taken)
     score <- score - drop(left %*% taken)
   }

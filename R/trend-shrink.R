@@ -15,7 +15,8 @@ shrinkage <- list(
   # by itself, and the curve of a term that was asked for.
   idle = c(optional = 0.5, wanted = 0.01),
   # Otherwise the log10 of its size has a t distribution, with this centre,
-  # scale and degrees of freedom: about 0.2 on the link scale, but maybe far off.
+  # scale and degrees of freedom: about 0.2 on the link scale, but maybe far
+  # off.
   size = c(-0.7, 0.4, 3),
   # That first prior counts as this many blocks, in this many rounds of EM.
   weight = 3,
@@ -61,7 +62,10 @@ symmetric_eigen <- function(x) {
 learn_priors <- function(blocks) {
   blocks <- Filter(function(block) !is.null(block$likelihood), blocks)
   lapply(split(blocks, block_field(blocks, "kind")), function(blocks) {
-    likelihood <- matrix(block_field(blocks, "likelihood"), ncol = length(blocks))
+    likelihood <- matrix(
+      block_field(blocks, "likelihood"),
+      ncol = length(blocks)
+    )
     prior <- first <- first_prior(blocks[[1]])
     for (round in seq_len(shrinkage$rounds)) {
       counts <- prior * likelihood %*% (1 / colSums(prior * likelihood))
@@ -99,12 +103,13 @@ block_precision <- function(blocks) {
   rep(1 / block_field(blocks, "variance"), block_widths(blocks))
 }
 
-# A variance is left alone if its block's freedom would change by less than this.
+# A variance is left alone if its block's freedom would change by less than
+# this.
 still_freedom <- 0.05
 
 # Sets each block's variance in turn, the best supported last, so that of two
-# that say the same the weaker gives way. `pull` is the score at zero. Returns the
-# `blocks`, and the `covariance` under their new variances.
+# that say the same the weaker gives way. `pull` is the score at zero. Returns
+# the `blocks`, and the `covariance` under their new variances.
 update_variances <- function(blocks, columns, covariance, pull, priors) {
   free <- which(block_field(blocks, "kind") != "fixed")
   estimate <- drop(covariance %*% pull)
@@ -124,7 +129,8 @@ update_variances <- function(blocks, columns, covariance, pull, priors) {
     }
     change <- 1 / blocks[[b]]$variance - before
     gain <- abs(change) / pmax.int(1 + change * own$values, collinear_ridge)
-    reach <- covariance[, at, drop = FALSE] %*% (own$vectors * rep(sqrt(gain), each = length(at)))
+    reach <- covariance[, at, drop = FALSE] %*%
+      (own$vectors * rep(sqrt(gain), each = length(at)))
     estimate <- estimate - sign(change) * drop(reach %*% (sqrt(gain) * rotated))
     covariance <- covariance - sign(change) * tcrossprod(reach)
   }

@@ -1,15 +1,17 @@
 # The uncertainty of a fitted trend, and its predictions for nodes held out.
 
 # For the terms of the pair, less what node effects can mimic: each node's
-# `score`, and each column's design `effect`. That is how much larger its score's
-# variance is than the model says, when any two pairs that share a node may be
-# dependent. It is taken over whole blocks, and is at least 1.
+# `score`, the same `by_node` with a node's two ends together, and each column's
+# design `effect`. That is how much larger its score's variance is than the
+# model says, when any two pairs that share a node may be dependent. It is taken
+# over whole blocks, and is at least 1.
 clustered_scores <- function(fit, pairs) {
   blocks <- fit$model$pairs
   shares <- fit$curvature$split$shares
   residual <- fit$score$residual / fit$state$dispersion
   mimicked <- function(weight) {
-    shares * rep(effect_sums(pairs, weight), each = nrow(shares)) +
+    shares *
+      rep(effect_sums(pairs, weight), each = nrow(shares)) +
       partner_sums(pairs, weight, shares)
   }
   score <- design_moments(pairs, blocks, residual, cross = FALSE)$by_effect -
@@ -20,14 +22,18 @@ clustered_scores <- function(fit, pairs) {
   own <- own * (1 + fit$state$reciprocity)
   twin <- pairs$layout$twin
   by_node <- if (is.null(twin)) {
-    rowSums(score^2)
+    score
   } else {
-    rowSums((score + score[, twin, drop = FALSE])^2) / 2
+    (score + score[, twin, drop = FALSE]) / sqrt(2)
   }
   block <- rep(seq_along(blocks), block_widths(blocks))
-  effect <- rowsum(pmax(by_node - own, own), block) /
+  effect <- rowsum(pmax(rowSums(by_node^2) - own, own), block) /
     rowsum(diag(fit$curvature$split$within), block)
-  list(score = score, effect = pmax(effect, 1, na.rm = TRUE)[block])
+  list(
+    score = score,
+    by_node = by_node,
+    effect = pmax(effect, 1, na.rm = TRUE)[block]
+  )
 }
 
 # Returns list(total, pair): the coefficients' posterior covariance, widened by
@@ -55,6 +61,20 @@ trend_covariances <- function(fit, pairs, clustered) {
   list(total = total, pair = pair)
 }
 
+# The variances of some `contrasts`, which are columns, from each node's own
+# pull on them. They are never below the model's.
+sandwich_variances <- function(fit, contrasts) {
+  pull <- fit$curvature$covariance %*% contrasts
+  model <- colSums(contrasts * pull)
+  if (is.null(fit$clustered)) {
+    return(model)
+  }
+  pull <- pull[fit$model$within, , drop = FALSE]
+  # Every pair is in the scores of two nodes.
+  expected <- 2 * colSums(pull * fit$curvature$split$within %*% pull)
+  model + pmax(colSums(crossprod(fit$clustered$by_node, pull)^2) - expected, 0)
+}
+
 # How the linear predictor of each pair changes when the folds of its two nodes
 # are held out. That is one Newton step from the whole fit for each fold, which
 # is enough for tuning.
@@ -75,7 +95,8 @@ held_out_change <- function(fit, pairs, clustered, fold) {
     if (!is.null(clustered)) {
       # A pair's own noise is in the scores of both its nodes.
       once <- clustered$effect / (clustered$effect + 1)
-      lost[model$within] <- split$shares %*% (pull * gone) +
+      lost[model$within] <- split$shares %*%
+        (pull * gone) +
         once * clustered$score %*% gone
     }
     weight <- lapply(curvature$nodes$weight, `*`, !gone)
@@ -92,8 +113,8 @@ held_out_change <- function(fit, pairs, clustered, fold) {
   )
 }
 
-# Of all that the trend's terms do to the outcomes, the `noise_share` that chance
-# would give; and of their degrees of freedom, the `interaction_share`.
+# Of all that the trend's terms do to the outcomes, the `noise_share` that
+# chance would give; and of their degrees of freedom, the `interaction_share`.
 freedom_shares <- function(fit, pairs) {
   state <- fit$state
   blocks <- fit$stage$blocks
@@ -101,11 +122,20 @@ freedom_shares <- function(fit, pairs) {
   level <- seq_along(pairs$layout$size)
   pull <- drop(information %*% state$coefficients)
   signal <- sum(pull * state$coefficients) -
-    sum(pull[level] * solve_steadily(information[level, level, drop = FALSE], pull[level]))
+    sum(
+      pull[level] *
+        solve_steadily(information[level, level, drop = FALSE], pull[level])
+    )
   freedom <- (1 - state$precision * diag(fit$curvature$covariance))[-level]
-  beyond <- rep(block_field(blocks, "kind") %in% interaction_kinds, block_widths(blocks))
+  beyond <- rep(
+    block_field(blocks, "kind") %in% interaction_kinds,
+    block_widths(blocks)
+  )
   list(
     noise_share = ratio_or_zero(sum(freedom), max(signal, 0) + sum(freedom)),
-    interaction_share = ratio_or_zero(sum(freedom[beyond[-level]]), sum(freedom) + 1)
+    interaction_share = ratio_or_zero(
+      sum(freedom[beyond[-level]]),
+      sum(freedom) + 1
+    )
   )
 }

@@ -21,9 +21,16 @@ fit_trend <- function(pairs, variables, fold = NULL) {
   fit <- finish_stage(fit, pairs)
   trend <- fit$stage
   trend$additive <- fit$additive
-  trend[c("effects", "spread", "dispersion", "reciprocity")] <-
-    fit$state[c("effects", "spread", "dispersion", "reciprocity")]
-  trend$importance <- variable_importance(fit$blocks[is_active(fit$blocks)], length(variables))
+  trend[c("effects", "spread", "dispersion", "reciprocity")] <- fit$state[c(
+    "effects",
+    "spread",
+    "dispersion",
+    "reciprocity"
+  )]
+  trend$importance <- variable_importance(
+    fit$blocks[is_active(fit$blocks)],
+    length(variables)
+  )
   trend <- c(trend, freedom_shares(fit, pairs))
   eta <- model_predictor(pairs, fit$model, fit$state$coefficients, pairs$offset)
   fit$score <- fit$blocks <- NULL
@@ -50,9 +57,14 @@ trend_pairs <- function(pairs, variables) {
   pairs
 }
 
-# Blocks of the nodes go first, or those of the pairs would enter in their place.
+# Blocks of the nodes go first, or those of the pairs would enter in their
+# place.
 fit_additive <- function(pairs, variables) {
-  blocks <- bind_blocks(additive_blocks(variables, pairs), variables, pairs$size)
+  blocks <- bind_blocks(
+    additive_blocks(variables, pairs),
+    variables,
+    pairs$size
+  )
   rough <- trend_control$rough
   fit <- settle(start_fit(pairs, blocks), pairs, rough, FALSE)
   fit <- grow_trend(fit, pairs, FALSE, Inf)
@@ -65,7 +77,9 @@ fit_additive <- function(pairs, variables) {
 # Converges, and adds the `stage` as a fit keeps it.
 finish_stage <- function(fit, pairs) {
   fit <- finish(settle(fit, pairs, trend_control$settled, TRUE), pairs)
-  fit$clustered <- if (length(fit$model$within) > 0) clustered_scores(fit, pairs)
+  fit$clustered <- if (length(fit$model$within) > 0) {
+    clustered_scores(fit, pairs)
+  }
   fit$stage <- list(
     blocks = unbind_blocks(fit$blocks[is_active(fit$blocks)]),
     coefficients = fit$state$coefficients,
@@ -76,13 +90,22 @@ finish_stage <- function(fit, pairs) {
 
 with_interactions <- function(fit, pairs, variables) {
   active <- fit$blocks[is_active(fit$blocks)]
-  additive <- list(blocks = unbind_blocks(active), coefficients = fit$state$coefficients)
+  additive <- list(
+    blocks = unbind_blocks(active),
+    coefficients = fit$state$coefficients
+  )
   parts <- additive_parts(pairs, fit$model, additive)
   weight <- fit$score$variance
   additive$centre <- sum(weight * parts$pairs) / sum(weight)
-  additive$spread <- sqrt(sum(weight * (parts$pairs - additive$centre)^2) / sum(weight))
+  additive$spread <- sqrt(
+    sum(weight * (parts$pairs - additive$centre)^2) / sum(weight)
+  )
   parts$pairs <- standard_tilt(parts$pairs, additive)
-  more <- interaction_blocks(leading_features(variables, fit, pairs), parts, pairs)
+  more <- interaction_blocks(
+    leading_features(variables, fit, pairs),
+    parts,
+    pairs
+  )
   fit$blocks <- c(fit$blocks, bind_blocks(more, variables, pairs$size, parts))
   fit <- grow_trend(fit, pairs, TRUE, trend_control$rough)
   kinds <- block_field(fit$blocks[is_active(fit$blocks)], "kind")
@@ -200,8 +223,19 @@ bound_model <- function(trend, variables, rows) {
 }
 
 # The linear predictor with no node effects, at `rows` whose ends are apart.
-trend_predictor <- function(trend, variables, rows, family, model = bound_model(trend, variables, rows)) {
-  model_predictor(rows, model, trend$coefficients, trend_offset(variables, rows, family))
+trend_predictor <- function(
+  trend,
+  variables,
+  rows,
+  family,
+  model = bound_model(trend, variables, rows)
+) {
+  model_predictor(
+    rows,
+    model,
+    trend$coefficients,
+    trend_offset(variables, rows, family)
+  )
 }
 
 # The mean at some pairs of new nodes as `fit`, and for `errors` its variances
@@ -212,11 +246,15 @@ predict_trend <- function(trend, variables, rows, family, errors) {
   mean_at <- function(eta) family$inverse(for_new_nodes(trend, eta))
   result <- list(fit = mean_at(eta))
   if (errors) {
-    slope <- family$variance(result$fit) * (for_new_nodes(trend, eta + 0.5) - for_new_nodes(trend, eta - 0.5))
+    slope <- family$variance(result$fit) *
+      (for_new_nodes(trend, eta + 0.5) - for_new_nodes(trend, eta - 0.5))
     variances <- lapply(trend$covariance, function(covariance) {
       slope^2 * predictor_variance(rows, model, covariance)
     })
-    result[c("pair", "total")] <- list(do.call(pmin, variances), variances$total)
+    result[c("pair", "total")] <- list(
+      do.call(pmin, variances),
+      variances$total
+    )
   }
   result
 }

@@ -173,7 +173,9 @@ drop_covariates <- function(settings, numeric, loss) {
 }
 
 # A first bandwidth for `n` rows of `d` numbers, in standard deviations.
-first_width <- function(d, n, kernel) 3 * n^(-1 / (4 + d)) * kernel_reach(kernel)
+first_width <- function(d, n, kernel) {
+  3 * n^(-1 / (4 + d)) * kernel_reach(kernel)
+}
 
 # The Gaussian kernel is as wide as the others at this share of their bandwidth.
 kernel_reach <- function(kernel) if (kernel == "gaussian") 0.4 else 1

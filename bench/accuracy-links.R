@@ -15,5 +15,17 @@ score_task <- function(task) {
 }
 
 invisible(score_method(ours, node_splits(tuning_tasks[[1]]())[1]))
-report_tasks("Networks on which constants were chosen", tuning_tasks, score_task, names(peers), timed)
-report_tasks("Networks that chose nothing", further_tasks, score_task, names(peers), timed)
+report_tasks(
+  "Networks on which constants were chosen",
+  tuning_tasks,
+  score_task,
+  names(peers),
+  timed
+)
+report_tasks(
+  "Networks that chose nothing",
+  further_tasks,
+  score_task,
+  names(peers),
+  timed
+)

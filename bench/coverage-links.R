@@ -10,7 +10,9 @@ sizes <- data.frame(
 heading("Links: coverage", sprintf("n = %d, d = %d", sizes$n, sizes$d))
 scores <- parallel::mclapply(
   link_cases,
-  function(case) mapply(score_case, list(case), sizes$n, sizes$d, sizes$networks, 500),
+  function(case) {
+    mapply(score_case, list(case), sizes$n, sizes$d, sizes$networks, 500)
+  },
   mc.cores = 2,
   mc.preschedule = FALSE
 )

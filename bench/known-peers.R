@@ -27,12 +27,19 @@ task_matrix <- function(task, values, absent = NA) {
 peer_amen <- function(train, test) {
   both <- replace(train, "pairs", list(rbind(train$pairs, test$pairs)))
   rows <- stack_pairs(both)
-  dyadic <- setdiff(feature_names(rows), grep("^[ab][.]", names(rows), value = TRUE))
-  terms <- sapply(rows[dyadic], function(x) task_matrix(both, c(scale(x)), 0), simplify = "array")
+  dyadic <- setdiff(
+    feature_names(rows),
+    grep("^[ab][.]", names(rows), value = TRUE)
+  )
+  terms <- sapply(
+    rows[dyadic],
+    function(x) task_matrix(both, c(scale(x)), 0),
+    simplify = "array"
+  )
   nodes <- scale(model.matrix(~., train$nodes[[1]])[, -1, drop = FALSE])
   flows <- train$loss == "poisson"
   y <- task_matrix(train, if (flows) log1p(train$pairs$y) else train$pairs$y)
-  mean <- amen::ame(
+  fit <- amen::ame(
     y,
     terms,
     nodes,
@@ -49,13 +56,14 @@ peer_amen <- function(train, test) {
   )
   at <- cbind(test$pairs$from, test$pairs$to)
   if (train$loss == "log") {
-    return(pnorm(mean$EZ[at]))
+    # The mean of 200 draws, with half a draw more at the overall share.
+    return((200 * fit$YPM[at] + 0.5 * mean(y, na.rm = TRUE)) / 200.5)
   }
   if (!flows) {
-    return(mean$EZ[at])
+    return(fit$YPM[at])
   }
-  scaled <- sum(expm1(y), na.rm = TRUE) / sum(exp(mean$EZ[!is.na(y)]))
-  scaled * exp(mean$EZ[at])
+  scaled <- sum(expm1(y), na.rm = TRUE) / sum(exp(fit$YPM[!is.na(y)]))
+  scaled * exp(fit$YPM[at])
 }
 
 # The degrees, shared neighbours and mirror pair that `known` shows of `task`.
@@ -67,21 +75,41 @@ network_features <- function(task, known) {
   if (length(task$nodes) == 2) {
     return(cbind(features, (tcrossprod(linked) %*% linked)[at]))
   }
-  cbind(features, crossprod(linked | t(linked))[at], if (task$directed) t(y)[at])
+  cbind(
+    features,
+    crossprod(linked | t(linked))[at],
+    if (task$directed) t(y)[at]
+  )
 }
 
 peer_boosted <- function(train, test) {
   part <- function(kept) replace(train, "pairs", list(train$pairs[kept, ]))
   features <- function(task, known) {
     rows <- stack_pairs(task)
-    unname(cbind(data.matrix(rows[feature_names(rows)]), network_features(task, known)))
+    unname(cbind(
+      data.matrix(rows[feature_names(rows)]),
+      network_features(task, known)
+    ))
   }
   set.seed(1)
   fold <- sample(10, nrow(train$pairs), TRUE)
-  x <- do.call(rbind, lapply(1:10, function(k) features(part(fold == k), part(fold != k))))
+  x <- do.call(
+    rbind,
+    lapply(1:10, function(k) features(part(fold == k), part(fold != k)))
+  )
   y <- train$pairs$y[order(fold)]
   settings <- boost_settings(train, 12)
   data <- function() lightgbm::lgb.Dataset(x, label = y)
-  rounds <- lightgbm::lgb.cv(settings, data(), 1000, 3, early_stopping_rounds = 30, verbose = -1)$best_iter
-  predict(lightgbm::lgb.train(settings, data(), rounds, verbose = -1), features(test, train))
+  rounds <- lightgbm::lgb.cv(
+    settings,
+    data(),
+    1000,
+    3,
+    early_stopping_rounds = 30,
+    verbose = -1
+  )$best_iter
+  predict(
+    lightgbm::lgb.train(settings, data(), rounds, verbose = -1),
+    features(test, train)
+  )
 }

@@ -9,7 +9,9 @@ link_means <- list(
   rare = function(x, y) 0.08 * rowMeans(x * y),
   uneven = function(x, y) 0.1 + 0.8 * bend(x) * rowMeans(y),
   counts = function(x, y) 4 * (0.1 + bend(x) * bend(y))^2,
-  additive = function(x, y) plogis(bend(x) + bend(y) - 1 - 2 * abs(x[, 1] - y[, 1])),
+  additive = function(x, y) {
+    plogis(bend(x) + bend(y) - 1 - 2 * abs(x[, 1] - y[, 1]))
+  },
   near = function(x, y) {
     (0.2 + 0.6 * rowMeans(x * y)) * exp(-4 * abs(x[, 1] - y[, 1]))
   }
@@ -53,15 +55,22 @@ draw_design <- function(
     list(x = matrix(runif(n * (d + idle)), n), effect = rnorm(n, 0, node_sd))
   })
   ends <- rep_len(sides, 2)
-  active <- function(x, rows = TRUE) as.matrix(x)[rows, seq_len(d), drop = FALSE]
-  mean_of <- function(from, to) f(active(ends[[1]]$x, from), active(ends[[2]]$x, to))
+  active <- function(x, rows = TRUE) {
+    as.matrix(x)[rows, seq_len(d), drop = FALSE]
+  }
+  mean_of <- function(from, to) {
+    f(active(ends[[1]]$x, from), active(ends[[2]]$x, to))
+  }
   effect_of <- function(from, to) ends[[1]]$effect[from] + ends[[2]]$effect[to]
   thinned <- n > most_dense && family != "gaussian"
   drawn <- if (thinned) {
     draw_events(n, mean_of, ends, family, kind)
   } else {
     draw_pairs(n, kind, unobserved, function(from, to) {
-      draw_outcomes(with_effects(mean_of(from, to), effect_of(from, to), family), family)
+      draw_outcomes(
+        with_effects(mean_of(from, to), effect_of(from, to), family),
+        family
+      )
     })
   }
   effects <- sqrt(2) * node_sd * qnorm(ppoints(if (node_sd > 0) 200 else 1))
@@ -117,7 +126,11 @@ draw_events <- function(n, mean_of, ends, family, kind) {
   to <- sample(n, count, TRUE, weights[[2]])
   pairs <- data.frame(from, to, y = 1)[runif(count) < mean_of(from, to) / top, ]
   if (family == "binomial") {
-    ends <- if (orders == 2) list(do.call(pmin, pairs[1:2]), do.call(pmax, pairs[1:2])) else pairs
+    ends <- if (orders == 2) {
+      list(do.call(pmin, pairs[1:2]), do.call(pmax, pairs[1:2]))
+    } else {
+      pairs
+    }
     pairs <- pairs[!duplicated(ends[[1]] + n * as.double(ends[[2]])), ]
   }
   list(network = as_network(pairs, kind, "zero"), rate = rate)
@@ -126,7 +139,10 @@ draw_events <- function(n, mean_of, ends, family, kind) {
 fit_design <- function(design, terms = NULL, ...) {
   bipartite <- !is.data.frame(design$nodes)
   names <- names(if (bipartite) design$nodes[[1]] else design$nodes)
-  right <- paste(rep(paste(names, collapse = " + "), 1 + bipartite), collapse = " | ")
+  right <- paste(
+    rep(paste(names, collapse = " + "), 1 + bipartite),
+    collapse = " | "
+  )
   link_smooth(reformulate(c(right, terms), "design$network"), design$nodes, ...)
 }
 
@@ -142,8 +158,16 @@ design_queries <- function(d) {
 # The share of intervals that cover, their mean width, and the squared error.
 score_design <- function(design, fit, queries) {
   at <- expand.grid(seq_len(nrow(queries)), seq_len(nrow(queries)))
-  truth <- design$truth(queries[at[[1]], , drop = FALSE], queries[at[[2]], , drop = FALSE])
-  got <- suppressWarnings(predict(fit, queries, queries, interval = "confidence"))
+  truth <- design$truth(
+    queries[at[[1]], , drop = FALSE],
+    queries[at[[2]], , drop = FALSE]
+  )
+  got <- suppressWarnings(predict(
+    fit,
+    queries,
+    queries,
+    interval = "confidence"
+  ))
   c(
     covers = mean(got$lwr <= truth & truth <= got$upr, na.rm = TRUE),
     width = mean(got$upr - got$lwr, na.rm = TRUE),
@@ -159,10 +183,18 @@ link_cases <- with(
     "Bernoulli, 2% linked" = list(f = rare),
     "Bernoulli, node effects" = list(f = product, node_sd = 0.5),
     "Gaussian" = list(f = wave, family = "gaussian"),
-    "Gaussian, node effects" = list(f = wave, family = "gaussian", node_sd = 0.25),
+    "Gaussian, node effects" = list(
+      f = wave,
+      family = "gaussian",
+      node_sd = 0.25
+    ),
     "Directed" = list(f = uneven, kind = "directed"),
     "A third unobserved" = list(f = product, unobserved = 1 / 3),
-    "Counts, node effects" = list(f = counts, family = "poisson", node_sd = 0.4),
+    "Counts, node effects" = list(
+      f = counts,
+      family = "poisson",
+      node_sd = 0.4
+    ),
     "Bipartite" = list(f = uneven, kind = "bipartite", node_sd = 0.3),
     "Additive in the logit" = list(f = additive),
     "A term of the pair" = list(f = near, node_sd = 0.3, terms = "gap(x1)")
@@ -175,7 +207,10 @@ score_case <- function(case, n, d, networks, seed, ...) {
     seq_len(networks),
     function(network) {
       set.seed(seed + 1000 * network + n + d)
-      design <- do.call(draw_design, c(list(n, d), case[names(case) != "terms"]))
+      design <- do.call(
+        draw_design,
+        c(list(n, d), case[names(case) != "terms"])
+      )
       queries <- design_queries(d)
       score_design(design, fit_design(design, case$terms, ...), queries)
     },

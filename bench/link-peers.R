@@ -87,7 +87,10 @@ peer_tensor <- function(train, test) {
       train$nodes[[1]]
     ))
   }
-  others <- setdiff(feature_names(rows), outer(c("a.", "b.", "c."), paired, paste0))
+  others <- setdiff(
+    feature_names(rows),
+    outer(c("a.", "b.", "c."), paired, paste0)
+  )
   terms <- c(
     sprintf("te(a.%s, b.%s, k = 5)", paired, paired),
     smooth_terms(rows, others)
@@ -101,7 +104,11 @@ peer_node_effects <- function(train, test) {
   rows[c("from", "to")] <- lapply(rows[c("from", "to")], factor)
   effects <- c("s(from)", "s(to)")
   terms <- smooth_terms(rows, feature_names(rows))
-  fit <- fit_bam(c(terms, "s(from, bs = 're')", "s(to, bs = 're')"), train, rows)
+  fit <- fit_bam(
+    c(terms, "s(from, bs = 're')", "s(to, bs = 're')"),
+    train,
+    rows
+  )
   new <- stack_pairs(test)
   new[c("from", "to")] <- rows[1, c("from", "to")]
   eta <- c(predict(fit, new, exclude = effects))
@@ -180,14 +187,21 @@ score_method <- function(method, splits) {
 
 # A table of what `score()` gives on each task: a column for us and each peer.
 report_tasks <- function(title, tasks, score, peers, timed) {
-  heading(title, c("Ours", peers, "Ours / best", "Ours (s)", paste("Speed,", timed)))
-  ratios <- vapply(names(tasks), function(name) {
-    scores <- score(tasks[[name]]())
-    ratio <- scores[1, 1] / min(scores[1, -1], na.rm = TRUE)
-    speed <- scores[2, timed] / scores[2, 1]
-    report(name, scores[1, ], ratio, scores[2, 1], speed)
-    c(ratio, speed)
-  }, numeric(1 + length(timed)))
+  heading(
+    title,
+    c("Ours", peers, "Ours / best", "Ours (s)", paste("Speed,", timed))
+  )
+  ratios <- vapply(
+    names(tasks),
+    function(name) {
+      scores <- score(tasks[[name]]())
+      ratio <- scores[1, 1] / min(scores[1, -1], na.rm = TRUE)
+      speed <- scores[2, timed] / scores[2, 1]
+      report(name, scores[1, ], ratio, scores[2, 1], speed)
+      c(ratio, speed)
+    },
+    numeric(1 + length(timed))
+  )
   means <- exp(rowMeans(log(rbind(ratios)), na.rm = TRUE))
   cat("\nGeometric means of the ratios:", signif(means, 3), "\n")
 }

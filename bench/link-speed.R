@@ -8,18 +8,27 @@ for (n in c(300, 1000)) {
   for (d in 1:2) {
     net <- dense_network(n, d)
     at <- which(row(net$y) != col(net$y), arr.ind = TRUE)
-    rows <- data.frame(y = net$y[at], a = net$nodes[at[, 1], ], b = net$nodes[at[, 2], ])
+    rows <- data.frame(
+      y = net$y[at],
+      a = net$nodes[at[, 1], ],
+      b = net$nodes[at[, 2], ]
+    )
     ends <- matrix(names(rows)[-1], d)
     formula <- reformulate(sprintf("te(%s, %s)", ends[, 1], ends[, 2]), "y")
     compare(
       sprintf("n = %d, d = %d", n, d),
       function() link_smooth(net$y ~ ., net$nodes),
-      function() mgcv::bam(formula, binomial, rows, discrete = TRUE, nthreads = 2)
+      function() {
+        mgcv::bam(formula, binomial, rows, discrete = TRUE, nthreads = 2)
+      }
     )
   }
 }
 
-heading("200 nodes, two covariates that matter", c("Ten (s)", "Fifty (s)", "Ratio"))
+heading(
+  "200 nodes, two covariates that matter",
+  c("Ten (s)", "Fifty (s)", "Ratio")
+)
 design <- draw_design(200, 2, link_means$wave, node_sd = 0.3, idle = 48)
 compare(
   "Covariates",
@@ -27,7 +36,10 @@ compare(
   function() link_smooth(design$network ~ ., design$nodes)
 )
 
-heading("Sparse networks with ten links for each node", c("Fit (s)", "Predict (s)", "Peak MB"))
+heading(
+  "Sparse networks with ten links for each node",
+  c("Fit (s)", "Predict (s)", "Peak MB")
+)
 for (n in c(5e4, 1e6)) {
   net <- sparse_links(n, 10 * n)
   every <- n < 1e6
@@ -35,9 +47,15 @@ for (n in c(5e4, 1e6)) {
     sprintf("%d nodes, %s", n, if (every) "all links" else "100,000 pairs"),
     in_new_process(
       function(peak, links, nodes, every) {
-        pairs <- if (every) links else matrix(sample.int(nrow(nodes), 2e5, TRUE), ncol = 2)
+        pairs <- if (every) {
+          links
+        } else {
+          matrix(sample.int(nrow(nodes), 2e5, TRUE), ncol = 2)
+        }
         c(
-          system.time(fit <- link_smooth(dyads(links, directed = FALSE) ~ ., nodes))[[3]],
+          system.time(
+            fit <- link_smooth(dyads(links, directed = FALSE) ~ ., nodes)
+          )[[3]],
           system.time(predict(fit, pairs = pairs))[[3]],
           peak()
         )

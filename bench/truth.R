@@ -4,8 +4,12 @@ source("bench/link-designs.R", local = TRUE)
 
 # Two covariates matter.
 surface <- function(x, y) {
-  0.8 * (sin(4 * x[, 1]) + sin(4 * y[, 1])) + x[, 2] + y[, 2] -
-    abs(x[, 2] - y[, 2]) - 2
+  0.8 *
+    (sin(4 * x[, 1]) + sin(4 * y[, 1])) +
+    x[, 2] +
+    y[, 2] -
+    abs(x[, 2] - y[, 2]) -
+    2
 }
 inverses <- list(gaussian = identity, binomial = plogis, poisson = exp)
 
@@ -27,7 +31,9 @@ one_size <- function(n, family, seed) {
     relative_error(design, fit_design(design, family = family), queries)
   }
   errors <- lapply(list(1:2, 1:12, 12:1)[seq_len(2 + (seed == 1))], error)
-  moved <- if (seed == 1) attr(errors[[3]], "fitted") / attr(errors[[2]], "fitted") - 1
+  moved <- if (seed == 1) {
+    attr(errors[[3]], "fitted") / attr(errors[[2]], "fitted") - 1
+  }
   c(errors[[1]], errors[[2]], max(abs(c(moved, 0))))
 }
 
@@ -35,10 +41,16 @@ heading(
   "Relative root mean squared error",
   c("Two covariates", "And ten idle", "Ratio", "Change when reversed")
 )
-cases <- expand.grid(size = 1:4, family = names(inverses), stringsAsFactors = FALSE)
+cases <- expand.grid(
+  size = 1:4,
+  family = names(inverses),
+  stringsAsFactors = FALSE
+)
 nodes <- c(100, 1000, 2e4, 2e5)[cases$size]
 results <- parallel::mcMap(
-  function(n, family, networks) vapply(seq_len(networks), one_size, numeric(3), n = n, family = family),
+  function(n, family, networks) {
+    vapply(seq_len(networks), one_size, numeric(3), n = n, family = family)
+  },
   nodes,
   cases$family,
   c(12, 3, 1, 1)[cases$size],
@@ -47,5 +59,10 @@ results <- parallel::mcMap(
 )
 for (k in seq_along(results)) {
   errors <- sqrt(rowMeans(results[[k]][1:2, , drop = FALSE]))
-  report(sprintf("%s, %d nodes", cases$family[k], nodes[k]), errors, errors[2] / errors[1], round(max(results[[k]][3, ]), 7))
+  report(
+    sprintf("%s, %d nodes", cases$family[k], nodes[k]),
+    errors,
+    errors[2] / errors[1],
+    round(max(results[[k]][3, ]), 7)
+  )
 }

@@ -2,7 +2,7 @@
 % Please edit documentation in R/link-smooth.R
 \name{link_smooth}
 \alias{link_smooth}
-\title{Kernel regression of a pair's outcome on its nodes' covariates}
+\title{Regression of a pair's outcome on its nodes' covariates}
 \usage{
 link_smooth(
   formula,
@@ -56,22 +56,33 @@ its ids are row numbers). For a bipartite network, one value or two.}
 setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}. A dropped node takes its pairs along.}
+
+\item{family}{\code{gaussian}, \code{binomial} or \code{poisson}, as a name, a function or an
+object. The dispersion is estimated, so flows need not be whole, and
+proportions are welcome. The default is binomial for an outcome with two
+values, poisson for one that is never negative and has a skewness above 3,
+and otherwise gaussian.}
+
+\item{trend}{Fit a trend? By default there is one if the fit is tuned, or the
+formula has terms that need it. \code{FALSE} gives the plain smoother.}
 }
 \value{
 A fit with methods for \link[=predict.link_smooth]{predict()}, \code{fitted()},
-\code{residuals()}, \code{summary()}, \code{nobs()}, \code{update()} and
-\link[=plot.linksmooth_fit]{plot()}. \verb{$bandwidth}, \verb{$degree} and \verb{$tuning} are
-its settings, and \verb{$cv} is the path of the search.
+\code{residuals()}, \code{summary()}, \code{nobs()}, \code{update()},
+\link[=coef.link_smooth]{coef()}, \link[=drop1.link_smooth]{drop1()},
+\link[=simulate.link_smooth]{simulate()} and \link[=plot.linksmooth_fit]{plot()}.
+\verb{$tuning} holds its settings. \verb{$bandwidth} and \verb{$degree} are those of the
+plain smoother, and \verb{$cv} is the path of their search.
 }
 \description{
-Estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')} by Okuno and
-Yano's smoother. Name the \code{bandwidth} and you get their equation (1). Leave
-it out, and the scale, the degree and a bandwidth for each covariate are
-tuned by leaving both nodes of each pair out.
+Estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')}. Name the
+\code{bandwidth} and you get Okuno and Yano's smoother, their equation (1). Leave
+it out and you get a smooth trend with an effect for each node, corrected by
+their smoother and blended with it, all tuned on held-out nodes.
 }
 \details{
 With \eqn{a_i = K_h(x - X_i)} and \eqn{b_j = K_h(x' - X_j)}, and sums over
-the \eqn{N} observed ordered pairs of different nodes, the estimate is
+the \eqn{N} observed ordered pairs of different nodes, their estimate is
 \deqn{\frac{\sum a_i b_j Y_{ij} + \lambda \sum Y_{ij}}
   {\sum a_i b_j + \lambda N}.}
 \code{vignette("methods", package = "linksmooth")} has the rest.
@@ -103,19 +114,25 @@ A matrix or graph defines the set of nodes, and its order is kept. With a
 table of pairs, every row of \code{data} is a node, linked or not.
 }
 
-\section{Terms of the pair}{
-A product kernel flattens ridges, such as the many links between nodes that
-are close to each other. These terms restore them:
+\section{Terms}{
+A plain covariate is smoothed over, and has a curve in the trend at each end.
+The trend also tries its \code{gap()} or \code{same()}, and shrinks away what is idle.
+These further terms are in the trend alone:
 \itemize{
-\item \code{gap(x)}, the absolute difference between the two nodes;
-\item \code{same(x)}, whether they agree;
-\item \code{great_circle(lon, lat)}, their distance in km, from degrees;
-\item \code{pair(z)}, evaluated in the table of pairs, and for new nodes in further
-columns of \code{pairs}.
+\item \code{gap(x)} is the absolute difference between the two nodes.
+\item \code{same(x)} says whether they agree.
+\item \code{great_circle(lon, lat)} is their distance in km, from degrees.
+\item \code{pair(z)} is a column of the table of pairs, or a matrix or \code{dist}. For new
+nodes, give it in further columns of \code{pairs}.
+\item \code{from(x)} and \code{to(x)} act at one end of a directed network.
+\item \code{linear(term)} has one unshrunk coefficient, such as an elasticity. On a
+directed network, \code{linear(x)} has one at each end.
+\item \code{offset(pair(z))}, \code{offset(from(x))} and \code{offset(to(x))} have the
+coefficient 1, on the scale of the link.
 }
 
-They enter a second stage: a logistic or linear regression on the
-leave-nodes-out smooth, with a natural spline for each continuous term.
+On a bipartite network, a term that compares two nodes needs its columns in
+both tables.
 }
 
 \examples{
@@ -135,4 +152,7 @@ predict(fit, pairs = data.frame(from = "BOS", to = c("JFK", "MIA")))
 \references{
 Okuno, A. and Yano, K. Dependence of variance on covariate design
 in nonparametric link regression. \emph{Statistics and Probability Letters}.
+}
+\seealso{
+\code{\link[=link_top]{link_top()}}, \code{\link[=link_cv]{link_cv()}} and \code{\link[=link_change]{link_change()}}.
 }

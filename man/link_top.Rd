@@ -38,8 +38,10 @@ to the lowest id. A node with too few candidates has fewer than \code{k} rows.
 \link[=predict.link_smooth]{predict()} would, without ever holding all the pairs.
 }
 \details{
-Among the known nodes of a sparse network, most candidates are ruled out by a
-bound and never scored. Otherwise the time grows with the number of pairs.
+Among the known nodes of a sparse network, a bound rules out most candidates
+unscored, provided that the terms which compare two nodes are weak beside the
+nodes' own effects. Otherwise every pair is scored, at a few million pairs a
+second.
 }
 \examples{
 routes <- dyads(flights, 1, directed = FALSE)

@@ -23,7 +23,8 @@ autoplot.linksmooth_fit(
 
 \item{along}{The covariate that varies, by default the first. A link surface
 may have one for each node. Distribution functions and survival curves are
-drawn at its 10\%, 50\% and 90\% points.}
+drawn at its 10\%, 50\% and 90\% points. For \code{"terms"} it picks one term,
+which is how to see a category.}
 
 \item{at}{A named list of values for other covariates. The rest are held at
 their median or commonest level.}
@@ -45,7 +46,9 @@ that the plot states.
 \details{
 Each fit has these values of \code{type}, the default first:
 \itemize{
-\item \code{\link[=link_smooth]{link_smooth()}}: the \code{"surface"}, its \code{"se"}, and held-out \code{"calibration"}.
+\item \code{\link[=link_smooth]{link_smooth()}}: the \code{"surface"} and its \code{"se"}, on the scale of the link;
+the effects of its \code{"terms"}, each about its mean; and held-out
+\code{"calibration"}.
 \item \code{\link[=knn_cdf]{knn_cdf()}} and \code{\link[=kernel_smooth]{kernel_smooth()}}: a \code{"quantile"} fan, the \code{"mean"}, and
 the \code{"cdf"} with bands; for a factor response, \code{"prob"}.
 \item \code{\link[=knn_linear]{knn_linear()}}: \code{"response"} and \code{"gradient"}.

@@ -65,11 +65,16 @@ design has in their model. \code{node} is what comes from drawing the nodes, and
 from any effects that nodes have of their own. Real networks have such
 effects, so intervals use the \code{total} by default.
 
-The standard error is \code{NA} where a window has fewer than three effective
-nodes, or \code{lambda} carries most of the weight. For 0/1 outcomes, intervals
-lie in [0, 1] and are never narrower than Wilson's on \code{n_eff} pairs. A
-tuned fit's intervals are widened to allow for its bias. A query with an
-empty window gets the overall mean (\code{NA} if \code{lambda = 0}), with a warning.
+Intervals keep to the range of the family, and a tuned fit's are widened to
+allow for its bias. For 0/1 outcomes they are never narrower than Wilson's on
+\code{n_eff} pairs. In a fit with no trend, the standard error is \code{NA} where a
+window has fewer than three effective nodes or \code{lambda} carries most of the
+weight, and a query with an empty window gets the overall mean (\code{NA} if
+\code{lambda = 0}), with a warning.
+
+With \code{known = TRUE}, the prediction adds each training node's own effect and
+latent factors, and in a directed network the residual of the mirror pair.
+Use it to find missing links. These parts are fitted at the first such call.
 }
 \examples{
 net <- simulate_links(300)

@@ -30,7 +30,7 @@ fit, a table of nodes.}
 }
 \value{
 \code{tidy()} has a row for each covariate, with its bandwidth or weight,
-and for each term of the pair, with its effect. \code{glance()} has one row,
+and for each term of a link fit's trend, with its effect. \code{glance()} has one row,
 with the settings and the held-out loss. \code{augment()} adds \code{.fitted} and, as
 asked for, \code{.se.fit}, \code{.lower} and \code{.upper}, with a suffix for each column
 of a matrix; and for the training data of a mean, \code{.resid}.

@@ -19,7 +19,9 @@ draw_links <- function(weight, count) {
 # Every pair of `n` nodes, in one order or both.
 every_pair_of <- function(n, directed = FALSE) {
   pairs <- all_pairs(n)
-  pairs <- pairs[if (directed) pairs$from != pairs$to else pairs$from < pairs$to, ]
+  pairs <- pairs[
+    if (directed) pairs$from != pairs$to else pairs$from < pairs$to,
+  ]
   `rownames<-`(pairs, NULL)
 }
 
@@ -30,11 +32,18 @@ term_row <- function(fit, term) {
   terms[terms$term == term, ]
 }
 
-# Runs `code` with some entries of one of the package's lists of constants changed.
+# Runs `code` with some entries of one of the package's lists of constants
+# changed.
 with_constants <- function(name, changes, code) {
   space <- asNamespace("linksmooth")
   before <- space[[name]]
   withr::defer(utils::assignInNamespace(name, before, space))
   utils::assignInNamespace(name, modifyList(before, changes), space)
   code
+}
+
+# A simulation tests the statistics and not the build, so it runs on one build.
+skip_simulation <- function() {
+  skip_on_cran()
+  skip_if(nzchar(Sys.getenv("LINKSMOOTH_OTHER_BUILD")), "a simulation")
 }

@@ -34,9 +34,20 @@ test_that("proportions with their trials are a binomial fit", {
   x <- runif(60)
   pairs <- every_pair_of(60)
   pairs$trials <- sample(c(1, 40), nrow(pairs), TRUE)
-  pairs$share <- with(pairs, rbinom(length(to), trials, plogis(x[from] + x[to] - 1)) / trials)
-  fit <- link_smooth(dyads(pairs, share, directed = FALSE, weights = trials) ~ linear(x), family = binomial)
-  expected <- summary(glm(share ~ I(x[from] + x[to]), binomial, pairs, trials))$coefficients[2, ]
+  pairs$share <- with(
+    pairs,
+    rbinom(length(to), trials, plogis(x[from] + x[to] - 1)) / trials
+  )
+  fit <- link_smooth(
+    dyads(pairs, share, directed = FALSE, weights = trials) ~ linear(x),
+    family = binomial
+  )
+  expected <- summary(glm(
+    share ~ I(x[from] + x[to]),
+    binomial,
+    pairs,
+    trials
+  ))$coefficients[2, ]
   got <- term_row(fit, "linear(x)")
   expect_lt(abs(got$estimate - expected[[1]]), expected[[2]] / 4)
   expect_between(got$std.error / expected[[2]], 0.9, 1.25)
@@ -48,10 +59,15 @@ test_that("weights are read from every form, and their scale is nothing", {
   y <- random_outcomes(20)
   w <- abs(random_outcomes(20)) + 0.1
   dimnames(y) <- dimnames(w) <- list(letters[1:20], letters[1:20])
-  got <- function(network, ...) unname(predict(link_smooth(network ~ x, nodes, ...)))
+  got <- function(network, ...) {
+    unname(predict(link_smooth(network ~ x, nodes, ...)))
+  }
   a <- reference_kernel(nodes, nodes$x[1], 0.5, "epanechnikov")
   ab <- outer(a, a) * (1 - diag(20)) * w
-  expect_close(got(dyads(y, weights = w), 0.5, lambda = 0)[1], sum(ab * y) / sum(ab))
+  expect_close(
+    got(dyads(y, weights = w), 0.5, lambda = 0)[1],
+    sum(ab * y) / sum(ab)
+  )
   expected <- got(dyads(y, weights = w))
   pairs <- cbind(pair_table(y), w = pair_table(w)$y)
   pairs[1:2] <- lapply(pairs[1:2], function(i) letters[i])
@@ -59,13 +75,21 @@ test_that("weights are read from every form, and their scale is nothing", {
   expect_close(got(dyads(y, weights = 1000 * w[20:1, 20:1])), expected, 1e-6)
   expect_close(got(dyads(as.dist(y), weights = as.dist(w))), expected, 1e-6)
   hidden <- replace(1 + 0 * y, c(2, 21), 0)
-  expect_close(got(dyads(y, weights = hidden)), got(replace(y, c(2, 21), NA)), 1e-6)
+  expect_close(
+    got(dyads(y, weights = hidden)),
+    got(replace(y, c(2, 21), NA)),
+    1e-6
+  )
   expect_refusal(got(dyads(y, weights = -w)), "negative")
   expect_refusal(dyads(y, weights = replace(w, 2, 9)), "symmetric")
   expect_refusal(dyads(y, weights = 1:3), "20 by 20")
   expect_refusal(dyads(pairs, y, weights = seq_along(y)), "different values")
   expect_refusal(dyads(pairs, y, duplicates = "mean", weights = w), "one row")
   skip_if_not_installed("igraph")
-  graph <- igraph::graph_from_data_frame(pairs[pairs$from < pairs$to, ], FALSE, letters[1:20])
+  graph <- igraph::graph_from_data_frame(
+    pairs[pairs$from < pairs$to, ],
+    FALSE,
+    letters[1:20]
+  )
   expect_close(got(dyads(graph, y, weights = w)), expected, 1e-6)
 })

@@ -7,8 +7,8 @@ camp_network <- function(n, family = "binomial", directed = FALSE) {
   mean <- switch(family, binomial = plogis(eta), poisson = exp(eta), eta)
   y <- symmetric_draw(mean, family)
   if (directed) {
-    again <- lower.tri(y) & runif(n^2) < 0.4
-    y[again] <- symmetric_draw(mean, family)[again]
+    answers <- rbinom(n^2, 1, plogis(eta + 2 * (y - mean)))
+    y[lower.tri(y)] <- answers[lower.tri(y)]
   }
   list(y = `diag<-`(y, NA), mean = mean, nodes = data.frame(x), own = own - x)
 }
@@ -19,17 +19,18 @@ hide <- function(y, share = 0.2) {
 }
 
 test_that("known nodes recover the truth of hidden pairs, in every family", {
+  skip_simulation()
   for (family in c("binomial", "poisson", "gaussian")) {
     set.seed(1)
-    net <- camp_network(120, family)
+    net <- camp_network(150, family)
     seen <- hide(net$y)
     fit <- link_smooth(seen$y ~ x, net$nodes, family = family)
     known <- predict(fit, known = TRUE, interval = "confidence")
     truth <- net$mean[seen$at]
-    expect_lt(
-      rmse(known$fit[seen$at], truth),
-      0.5 * rmse(predict(fit)[seen$at], truth)
-    )
+    error <- function(mean) {
+      with(families[[family]], rmse(link(mean[seen$at]), link(truth)))
+    }
+    expect_lt(error(known$fit), 0.5 * error(predict(fit)))
     covered <- known$lwr[seen$at] <= truth & truth <= known$upr[seen$at]
     expect_gt(mean(covered), 0.88)
     expect_true(isSymmetric(known$fit))
@@ -38,6 +39,7 @@ test_that("known nodes recover the truth of hidden pairs, in every family", {
 })
 
 test_that("hidden pairs' probabilities are calibrated by decile", {
+  skip_simulation()
   set.seed(2)
   net <- camp_network(250)
   seen <- hide(net$y)
@@ -49,6 +51,7 @@ test_that("hidden pairs' probabilities are calibrated by decile", {
 })
 
 test_that("link_cv() sees no signal in noise, and matches a real hold-out", {
+  skip_simulation()
   set.seed(3)
   noise <- matrix(rbinom(3600, 1, 0.3), 60)
   nodes <- data.frame(x = runif(60))
@@ -192,7 +195,7 @@ test_that("simulated networks keep the degrees' spread and the reciprocity", {
   drawn <- simulate(fit, 30, seed = 1)
   expect_identical(.Random.seed, stream)
   expect_identical(simulate(fit, seed = 1), drawn[1])
-  expect_lt(max(abs(rowMeans(sapply(drawn, shape)) / shape(net$y) - 1)), 0.1)
+  expect_between(rowMeans(sapply(drawn, shape)) / shape(net$y), 0.9, 1.1)
   expect_lt(shape(simulate(fit, seed = 1, known = FALSE)[[1]])[2], 0.15)
 })
 

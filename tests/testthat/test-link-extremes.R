@@ -7,9 +7,10 @@ test_that("a steep trend predicts what glm() does", {
   for (slope in c(60, 100, 200)) {
     y <- symmetric_draw(plogis(slope * (0.2 - gaps)))
     fit <- link_smooth(y ~ linear(gap(x)), data.frame(x))
-    line <- coef(suppressWarnings(
-      glm(y[upper.tri(y)] ~ gaps[upper.tri(y)], binomial)
-    ))
+    line <- coef(suppressWarnings(glm(
+      y[upper.tri(y)] ~ gaps[upper.tri(y)],
+      binomial
+    )))
     expect_close(
       c(predict(fit, data.frame(x = 0.1), data.frame(x = 0.3))),
       unname(plogis(line[1] + 0.2 * line[2])),

@@ -9,7 +9,7 @@ expect_same_answer <- function(fit, other, queries) {
 }
 
 test_that("a sample of the zeros gives what all of them do", {
-  skip_on_cran()
+  skip_simulation()
   set.seed(1)
   nodes <- random_nodes(1420, 2)
   u <- sin(3 * nodes$x1) + nodes$x2 + rnorm(1420, 0, 0.3)
@@ -17,14 +17,18 @@ test_that("a sample of the zeros gives what all of them do", {
     eta <- outer(u, u, "+") - decay * abs(outer(nodes$x2, nodes$x2, "-"))
     y <- symmetric_draw(plogis(eta - 6.5 + log(decay) / 2))
     fit <- function(limit) {
-      with_constants("zero_sample", list(all_up_to = limit), link_smooth(y ~ x1 + x2 + gap(x2), nodes))
+      with_constants(
+        "zero_sample",
+        list(all_up_to = limit),
+        link_smooth(y ~ x1 + x2 + gap(x2), nodes)
+      )
     }
     expect_same_answer(fit(2e6), fit(9e5), nodes[1:40, ])
   }
 })
 
 test_that("the sample's weights stand for the zeros, near and far", {
-  skip_on_cran()
+  skip_simulation()
   set.seed(2)
   nodes <- random_nodes(3000)
   links <- draw_links(nodes$x1 + 0.1, 1e6)
@@ -50,14 +54,21 @@ test_that("smoothers on bins give what they do on the nodes", {
   y <- symmetric_draw(outer(u, u) + outer(nodes$x2, nodes$x2), "gaussian", 2)
   for (trend in c(FALSE, TRUE)) {
     fit <- link_smooth(y ~ x1 + x2 + g, nodes, trend = trend)
-    whole <- with_constants("bin_limits", list(fitted = 520), link_smooth(y ~ x1 + x2 + g, nodes, tuning = fit$tuning))
+    whole <- with_constants(
+      "bin_limits",
+      list(fitted = 520),
+      link_smooth(y ~ x1 + x2 + g, nodes, tuning = fit$tuning)
+    )
     expect_same_answer(whole, fit, nodes[1:40, ])
   }
 })
 
 test_that("bins keep levels apart, and interpolation keeps planes", {
   set.seed(4)
-  nodes <- cbind(random_nodes(5000, 2), g = rep(c("rare", "a", "b"), c(2, 2499, 2499)))
+  nodes <- cbind(
+    random_nodes(5000, 2),
+    g = rep(c("rare", "a", "b"), c(2, 2499, 2499))
+  )
   side <- encode_covariates(nodes, 1:5000)
   bins <- bin_side(side, c(1, 1, 1), 1:5000, 300)
   expect_equal(bins$side$x[bins$bin, 3], side$x[, 3])
@@ -71,11 +82,15 @@ test_that("bins keep levels apart, and interpolation keeps planes", {
 })
 
 test_that("screening on a sample of pairs gives what all of them do", {
-  skip_on_cran()
+  skip_simulation()
   set.seed(5)
   nodes <- random_nodes(640, 3)
   u <- sin(3 * nodes$x1)
   y <- symmetric_draw(plogis(outer(u, u) - abs(outer(nodes$x2, nodes$x2, "-"))))
-  whole <- with_constants("screening", list(pairs = 3e5), link_smooth(y ~ ., nodes))
+  whole <- with_constants(
+    "screening",
+    list(pairs = 3e5),
+    link_smooth(y ~ ., nodes)
+  )
   expect_same_answer(whole, link_smooth(y ~ ., nodes), nodes[1:40, ])
 })

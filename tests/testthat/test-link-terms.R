@@ -98,13 +98,23 @@ test_that("from(), to() and offsets act at their own ends", {
   nodes <- data.frame(a = runif(70), b = runif(70), size = exp(rnorm(70)))
   mean <- function(nodes) with(nodes, outer(exp(sin(4 * a)) * size, exp(b)))
   y <- matrix(rpois(4900, mean(nodes)), 70)
-  fit <- link_smooth(y ~ from(a) + linear(to(b)) + offset(from(log(size))), nodes, family = poisson)
+  fit <- link_smooth(
+    y ~ from(a) + linear(to(b)) + offset(from(log(size))),
+    nodes,
+    family = poisson
+  )
   new <- data.frame(a = c(0.2, 0.8), b = c(0.1, 0.9), size = c(1, 1000))
   expect_between(predict(fit, new) / mean(new), 0.9, 1.1)
   expect_between(term_row(fit, "linear(to(b))")$estimate, 0.93, 1.07)
-  expect_equal(is.na(predict(fit, within(new, b[2] <- NA))), cbind(FALSE, c(TRUE, TRUE)))
+  expect_equal(
+    is.na(predict(fit, within(new, b[2] <- NA))),
+    cbind(FALSE, c(TRUE, TRUE))
+  )
   expect_refusal(link_smooth(y + t(y) ~ from(a), nodes), "directed")
-  expect_refusal(link_smooth(y ~ a + linear(b), nodes, trend = FALSE), "only be in a trend")
+  expect_refusal(
+    link_smooth(y ~ a + linear(b), nodes, trend = FALSE),
+    "only be in a trend"
+  )
   expect_refusal(link_smooth(y ~ offset(a > 0.5), nodes), "numbers")
   expect_refusal(link_smooth(y ~ linear(linear(a)), nodes), "on its own")
 })
@@ -131,10 +141,24 @@ test_that("pair() takes a matrix or a dist, by name or by position", {
 
 test_that("terms of the pair join two kinds of node, and a lost term is NA", {
   set.seed(7)
-  a <- data.frame(x = runif(50), g = sample(c("p", "q", "r"), 50, TRUE), one = 1)
-  b <- data.frame(x = runif(60), g = factor(sample(c("r", "q"), 60, TRUE)), one = 1)
-  y <- outer(a$g, b$g, "==") - 2 * abs(outer(a$x, b$x, "-")) + rnorm(3000, 0, 0.3)
-  fit <- link_smooth(dyads(y, bipartite = TRUE) ~ linear(one) | same(g) + linear(gap(x)) + same(one), list(a, b))
+  a <- data.frame(
+    x = runif(50),
+    g = sample(c("p", "q", "r"), 50, TRUE),
+    one = 1
+  )
+  b <- data.frame(
+    x = runif(60),
+    g = factor(sample(c("r", "q"), 60, TRUE)),
+    one = 1
+  )
+  y <- outer(a$g, b$g, "==") -
+    2 * abs(outer(a$x, b$x, "-")) +
+    rnorm(3000, 0, 0.3)
+  fit <- link_smooth(
+    dyads(y, bipartite = TRUE) ~ linear(one) |
+      same(g) + linear(gap(x)) + same(one),
+    list(a, b)
+  )
   terms <- summary(fit)$terms
   expect_equal(is.na(terms$estimate), c(TRUE, FALSE, FALSE, TRUE))
   expect_lt(max(abs(terms$estimate[2:3] - c(1, -2))), 0.08)

@@ -4,7 +4,10 @@ test_that("fits saved in every released format predict as they did", {
   for (file in list.files(test_path("fixtures"), full.names = TRUE)) {
     saved <- readRDS(file)
     kept <- !vapply(saved$fits, function(fit) is.list(fit[["stage"]]), NA)
-    expect_close(lapply(saved$fits[kept], predict_example), saved$predictions[kept])
+    expect_close(
+      lapply(saved$fits[kept], predict_example),
+      saved$predictions[kept]
+    )
     for (fit in saved$fits[kept]) {
       expect_output(print(summary(fit)), "Call")
     }
@@ -147,7 +150,8 @@ test_that("a damaged fit works or raises an error, and never crashes", {
     expected <- predict_example(fit)
     failed <- NULL
     for (path in list_paths(unclass(fit))) {
-      # A trend has hundreds of fields that are alike, so they share the damages.
+      # A trend has hundreds of fields that are alike, so they share the
+      # damages.
       mine <- is.null(fit$trend) | seq_along(damages) %% 3 == sum(path) %% 3
       for (damage in damages[mine]) {
         broken <- unclass(fit)

@@ -4,7 +4,10 @@ test_that("tidy, glance and augment restate the fit", {
   for (fit in fits) {
     expect_equal(generics::glance(fit)$nobs, nobs(fit))
   }
-  expect_equal(generics::tidy(fits$link_smooth)$term, c("x", "gb", "gap(x)", "g"))
+  expect_equal(
+    generics::tidy(fits$link_smooth)$term,
+    c("x", "gb", "gap(x)", "g")
+  )
   expect_equal(
     generics::tidy(fits$knn_cdf)$weight,
     unname(fits$knn_cdf$tuning$weights)

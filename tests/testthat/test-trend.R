@@ -31,21 +31,35 @@ stacked_design <- function(fitted, pairs) {
 
 test_that("the passes equal their matrix algebra on every machine", {
   set.seed(1)
-  rows <- list(from = sample(9L, 700, TRUE), to = sample(7L, 700, TRUE), size = c(9L, 7L), apart = TRUE)
+  rows <- list(
+    from = sample(9L, 700, TRUE),
+    to = sample(7L, 700, TRUE),
+    size = c(9L, 7L),
+    apart = TRUE
+  )
   a <- runif(9)
   b <- runif(7)
   own <- rnorm(700)
   features <- list(matrix(rnorm(18), 2), matrix(rnorm(21), 3))
   knots <- sort(runif(20))^3
   table <- matrix(rnorm(100), 5)
-  block <- function(source, ...) list(source = match(source, block_sources), ...)
+  block <- function(source, ...) {
+    list(source = match(source, block_sources), ...)
+  }
   blocks <- list(
     block("own", values = own),
     block("own", values = own, knots = c(-1, 1), table = rbind(c(2, 5))),
     block("gap", values = a, partners = b, knots = knots, table = table),
     block("same", values = round(a), partners = round(b)),
     block("tilt", values = a, partners = b, scale = own),
-    block("products", values = features[[1]], partners = features[[2]], first = 1:2, second = 3:2, symmetric = FALSE)
+    block(
+      "products",
+      values = features[[1]],
+      partners = features[[2]],
+      first = 1:2,
+      second = 3:2,
+      symmetric = FALSE
+    )
   )
   i <- rows$from
   j <- rows$to
@@ -74,14 +88,20 @@ test_that("the passes equal their matrix algebra on every machine", {
       expect_close(scores[[name]]$effects, c(residual %*% nodes))
       expect_close(scores[[name]]$variance, w * families[[name]]$variance(mu))
     }
-    expect_close(scores$binomial$loss, -sum(w * dbinom(pairs$y, 1, plogis(eta), TRUE)))
+    expect_close(
+      scores$binomial$loss,
+      -sum(w * dbinom(pairs$y, 1, plogis(eta), TRUE))
+    )
     expect_close(design_columns(rows, blocks), t(x))
     expect_close(design_times(rows, blocks, beta, effects = effects), eta)
     moments <- design_moments(rows, blocks, w)
     expect_close(moments$cross, crossprod(x, w * x))
     expect_close(moments$by_effect, crossprod(x, w * nodes))
     partners <- crossprod(nodes, w * nodes)
-    expect_close(partner_sums(rows, w, effects), effects %*% `diag<-`(partners, 0))
+    expect_close(
+      partner_sums(rows, w, effects),
+      effects %*% `diag<-`(partners, 0)
+    )
     list(scores, moments)
   })
   expect_identical(unname(results[1:3]), unname(results[4:6]))
@@ -93,27 +113,54 @@ test_that("with straight terms and no node variance the trend is glm", {
     for (directed in c(FALSE, TRUE)) {
       net <- trend_example(40, family, directed, 0)
       fit <- link_smooth(
-        dyads(net$pairs, y, directed = directed, weights = w) ~
-          linear(x) + linear(g) + linear(pair(z)) + offset(pair(o)),
+        dyads(net$pairs, y, directed = directed, weights = w) ~ linear(x) +
+          linear(g) +
+          linear(pair(z)) +
+          offset(pair(o)),
         net$nodes,
         family = family
       )
       first <- training_pairs(check_fit(fit))
       pairs <- trend_pairs(first$pairs, first$variables)
-      blocks <- bind_blocks(additive_blocks(first$variables, pairs), first$variables, pairs$size)
+      blocks <- bind_blocks(
+        additive_blocks(first$variables, pairs),
+        first$variables,
+        pairs$size
+      )
       fitted <- start_fit(pairs, blocks)
-      fitted$state[c("effects", "dispersion")] <- list(0 * fitted$state$effects, 1e-6)
+      fitted$state[c("effects", "dispersion")] <- list(
+        0 * fitted$state$effects,
+        1e-6
+      )
       fitted$state$spread <- fitted$state$spread * 1e-22
       for (round in 1:2) {
-        fitted <- with_steps(with_curvature(with_model(fitted, pairs), pairs), pairs, TRUE)
+        fitted <- with_steps(
+          with_curvature(with_model(fitted, pairs), pairs),
+          pairs,
+          TRUE
+        )
       }
-      eta <- model_predictor(pairs, fitted$model, fitted$state$coefficients, pairs$offset)
+      eta <- model_predictor(
+        pairs,
+        fitted$model,
+        fitted$state$coefficients,
+        pairs$offset
+      )
       ends <- model.matrix(~ x + g, net$nodes)[, -1]
       from <- ends[net$pairs$from, ]
       to <- ends[net$pairs$to, ]
       design <- if (directed) cbind(from, to) else from + to
-      expected <- suppressWarnings(glm(y ~ design + z + offset(o), family, net$pairs, w))
-      expect_close(unstandardise(pairs$family$inverse(eta), pairs$family), fitted(expected), 1e-6)
+      expected <- suppressWarnings(glm(
+        y ~ design + z + offset(o),
+        family,
+        net$pairs,
+        w
+      ))
+      expect_close(
+        unstandardise(pairs$family$inverse(eta), pairs$family),
+        fitted(expected),
+        1e-6
+      )
     }
   }
 })
@@ -124,17 +171,33 @@ test_that("given its penalties, the trend is mgcv's", {
   for (family in names(families)) {
     for (directed in c(FALSE, TRUE)) {
       net <- trend_example(30, family, directed)
-      fit <- link_smooth(dyads(net$pairs, y, directed = directed) ~ x + g + pair(z), net$nodes, family = family)
+      fit <- link_smooth(
+        dyads(net$pairs, y, directed = directed) ~ x + g + pair(z),
+        net$nodes,
+        family = family
+      )
       first <- training_pairs(check_fit(fit))
       pairs <- trend_pairs(first$pairs, first$variables)
-      fitted <- with_interactions(fit_additive(pairs, first$variables), pairs, first$variables)
+      fitted <- with_interactions(
+        fit_additive(pairs, first$variables),
+        pairs,
+        first$variables
+      )
       fitted <- finish_stage(fitted, pairs)
       state <- fitted$state
       x <- stacked_design(fitted, pairs)
       effects <- length(state$effects)
-      nodes <- diag(effects)[pairs$from, ] + diag(effects)[pairs$to + 30 * directed, ]
-      spread <- if (directed) matrix(state$spread[c(1, 3, 3, 2)], 2) else state$spread
-      penalty <- as.matrix(Matrix::bdiag(diag(state$precision), kronecker(solve(spread), diag(30))))
+      nodes <- diag(effects)[pairs$from, ] +
+        diag(effects)[pairs$to + 30 * directed, ]
+      spread <- if (directed) {
+        matrix(state$spread[c(1, 3, 3, 2)], 2)
+      } else {
+        state$spread
+      }
+      penalty <- as.matrix(Matrix::bdiag(
+        diag(state$precision),
+        kronecker(solve(spread), diag(30))
+      ))
       design <- cbind(x, nodes)
       expected <- mgcv::gam(
         pairs$y ~ design - 1,
@@ -168,8 +231,16 @@ test_that("new nodes get the mean over node effects", {
   u <- rnorm(400)
   y <- symmetric_draw(plogis(outer(x + u, x + u, "+") - 2))
   at <- c(-1.5, 0, 1.5)
-  got <- predict(link_smooth(y ~ linear(x)), list(x = at), interval = "confidence")
-  truth <- rowMeans(plogis(outer(2 * at - 2, sqrt(2) * qnorm(ppoints(999)), "+")))
+  got <- predict(
+    link_smooth(y ~ linear(x)),
+    list(x = at),
+    interval = "confidence"
+  )
+  truth <- rowMeans(plogis(outer(
+    2 * at - 2,
+    sqrt(2) * qnorm(ppoints(999)),
+    "+"
+  )))
   expect_true(all(diag(got$lwr) < truth & truth < diag(got$upr)))
   expect_gt(got$lwr[1], plogis(2 * at[1] - 2))
 })

@@ -34,7 +34,7 @@ test_that("a tuned link fit finds the covariate that matters", {
 })
 
 test_that("a network tuned on bins does not depend on node order or form", {
-  skip_on_cran()
+  skip_simulation()
   set.seed(2)
   n <- 900
   nodes <- data.frame(x = sample(12, n, TRUE), g = sample(c("a", "b"), n, TRUE))
@@ -112,7 +112,13 @@ test_that("the reported loss is that of the left-out predictions", {
   y <- outer(data$y, data$y) + random_outcomes(60, TRUE, missing = 0.1)
   for (lambda in list(NULL, 0)) {
     rows <- kernel_smooth(y ~ x + z, data, lambda = lambda, scale = "sd")
-    links <- link_smooth(y ~ x + z, data, lambda = lambda, scale = "sd", trend = FALSE)
+    links <- link_smooth(
+      y ~ x + z,
+      data,
+      lambda = lambda,
+      scale = "sd",
+      trend = FALSE
+    )
     for (case in list(list(rows, data$y), list(links, `diag<-`(y, NA)))) {
       left_out <- suppressWarnings(fitted(case[[1]], loo = TRUE))
       left_out[is.na(left_out)] <- mean(case[[2]], na.rm = TRUE)

@@ -1,0 +1,74 @@
+# The figure of a link fit's terms.
+
+# A curve is drawn through this many values, and its rug has as many marks.
+term_steps <- 100
+
+# One panel for each term that is a number, or for the one named `along`.
+terms_figure <- function(fit, along, level) {
+  check_varies(fit, "plot")
+  model <- effects_model(fit)
+  parts <- Filter(function(part) length(part$blocks) > 0, model$parts)
+  labels <- block_field(parts, "label")
+  if (length(parts) == 0) {
+    abort("The fit has no term to plot.")
+  }
+  numeric <- vapply(
+    parts,
+    function(part) is.null(model$variables[[part$variable]]$levels),
+    NA
+  )
+  shown <- if (!is.null(along)) {
+    match(check_choice(along, "along", labels), labels)
+  } else if (any(numeric)) {
+    which(numeric)
+  } else {
+    1
+  }
+  curves <- lapply(
+    parts[shown],
+    term_curve,
+    model,
+    critical_value(level, 0, model$freedom)
+  )
+  joined <- function(name) {
+    tables <- lapply(curves, `[[`, name)
+    if (length(shown) == 1) {
+      return(tables[[1]])
+    }
+    panel <- factor(rep(labels[shown], vapply(tables, nrow, 0L)), labels[shown])
+    cbind(do.call(rbind, tables), panel)
+  }
+  link <- families[[fit$family$name]]$link_name
+  list(
+    data = joined("data"),
+    rug = joined("rug"),
+    geometry = if (numeric[shown[1]]) "line" else "point",
+    labels = list(
+      x = if (length(shown) == 1) labels[shown] else "Value",
+      y = paste0("Effect", if (link != "identity") paste0(" (", link, ")"))
+    )
+  )
+}
+
+# A part's effect about its mean over the `rug`, which are its quantiles.
+term_curve <- function(part, model, critical) {
+  own <- part_values(model, part)
+  levels <- model$variables[[part$variable]]$levels
+  rug <- weighted_quantiles(own$value, own$weight, stats::ppoints(term_steps))
+  at <- if (is.null(levels)) {
+    ends <- if (rug[1] < rug[term_steps]) range(rug) else range(own$value)
+    sort(unique(c(rug, seq(ends[1], ends[2], length.out = term_steps))))
+  } else {
+    sort(unique(own$value))
+  }
+  contrasts <- part_basis(model, part, at) -
+    rowMeans(part_basis(model, part, rug))
+  effects <- contrast_estimates(model, contrasts)
+  half <- critical * sqrt(diag(effects$covariance))
+  y <- effects$estimate
+  x <- if (is.null(levels)) at else factor(levels[at], levels[at])
+  list(
+    data = data.frame(x, y, lwr = y - half, upr = y + half),
+    rug = if (is.null(levels)) data.frame(x = rug)
+  )
+}

@@ -1,0 +1,128 @@
+#' What would change if the nodes' covariates did
+#'
+#' `link_change()` adds up the change in the means of the observed pairs when
+#' the covariates of the nodes become those of `newdata`.
+#'
+#' Each node keeps its own effect, and `pair()` terms stay as they are. The
+#' change comes from the unshrunk additive trend that `summary()` describes, and
+#' its error from that trend's covariance. It is a causal effect only if the
+#' nodes' effects have nothing to do with the covariates that change.
+#'
+#' @param fit A fit from [link_smooth()].
+#' @param newdata The fit's table of nodes, with some values changed, or for a
+#'   bipartite network a list of both tables.
+#' @param by `"total"` for one sum, or `"from"` or `"to"` for the sum at each
+#'   node of that end. In an undirected network, both sum all of a node's pairs.
+#' @param level The confidence level.
+#' @return A data frame with the fitted sum `before`, its `change`, and that
+#'   change's `std.error`, `lwr` and `upr`. Rows are named by the nodes' ids.
+#' @examples
+#' net <- simulate_links(100)
+#' fit <- link_smooth(net$y ~ x, net$nodes)
+#' link_change(fit, transform(net$nodes, x = 0.9 * x))
+#' @export
+link_change <- function(
+  fit,
+  newdata,
+  by = c("total", "from", "to"),
+  level = 0.95
+) {
+  fit <- check_fit(fit, "link_smooth", "link_smooth()")
+  by <- check_choice(by, "by", c("total", "from", "to"))
+  level <- check_level(level)
+  check_varies(fit, "change")
+  ends <- list(before = training_ends(fit), after = changed_ends(fit, newdata))
+  model <- effects_model(fit)
+  stage <- model$fitted$stage
+  pairs <- model$pairs
+  family <- pairs$family
+  rows <- pair_rows(ends$before, pairs[c("from", "to")])
+  variables <- lapply(ends, trend_variables, fit = fit, rows = rows[1:2])
+  designs <- lapply(variables, bound_model, trend = stage, rows = rows)
+  moved <- function(coefficients) {
+    Reduce(
+      `-`,
+      lapply(
+        rev(designs),
+        model_predictor,
+        rows = rows,
+        coefficients = coefficients
+      )
+    )
+  }
+  effects <- lapply(rep_len(pairs$layout$at, 2), function(at) {
+    model$fitted$state$effects[at]
+  })
+  eta <- lapply(
+    variables,
+    trend_predictor,
+    trend = stage,
+    rows = rows,
+    family = family
+  )
+  means <- lapply(eta, function(x) {
+    family$inverse(x + effects[[1]][rows$from] + effects[[2]][rows$to])
+  })
+  total <- pair_totaller(fit$network, pairs, by)
+  slope <- family$scale * family$variance(means$after)
+  count <- length(stage$coefficients)
+  gradient <- lapply(seq_len(count), function(k) {
+    total(slope * moved(seq_len(count) == k))
+  })
+  change <- total(family$scale * (means$after - means$before))
+  error <- sqrt(sandwich_variances(model$fitted, do.call(rbind, gradient)))
+  half <- critical_value(level, 0, model$freedom) * error
+  data.frame(
+    before = total(unstandardise(means$before, family)),
+    change = change,
+    std.error = error,
+    lwr = change - half,
+    upr = change + half,
+    row.names = if (by == "total") {
+      by
+    } else {
+      id_text(end_labels(ends$before[[1 + (by == "to")]]))
+    }
+  )
+}
+
+# The training nodes, with the covariates of their rows in `newdata`.
+changed_ends <- function(fit, newdata) {
+  tables <- node_tables(newdata, fit$network)
+  ends <- lapply(seq_along(fit$sides), function(at) {
+    side <- fit$sides[[at]]
+    end <- new_nodes(fit, at, check_table(tables[[at]], "newdata"), "newdata")
+    rows <- if (!is.null(side$ids) && !is.null(end$labels)) {
+      find_ids(column_ids(side$ids[side$kept]), end$labels, "`newdata`")
+    } else if (nrow(end$x) == side$size) {
+      side$kept
+    } else {
+      abort("`newdata` needs the nodes' ids, or all ", count_of(side$size, "row"), " of `data`.")
+    }
+    end <- list(
+      x = end$x[rows, , drop = FALSE],
+      values = lapply(end$values, `[`, rows),
+      node = own_nodes(side)
+    )
+    if (anyNA(end, recursive = TRUE)) {
+      abort("`newdata` has missing covariates for some of the fit's nodes.")
+    }
+    end
+  })
+  rep_len(ends, 2)
+}
+
+# A function that adds up a value for each pair: in all, or `by` an end. A zero
+# from a sample counts for those that it stands for.
+pair_totaller <- function(network, pairs, by) {
+  count <- replace(pairs$weight, seq_len(pairs$listed), 1)
+  function(x) {
+    if (by == "total") {
+      sum(count * x)
+    } else if (network$directed) {
+      sum_by(count * x, pairs[[by]], pairs$size[1 + (by == "to")])
+    } else {
+      effect_sums(pairs, count * x)
+    }
+  }
+}

@@ -1,0 +1,73 @@
+# Flows that follow a gravity equation, but for a `bump` among middling nodes.
+gravity_network <- function(n, bump = 0) {
+  nodes <- data.frame(id = paste0("n", 1:n), x = runif(n), idle = runif(n))
+  own <- nodes$x + rnorm(n, sd = 0.2)
+  middling <- exp(-30 * (nodes$x - 0.5)^2)
+  mean <- exp(outer(own, own, "+") + bump * outer(middling, middling))
+  y <- matrix(rpois(n^2, mean), n, dimnames = list(nodes$id, nodes$id))
+  list(y = y, nodes = nodes, mean = `diag<-`(mean, 0))
+}
+
+test_that("drop1() finds the term that matters, with a trend or without", {
+  set.seed(1)
+  net <- gravity_network(60)
+  for (bandwidth in list(NULL, 0.4)) {
+    fit <- link_smooth(net$y ~ x + idle, net$nodes, bandwidth, family = poisson)
+    drops <- drop1(fit)
+    expect_lt(drops["x", "p.value"], 0.01)
+    expect_gt(drops["idle", "p.value"], 0.05)
+    expect_identical(drop1(fit, "idle"), drops["idle", ])
+  }
+  expect_refusal(drop1(fit, "z"), "scope")
+})
+
+test_that("anova() rejects a gravity equation only where it is wrong", {
+  test <- function(bump) {
+    net <- gravity_network(100, bump)
+    anova(link_smooth(net$y ~ linear(x) + x, net$nodes, family = poisson))
+  }
+  set.seed(2)
+  expect_gt(test(0)$p.value, 0.05)
+  wrong <- test(1)
+  expect_lt(wrong$p.value, 0.01)
+  expect_gt(wrong$loss, 0)
+  net <- gravity_network(20)
+  expect_refusal(anova(link_smooth(net$y ~ linear(x), net$nodes)), "plain")
+})
+
+test_that("link_change() agrees with the coefficients, and with the truth", {
+  set.seed(3)
+  net <- gravity_network(60)
+  fit <- link_smooth(net$y ~ linear(x), net$nodes, family = poisson)
+  changed <- transform(net$nodes, x = x + 0.1 * (id == "n7"))
+  exports <- link_change(fit, changed[60:1, ], "from")["n7", ]
+  slope <- coef(fit)[[1]]
+  expect_close(exports$change / exports$before, expm1(0.1 * slope), 1e-6)
+  expect_close(
+    exports$std.error / exports$before,
+    0.1 * exp(0.1 * slope) * sqrt(vcov(fit)[1, 1]),
+    1e-6
+  )
+  total <- link_change(fit, changed)
+  truth <- expm1(0.1) * sum(net$mean[7, ], net$mean[, 7])
+  expect_lt(abs(total$change - truth), 3 * total$std.error)
+  expect_close(sum(link_change(fit, changed, "to")$change), total$change)
+  expect_identical(link_change(fit, net$nodes)$change, 0)
+  expect_refusal(link_change(fit, changed[-1, ]), "n1")
+})
+
+test_that("a plot of the terms follows the true curves", {
+  set.seed(4)
+  nodes <- data.frame(x = runif(80), z = runif(80), g = rep(c("a", "b"), 40))
+  own <- sin(5 * nodes$x) + (nodes$g == "b")
+  mean <- outer(own, own, "+") - 2 * abs(outer(nodes$z, nodes$z, "-"))
+  fit <- link_smooth(symmetric_draw(mean, "gaussian") ~ x + g + gap(z), nodes)
+  withr::local_pdf(NULL)
+  curves <- split(plot(fit, "terms"), ~panel)
+  expect_lt(with(curves$x, sd(y - sin(5 * x))), 0.05)
+  expect_lt(with(curves$`gap(z)`, sd(y + 2 * x)), 0.05)
+  expect_close(diff(plot(fit, "terms", "g")$y), 1, 0.1)
+  skip_if_not_installed("ggplot2")
+  layers <- ggplot2::ggplot_build(ggplot2::autoplot(fit, "terms"))$data
+  expect_identical(nrow(layers[[1]]), 200L)
+})
