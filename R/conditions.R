@@ -52,9 +52,8 @@ describe <- function(x, most = 4) {
 
 backtick <- function(names) paste0("`", names, "`", collapse = ", ")
 
+with_commas <- function(n) format(n, big.mark = ",", scientific = FALSE)
+
 count_of <- function(n, noun, plural = paste0(noun, "s")) {
-  paste(
-    format(n, big.mark = ",", scientific = FALSE),
-    if (n == 1) noun else plural
-  )
+  paste(with_commas(n), if (n == 1) noun else plural)
 }

@@ -51,7 +51,7 @@ warn_empty <- function(count, all, gets_mean) {
   if (count > 0) {
     warn(
       count_of(count, "query", "queries"), " of ",
-      format(all, big.mark = ",", scientific = FALSE),
+      with_commas(all),
       " had an empty window and got ",
       if (gets_mean) "the overall mean" else "NA", ". A wider bandwidth would ",
       "reach them."

@@ -185,7 +185,8 @@ tune_local <- function(first, space, summer, starts) {
     list(change = change, share = clamp(share, 0, 1))
   }
   score <- function(settings) {
-    change <- with(step(settings), share * change)
+    found <- step(settings)
+    change <- found$share * found$change
     losses$parts(change * (change * held$weight - 2 * held$sums))
   }
   search <- bandwidth_search(score, losses$noise, space$numeric)

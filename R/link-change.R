@@ -97,7 +97,10 @@ changed_ends <- function(fit, newdata) {
     } else if (nrow(end$x) == side$size) {
       side$kept
     } else {
-      abort("`newdata` needs the nodes' ids, or all ", count_of(side$size, "row"), " of `data`.")
+      abort(
+        "`newdata` needs the nodes' ids, or all ", count_of(side$size, "row"),
+        " of `data`."
+      )
     }
     end <- list(
       x = end$x[rows, , drop = FALSE],

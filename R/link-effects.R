@@ -25,7 +25,10 @@ effects_model <- function(fit) {
   separated <- pairs$certain &&
     all(abs(fitted$score$residual) < pairs$weight / 2)
   if (separated) {
-    warn("The trend separates the links from the other pairs, so ", "its effects have no finite estimate.")
+    warn(
+      "The trend separates the links from the other pairs, so its effects ",
+      "have no finite estimate."
+    )
   }
   nodes <- sum(fit$network$size[seq_along(fit$sides)])
   list(

@@ -184,8 +184,8 @@ predict_parts <- function(fit, ends, pairs, errors) {
       lapply(pairs$columns, take_cells, at[known])
     }
     estimate <- function(fit, at = TRUE) {
-      columns <- if (!is.null(columns)) list2DF(lapply(columns, take_cells, at))
-      estimator(fit, ends, take_links(rows, at), columns, errors)
+      further <- if (!is.null(columns)) list2DF(lapply(columns, take_cells, at))
+      estimator(fit, ends, take_links(rows, at), further, errors)
     }
     result <- if (!any(known)) {
       sapply(

@@ -64,7 +64,8 @@ print.summary.link_smooth <- function(x, ...) {
   }
   print_dropped(x$unused)
   cat(
-    "Family: ", x$family, if (!is.null(x$trend)) paste(",", families[[x$family]]$link_name, "link"),
+    "Family: ", x$family,
+    if (!is.null(x$trend)) paste(",", families[[x$family]]$link_name, "link"),
     "\n", sep = ""
   )
   if (is.null(x$trend)) {
@@ -125,9 +126,12 @@ print_parts <- function(x) {
   cat(
     "Node effects, standard deviation: ",
     toString(paste(names(trend$node_sd), signif(trend$node_sd, 3))),
-    if (!is.null(trend$correlation)) paste(", correlation", round(trend$correlation, 2)),
+    if (!is.null(trend$correlation)) {
+      paste(", correlation", round(trend$correlation, 2))
+    },
     "\nBlend: ", percent(1 - trend$blend), " trend (", round(trend$freedom, 1),
-    " df, ", if (trend$local > 0) paste("with", percent(trend$local), "of its") else "no",
+    " df, ",
+    if (trend$local > 0) paste("with", percent(trend$local), "of its") else "no",
     " local step), ", percent(trend$blend), " plain smoother\n", sep = ""
   )
   if (!x$tuning$tuned && trend$local > 0) {

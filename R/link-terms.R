@@ -31,7 +31,10 @@ find_terms <- function(right, network, env) {
       special <- vapply(variables, is_special, NA)
       for (label in attr(terms, "term.labels")[attr(terms, "order") > 1]) {
         if (any(special & attr(terms, "factors")[, label] > 0)) {
-          abort("In ", backtick(label), ", a term of the trend must stand on its own.")
+          abort(
+            "In ", backtick(label), ", a term of the trend must stand on its ",
+            "own."
+          )
         }
       }
       used <- used_variables(terms)
@@ -53,8 +56,8 @@ check_not_nested <- function(code, label = deparse1(code)) {
   called <- setdiff(all.names(code), all.vars(code))
   if (any(called %in% c(names(term_arity), term_forms))) {
     abort(
-      "In ", backtick(label), ", a term of the trend must stand on its own, or ",
-      "inside linear() or offset(). Transform its argument instead, as in ",
+      "In ", backtick(label), ", a term of the trend must stand on its own, ",
+      "or inside linear() or offset(). Transform its argument instead, as in ",
       "pair(log(km))."
     )
   }
@@ -65,7 +68,9 @@ parse_term <- function(call, side, network) {
   term <- list(label = deparse1(call), form = "curve", type = "node")
   arguments <- function(count) {
     if (length(call) - 1 != count) {
-      abort(backtick(term$label), " must have ", count_of(count, "argument"), ".")
+      abort(
+        backtick(term$label), " must have ", count_of(count, "argument"), "."
+      )
     }
     unname(as.list(call)[-1])
   }

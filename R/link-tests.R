@@ -4,8 +4,8 @@
 #' `anova()` asks whether Okuno and Yano's smoother finds anything that the
 #' trend has missed, which tests a parametric model such as a gravity equation.
 #'
-#' `drop1()` fits the trend again without each term, keeps the smoothers'
-#' settings, and compares the losses with both nodes of each pair held out. Its
+#' `drop1()` fits the trend again without each term, keeps the settings of the
+#' smoothers, and compares the losses with both nodes of each pair held out. Its
 #' test is one-sided and cautious. For the test that a term has no effect at
 #' all, see `summary()`.
 #'

@@ -97,9 +97,9 @@ node_blocks <- function(variable, variables, pairs) {
   levels <- length(variable$levels)
   if (levels > most_levels) {
     abort(
-      backtick(variable$label), " has ", count_of(levels, "level"), ", and the ",
-      "trend's limit is ", with_commas(most_levels), ". Use same() of it, or ",
-      "`trend = FALSE`."
+      backtick(variable$label), " has ", count_of(levels, "level"), ", and ",
+      "the trend's limit is ", with_commas(most_levels), ". Use same() of it, ",
+      "or `trend = FALSE`."
     )
   }
   if (typical[1] == typical[length(typical)]) {

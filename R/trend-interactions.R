@@ -1,7 +1,7 @@
 # What the trend tries beyond its additive terms. Each of these is too
 # smooth, or runs across too many covariates, for a local average to find:
 #
-#   bend      a curve in the additive trend itself, for a link that does not suit
+#   bend      a curve in the additive trend itself, for an unsuitable link
 #   tilt      a covariate that makes the terms of the pair matter more, or less
 #   surface   a covariate's first few functions at one end, times its own or
 #             another's at the other

@@ -1,6 +1,7 @@
 # How often default 95% intervals from default link fits hold the truth.
 
 source("bench/link-designs.R", local = TRUE)
+threads <- options(linksmooth.threads = 1) # Cases run side by side.
 
 sizes <- data.frame(
   n = c(60, 150, 500, 2000, 20000, 60, 150, 500, 150),
@@ -21,9 +22,11 @@ for (name in names(scores)) {
 }
 covered <- round(vapply(scores, function(x) x["covers", ], sizes$n), 2)
 cat(sprintf(
-  "\nMean %.3f, least %.2f; %.0f%% of cells from 0.92 to 0.98, %.0f%% under 0.88.\n",
+  "\nMean %.3f, least %.2f; %.0f%% from 0.92 to 0.98, %.0f%% under 0.88.\n",
   mean(covered),
   min(covered),
   100 * mean(covered >= 0.92 & covered <= 0.98),
   100 * mean(covered < 0.88)
 ))
+
+options(threads)

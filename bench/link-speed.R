@@ -66,3 +66,25 @@ for (n in c(5e4, 1e6)) {
     )
   )
 }
+
+heading(
+  "The ten best partners of each of 100,000 nodes",
+  c("Fit (s)", "link_top() (s)", "Peak MB")
+)
+x <- runif(1e5)
+weight <- exp(x + rnorm(1e5))
+report(
+  "500,000 links, with hubs",
+  in_new_process(
+    function(peak, links, x) {
+      network <- dyads(links, directed = FALSE)
+      c(
+        system.time(fit <- link_smooth(network ~ x))[[3]],
+        system.time(link_top(fit))[[3]],
+        peak()
+      )
+    },
+    as.data.frame(matrix(sample(1e5, 1e6, TRUE, weight), ncol = 2)),
+    x
+  )
+)

@@ -32,6 +32,8 @@ new_task <- function(y, nodes, loss, ..., repeats = 3) {
   )
 }
 
+layer <- function(x, name) asplit(x, 3)[[name]]
+
 spread <- function(from, to, value, ids, absent = 0) {
   y <- matrix(absent, length(ids), length(ids))
   y[cbind(match(from, ids), match(to, ids))] <- value
@@ -57,7 +59,7 @@ with_factors <- function(x, names) {
 lawyer_task <- function(tie) {
   firm <- cran_data("amen", "lazegalaw")
   categories <- c("status", "female", "office", "practice", "school")
-  y <- firm$Y[,, tie]
+  y <- layer(firm$Y, tie)
   if (tie == "cowork") {
     y <- pmax(y, t(y))
   }
@@ -70,7 +72,7 @@ country_task <- function(outcome, loss) {
     as.data.frame(world$nodevars),
     data.frame(gdp = log(gdp), pop = log(pop), polity = polity)
   )
-  distance <- log(world$dyadvars[,, "distance"] + 0.01)
+  distance <- log(layer(world$dyadvars, "distance") + 0.01)
   new_task(outcome(world$dyadvars), nodes, loss, distance = distance)
 }
 
@@ -134,9 +136,11 @@ tuning_tasks <- list(
   cowork = function() lawyer_task("cowork"),
   friendship = function() lawyer_task("friendship"),
   exports = function() {
-    country_task(function(x) log1p(1000 * x[,, "exports"]), "squared")
+    country_task(function(x) log1p(1000 * layer(x, "exports")), "squared")
   },
-  conflict = function() country_task(function(x) x[,, "conflicts"] > 0, "log"),
+  conflict = function() {
+    country_task(function(x) layer(x, "conflicts") > 0, "log")
+  },
   flights = flight_task,
   trade = trade_task,
   plants = plant_task,
@@ -148,7 +152,7 @@ tuning_tasks <- list(
 further_tasks <- list(
   advice = function() lawyer_task("advice"),
   "shared organisations" = function() {
-    country_task(function(x) x[,, "shared_igos"], "squared")
+    country_task(function(x) layer(x, "shared_igos"), "squared")
   },
   "lake food web" = function() food_web_task("TL84"),
   school = function() {

@@ -1,6 +1,7 @@
 # Default link fits against a known truth, from 100 nodes to 200,000.
 
 source("bench/link-designs.R", local = TRUE)
+threads <- options(linksmooth.threads = 1) # Cases run side by side.
 
 # Two covariates matter.
 surface <- function(x, y) {
@@ -66,3 +67,5 @@ for (k in seq_along(results)) {
     round(max(results[[k]][3, ]), 7)
   )
 }
+
+options(threads)

@@ -93,7 +93,7 @@ test_that("a term of the pair that goes with a covariate keeps its effect", {
   expect_between(term_row(fit, "pair(z)")$estimate, 0.94, 1.06)
 })
 
-test_that("flows in levels have no fitted zeros, the right total, and no units", {
+test_that("flows have no fitted zeros, the right total, and no units", {
   set.seed(7)
   nodes <- data.frame(gdp = exp(rnorm(80, 10, 2)))
   pairs <- every_pair_of(80, TRUE)
@@ -236,7 +236,7 @@ test_that("the local step finds what the trend cannot", {
   }
 })
 
-test_that("a fit does not depend on how nodes are numbered, stored or threaded", {
+test_that("a fit does not depend on node order, storage or threads", {
   set.seed(14)
   for (n in c(60, 1600)) {
     nodes <- data.frame(

@@ -83,3 +83,11 @@ test_that("ids that are nearly right are an error, and dates are ids", {
   days <- as.Date("2020-01-01") + 1:26
   expect_close(slope(format(days), list(id = days[shuffle])), 5, 0.02)
 })
+
+test_that("too many levels and a matrix of the wrong size are refused", {
+  nodes <- data.frame(g = factor(c(1:1001, 1)))
+  links <- dyads(data.frame(from = 1:1001, to = 2:1002), directed = FALSE)
+  expect_refusal(link_smooth(links ~ g, nodes, id = FALSE), "limit is 1,000")
+  y <- matrix(1:25, 5)
+  expect_refusal(link_smooth(y ~ pair(diag(4))), "has 4 nodes")
+})
