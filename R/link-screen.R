@@ -20,31 +20,72 @@ partner_screen <- function(fit, ends) {
   }
   parts <- predictor_parts(model, ends)
   vectors <- Map(rbind, parts$vectors, known_vectors(model, ends))
-  centre <- rowMeans(vectors[[2]])
-  partners <- vectors[[2]] - centre
-  radius <- sqrt(max(colSums(partners^2)))
-  lifted <- t(rbind(partners, sqrt(pmax(radius^2 - colSums(partners^2), 0))))
-  space <- list(d = ncol(lifted), penalty = numeric())
+  nearest <- product_search(vectors)
   family <- with_functions(fit$family)
-  function(from, width) {
-    own <- vectors[[1]][, from, drop = FALSE]
-    points <- cbind(t(own) * radius / sqrt(colSums(own^2)), 0)
-    to <- matrix(nearest_rows(lifted, points, width, space)$index, length(from))
-    last <- colSums(own * vectors[[2]][, to[, width], drop = FALSE])
-    more <- take_links(mirrors, mirrors[[1]] %in% from)
-    rows <- Map(c, list(rep(from, width), to), more)
-    if (length(more[[1]]) > 0) {
-      rows <- take_links(
-        rows,
-        !duplicated(pair_key(rows[[1]], rows[[2]], ncol(vectors[[1]])))
-      )
+  function(from, width, exact = FALSE) {
+    offer <- if (exact) {
+      highest_predictors(model, ends, vectors, from, width)
+    } else {
+      nearest(from, width, parts$rest)
     }
-    highest <- family$inverse(last + parts$rest + bound_slack)
+    more <- take_links(mirrors, mirrors[[1]] %in% from)
+    rows <- Map(c, offer$rows, more)
+    if (length(more[[1]]) > 0) {
+      keys <- pair_key(rows[[1]], rows[[2]], ncol(vectors[[1]]))
+      rows <- take_links(rows, !duplicated(keys))
+    }
+    highest <- family$inverse(offer$ceiling + bound_slack)
     list(
       rows = rows,
       ceiling = within_range(unstandardise(highest, family), fit)
     )
   }
+}
+
+# A function that offers each node's `width` greatest inner products.
+product_search <- function(vectors) {
+  partners <- vectors[[2]] - rowMeans(vectors[[2]])
+  radius <- sqrt(max(colSums(partners^2)))
+  lifted <- t(rbind(partners, sqrt(pmax(radius^2 - colSums(partners^2), 0))))
+  space <- list(d = ncol(lifted), penalty = numeric())
+  function(from, width, rest) {
+    own <- vectors[[1]][, from, drop = FALSE]
+    points <- cbind(t(own) * radius / sqrt(colSums(own^2)), 0)
+    to <- matrix(nearest_rows(lifted, points, width, space)$index, length(from))
+    last <- colSums(own * vectors[[2]][, to[, width], drop = FALSE])
+    list(rows = list(rep(from, width), c(to)), ceiling = last + rest)
+  }
+}
+
+# Where the bound is too loose, the terms of the pair are added to every inner
+# product. That is still much less work than predicting. A node is offered
+# `width` more partners than it has links.
+highest_predictors <- function(known, ends, vectors, from, width) {
+  fit <- known$fit
+  count <- ncol(vectors[[2]])
+  rows <- every_partner(from, count)
+  at <- pair_rows(ends, rows)
+  model <- bound_model(fit$trend, trend_variables(fit, ends, rows), at)
+  rest <- !is_product(model$pairs)
+  columns <- model$within[unlist(block_columns(model$pairs)[rest])]
+  eta <- t(vectors[[2]]) %*%
+    vectors[[1]][, from, drop = FALSE] +
+    design_times(at, model$pairs[rest], fit$trend$coefficients[columns])
+  links <- tabulate(c(fit$network$from, fit$network$to), max(fit$network$size))
+  place <- pmax(count - width - links[ends[[1]]$known[from]], 1)
+  last <- vapply(
+    seq_along(from),
+    function(k) sort.int(eta[, k], partial = place[k])[place[k]],
+    0
+  )
+  list(
+    rows = take_links(rows, which(eta > rep(last, each = count))),
+    ceiling = last
+  )
+}
+
+is_product <- function(blocks) {
+  block_sources[block_field(blocks, "source")] == "products"
 }
 
 can_screen <- function(fit, ends) {
@@ -113,7 +154,7 @@ predictor_parts <- function(known, ends) {
   coefficients <- lapply(block_columns(model$pairs), function(at) {
     trend$coefficients[model$within[at]]
   })
-  products <- block_sources[block_field(model$pairs, "source")] == "products"
+  products <- is_product(model$pairs)
   for (k in which(products)) {
     vectors <- Map(
       rbind,

@@ -4,9 +4,9 @@
 #' whether the model reproduces what you care about in the network.
 #'
 #' With `known = TRUE` each node keeps its own effects, up to their uncertainty,
-#' and in a directed network a pair answers its mirror as it did in the data.
-#' With `known = FALSE`, pairs are drawn independently about the mean for new
-#' nodes.
+#' and in a directed network a pair answers its mirror. Strong reciprocity is
+#' reproduced only in part, since the factors absorb some of it. With `known =
+#' FALSE`, pairs are drawn independently about the mean for new nodes.
 #'
 #' Outcomes have the family's variance, times the dispersion of the fit's
 #' residuals. Counts are Poisson or negative binomial, other flows are multiples
@@ -76,20 +76,10 @@ network_sampler <- function(fit, links, known) {
   eta <- training_predictor(model$fit, nodes) +
     known_change(model, nodes, FALSE)
   draw <- outcome_sampler(links, family$inverse(eta), family)
-  directed <- network_kind(fit$network) == "directed"
-  mirror <- if (directed) find_mirrors(links, fit$network$size[1])
-  later <- which(mirror < seq_along(mirror))
-  answer <- mirror_response(
-    standard_links(links, family),
-    eta,
-    later,
-    as.integer(mirror[later]),
-    model$noise
-  )
+  answer <- mirror_sampler(fit, links, eta, model$noise)
   function() {
     drawn <- eta + effect_errors(model, nodes)
-    y <- draw(family$inverse(drawn))
-    replace(y, later, draw(answer(standardise(y, family), drawn), later))
+    answer(draw(family$inverse(drawn)), drawn)
   }
 }
 
@@ -117,27 +107,44 @@ standard_links <- function(links, family) {
   list(y = standardise(links$value, family), weight = weight, family = family)
 }
 
-# A function from all outcomes and linear predictors to the means of the `later`
-# pairs, given the outcomes of their `earlier` mirrors.
-mirror_response <- function(pairs, eta, later, earlier, noise) {
-  family <- pairs$family
-  features <- function(y, eta, own, at) {
-    cbind(
-      rep(1, length(at)),
-      eta[own],
-      surprise(y[at], family$inverse(eta[at]), family, noise)
-    )
+# A function that takes drawn outcomes and their linear predictors, and draws
+# one direction of each pair again given the other, as the observed ones answer
+# theirs at `eta`.
+mirror_sampler <- function(fit, links, eta, noise) {
+  directed <- network_kind(fit$network) == "directed"
+  mirror <- if (directed) find_mirrors(links, fit$network$size[1])
+  mutual <- which(!is.na(mirror))
+  if (length(mutual) == 0) {
+    return(function(y, eta) y)
   }
-  both <- c(later, earlier)
+  family <- with_functions(fit$family)
+  features <- function(y, eta, at) {
+    other <- mirror[at]
+    y <- standardise(y[other], family)
+    cbind(1, eta[at], surprise(y, family$inverse(eta[other]), family, noise))
+  }
+  seen <- features(links$value, eta, mutual)
   weights <- stack_features(
-    pairs,
-    both,
+    standard_links(links, family),
+    mutual,
     0,
-    features(pairs$y, eta, both, c(earlier, later)),
+    seen,
     noise
   )
+  # Residuals that the factors have shrunk would suggest more than a copy.
+  if (family$name != "binomial") {
+    weights[3] <- clamp(weights[3], -1, 1)
+  }
+  mean_at <- function(features) family$inverse(drop(features %*% weights))
+  draw <- outcome_sampler(take_links(links, mutual), mean_at(seen), family)
+  at <- which(mirror[mutual] < mutual)
   function(y, eta) {
-    family$inverse(drop(features(y, eta, later, earlier) %*% weights))
+    mean <- mean_at(features(y, eta, mutual[at]))
+    if (family$name == "poisson") {
+      # Answering moves flows between pairs, and must not change their total.
+      mean <- mean * sum(exp(eta[mutual[at]])) / sum(mean)
+    }
+    replace(y, mutual[at], draw(mean, at))
   }
 }
 

@@ -5,8 +5,7 @@
 #'
 #' Among the known nodes of a sparse network, a bound rules out most candidates
 #' unscored, provided that the terms which compare two nodes are weak beside the
-#' nodes' own effects. Otherwise every pair is scored, at a few million pairs a
-#' second.
+#' nodes' own effects. Otherwise the time grows with the number of pairs.
 #'
 #' @inheritParams predict.link_smooth
 #' @param fit A fit from [link_smooth()].
@@ -90,37 +89,50 @@ is_refused <- function(fit, ends, rows, exclude) {
 
 # A screen first offers this many candidates for each partner wanted. Where that
 # proves too few it offers this many times more, and then again, until at this
-# share of the partners it is better to score them all.
+# share of the partners it is better to look at them all.
 screen_growth <- 3
-widest_screen <- 0.1
+widest_screen <- 0.02
 
-# The rows of `best_among()` for every node. `screen(from, width)` gives `rows`
-# to try, and the `ceiling` that no other partner of each node can reach.
+# Ranking a pair takes several times the memory of predicting it.
+ranked_at_a_time <- 2^19
+
+every_partner <- function(from, count) {
+  list(rep(from, each = count), rep(seq_len(count), length(from)))
+}
+
+# The rows of `best_among()` for every node. `screen(from, width, exact)` gives
+# `rows` to try, and the `ceiling` that no other partner of each node can reach.
 search_partners <- function(size, k, best_among, screen) {
   open <- seq_len(size[1])
   found <- list()
-  width <- k
-  repeat {
-    width <- width * screen_growth
-    every <- is.null(screen) || width > widest_screen * size[2]
-    each <- max(pairs_at_a_time %/% if (every) max(size[2], 1) else width, 1)
-    parts <- map_chunks(chunk_ranges(length(open), each), function(at) {
-      from <- open[at]
-      if (every) {
-        return(best_among(list(
-          rep(from, each = size[2]),
-          rep(seq_len(size[2]), length(from))
-        )))
-      }
-      offer <- screen(from, width)
+  # Keeps what `rank_for()` is sure of. It looks at `each` partners of a node.
+  settle_nodes <- function(each, rank_for) {
+    chunks <- chunk_ranges(
+      length(open),
+      max(ranked_at_a_time %/% max(each, 1), 1)
+    )
+    parts <- map_chunks(chunks, function(at) rank_for(open[at]))
+    found <<- c(found, parts)
+    open <<- setdiff(open, block_field(parts, "from"))
+  }
+  screened <- function(...) {
+    function(from) {
+      offer <- screen(from, ...)
       top <- best_among(offer$rows)
       sure <- top$rank == k & top$fit > offer$ceiling[match(top$from, from)]
       top[top$from %in% top$from[sure], ]
-    })
-    found <- c(found, parts)
-    open <- setdiff(open, block_field(parts, "from"))
-    if (every || length(open) == 0) {
-      return(do.call(rbind, found))
     }
   }
+  if (!is.null(screen)) {
+    width <- k * screen_growth
+    while (length(open) > 0 && width <= widest_screen * size[2]) {
+      settle_nodes(width, screened(width))
+      width <- width * screen_growth
+    }
+    if (length(open) > 0) {
+      settle_nodes(size[2], screened(k * screen_growth, TRUE))
+    }
+  }
+  settle_nodes(size[2], function(from) best_among(every_partner(from, size[2])))
+  do.call(rbind, found)
 }

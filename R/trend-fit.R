@@ -74,27 +74,30 @@ start_fit <- function(pairs, blocks) {
 matching_shift <- function(pairs, eta) {
   family <- pairs$family
   wanted <- family$link(pairs$mean)
+  if (is.null(eta)) {
+    return(wanted)
+  }
   pairs$offset <- eta
-  limits <- wanted - rev(range(if (is.null(eta)) 0 else eta))
+  limits <- wanted - rev(range(eta))
   shift <- clamp(0, limits[1], limits[2])
+  last <- NULL
   for (iteration in seq_len(trend_control$shift_steps)) {
-    score <- pair_score(
-      pairs,
-      list(),
-      NULL,
-      rep(shift / 2, sum(pairs$layout$size))
-    )
-    excess <- -sum(score$effects) / 2 / pairs$mass
-    fitted <- pairs$mean + excess
-    slope <- sum(score$information) / 2 / pairs$mass / family$variance(fitted)
-    step <- suppressWarnings(wanted - family$link(fitted)) / slope
-    if (isTRUE(abs(step) < negligible_size)) {
-      return(shift + step)
+    effects <- rep(shift / 2, sum(pairs$layout$size))
+    excess <- -sum(pair_score(pairs, list(), NULL, effects)$effects) / 2
+    fitted <- suppressWarnings(family$link(pairs$mean + excess / pairs$mass))
+    slope <- if (is.null(last)) 1 else (fitted - last[2]) / (shift - last[1])
+    step <- (wanted - fitted) / slope
+    if (isTRUE(abs(wanted - fitted) < negligible_size)) {
+      return(shift + wanted - fitted)
     }
-    # Newton's step, or where that would leave the bracket, its middle.
+    # The secant's step, or where that would leave the bracket, its middle.
     limits[1 + !isTRUE(excess < 0)] <- shift
+    last <- c(shift, fitted)
     inside <- isTRUE(shift + step >= limits[1] && shift + step <= limits[2])
     shift <- if (inside) shift + step else mean(limits)
+    if (diff(limits) < negligible_size) {
+      break
+    }
   }
   shift
 }

@@ -28,8 +28,8 @@ step gives, a z \code{statistic} and a \code{p.value}.
 trend has missed, which tests a parametric model such as a gravity equation.
 }
 \details{
-\code{drop1()} fits the trend again without each term, keeps the smoothers'
-settings, and compares the losses with both nodes of each pair held out. Its
+\code{drop1()} fits the trend again without each term, keeps the settings of the
+smoothers, and compares the losses with both nodes of each pair held out. Its
 test is one-sided and cautious. For the test that a term has no effect at
 all, see \code{summary()}.
 

@@ -52,7 +52,8 @@ network takes no \code{directed}.}
 \item{weights}{A weight for each pair, as in \code{\link[=glm]{glm()}}: the outcome's variance
 is the family's over the weight, so a proportion's weight is its number of
 trials. They are evaluated as \code{value} is, or for a matrix are another
-matrix. An unlisted zero has weight 1, and a pair of weight 0 is unobserved.}
+matrix. An unlisted zero has weight 1, and a pair of weight 0 is
+unobserved.}
 }
 \value{
 An object of class \code{dyads}.

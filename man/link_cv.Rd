@@ -26,8 +26,9 @@ values, and scores its predictions for what was held out.
 \details{
 With \code{hold = "nodes"}, each pair is predicted by a fit that has seen neither
 the fold of its first node nor that of its second. This measures predictions
-for new nodes. With \code{hold = "pairs"}, all the nodes stay, and hidden pairs are
-predicted with \code{known = TRUE}. This measures the search for missing links.
+for new nodes. With \code{hold = "pairs"}, all the nodes stay, and hidden pairs
+are predicted with \code{known = TRUE}. This measures the search for missing
+links.
 
 The folds depend on the data alone, so the result is repeatable. The standard
 errors count any two pairs that share a node as dependent.

@@ -57,8 +57,8 @@ setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}. A dropped node takes its pairs along.}
 
-\item{family}{\code{gaussian}, \code{binomial} or \code{poisson}, as a name, a function or an
-object. The dispersion is estimated, so flows need not be whole, and
+\item{family}{\code{gaussian}, \code{binomial} or \code{poisson}, as a name, a function or
+an object. The dispersion is estimated, so flows need not be whole, and
 proportions are welcome. The default is binomial for an outcome with two
 values, poisson for one that is never negative and has a skewness above 3,
 and otherwise gaussian.}

@@ -40,8 +40,7 @@ to the lowest id. A node with too few candidates has fewer than \code{k} rows.
 \details{
 Among the known nodes of a sparse network, a bound rules out most candidates
 unscored, provided that the terms which compare two nodes are weak beside the
-nodes' own effects. Otherwise every pair is scored, at a few million pairs a
-second.
+nodes' own effects. Otherwise the time grows with the number of pairs.
 }
 \examples{
 routes <- dyads(flights, 1, directed = FALSE)

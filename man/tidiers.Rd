@@ -30,10 +30,11 @@ fit, a table of nodes.}
 }
 \value{
 \code{tidy()} has a row for each covariate, with its bandwidth or weight,
-and for each term of a link fit's trend, with its effect. \code{glance()} has one row,
-with the settings and the held-out loss. \code{augment()} adds \code{.fitted} and, as
-asked for, \code{.se.fit}, \code{.lower} and \code{.upper}, with a suffix for each column
-of a matrix; and for the training data of a mean, \code{.resid}.
+and for each term of a link fit's trend, with its effect. \code{glance()} has
+one row, with the settings and the held-out loss. \code{augment()} adds
+\code{.fitted} and, as asked for, \code{.se.fit}, \code{.lower} and \code{.upper}, with a
+suffix for each column of a matrix; and for the training data of a mean,
+\code{.resid}.
 }
 \description{
 Methods for the generics that the packages generics and broom export.
