@@ -92,7 +92,7 @@ fit_known <- function(fit, first, hidden = function(from, to) FALSE) {
     cbind(
       at,
       offset[at] + parts$effects,
-      1,
+      rep(1, length(at)),
       parts$latent,
       mirror_residuals(model, parts$nodes)
     )

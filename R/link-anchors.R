@@ -31,7 +31,9 @@ anchor_weights <- function(space, x) {
   average <- function(z) rowSums(closeness * z)
   weight <- 1
   done <- list()
-  for (k in seq_len(space$d)) {
+  # The ridge makes the order matter, so it must not be the formula's.
+  sizes <- colSums(space$x^2)[seq_len(space$d)]
+  for (k in order(signif(sizes, 9))) {
     z <- matrix(space$x[found$index, k] - x[, k], nrow(x))
     centre <- average(z)
     z <- z - centre
@@ -42,7 +44,7 @@ anchor_weights <- function(space, x) {
     }
     size <- average(z^2) + anchor_rules$ridge * pmin(reach, 1)
     weight <- weight - centre * z / size
-    done[[k]] <- list(z = z, centre = centre, size = size)
+    done <- c(done, list(list(z = z, centre = centre, size = size)))
   }
   list(index = found$index, weight = closeness * weight)
 }

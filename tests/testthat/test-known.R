@@ -258,3 +258,9 @@ test_that("a new site gets the species that like its covariates", {
   }
   expect_lt(error(TRUE), 0.5 * error(FALSE))
 })
+
+test_that("three nodes are enough to be known", {
+  y <- matrix(c(NA, 1, 2, 0, NA, 3, 1, 1, NA), 3)
+  fit <- link_smooth(y ~ x, data.frame(x = 1:3))
+  expect_between(predict(fit, known = TRUE), -1e-9, 3 + 1e-9)
+})

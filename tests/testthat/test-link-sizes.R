@@ -75,6 +75,8 @@ test_that("bins keep levels apart, and interpolation keeps planes", {
   expect_lte(max(tabulate(bins$bin)), 17)
   queries <- side$x[side$x[, 3] < 3, ][1:200, ]
   found <- anchor_weights(list(x = bins$side$x, d = 2), queries)
+  turned <- list(x = bins$side$x[, c(2, 1, 3)], d = 2)
+  expect_close(anchor_weights(turned, queries[, c(2, 1, 3)]), found)
   for (k in 1:3) {
     read <- rowSums(found$weight * bins$side$x[found$index, k])
     expect_lt(rmse(read, queries[, k]), 0.002)
