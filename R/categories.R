@@ -7,7 +7,7 @@ name_levels <- function(levels) replace(levels, is.na(levels), "<NA>")
 # A category's distinct values, in an order that no locale changes.
 read_levels <- function(x, name) {
   levels <- distinct_text(column_text(unique(x)))
-  levels <- levels[order(text_bytes(levels), method = "radix")]
+  levels <- steady_sort(levels)
   if (is.character(x)) {
     check_not_numbers(levels, name)
     check_not_names(levels, length(x), name)

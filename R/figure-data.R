@@ -146,7 +146,7 @@ few_values <- 10
 
 # The commonest value of a `category`, and otherwise the median.
 typical_value <- function(x, category) {
-  x <- sort(x, method = "radix")
+  x <- steady_sort(x)
   runs <- rle(x)
   if (category) {
     runs$values[which.max(runs$lengths)]

@@ -8,11 +8,11 @@ node_fold_count <- 10
 canonical_orders <- function(fit) {
   x <- lapply(fit$sides, function(side) {
     terms <- lapply(side$values, function(x) {
-      if (is.character(x)) match(x, sort(unique(x), method = "radix")) else x
+      if (is.character(x)) match(x, steady_sort(unique(x))) else x
     })
     x <- cbind(side$x, as_columns(terms, nrow(side$x)))
     labels <- as.character(c(side$coding$names, names(terms)))
-    cbind(0, x[, order(labels, method = "radix"), drop = FALSE])
+    cbind(0, x[, steady_order(labels), drop = FALSE])
   })
   sorted <- lapply(x, value_order)
   repeats <- Map(repeats_last, x, sorted)

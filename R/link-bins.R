@@ -39,7 +39,7 @@ bin_side <- function(side, reach, sorted, count) {
   reach[!numeric] <- 0
   while (any(quota > 1)) {
     if (any(reach > 0)) {
-      k <- order(-signif(reach, 6), side$coding$names, method = "radix")[1]
+      k <- steady_order(-signif(reach, 6), side$coding$names)[1]
       run <- rep.int(seq_along(size), size)
       sorted <- sorted[order(run, side$x[sorted, k], method = "radix")]
       reach[k] <- reach[k] / 2
@@ -60,10 +60,7 @@ bin_side <- function(side, reach, sorted, count) {
 # Numbers the combinations of levels of the categories that are `used`.
 level_groups <- function(side, used) {
   group <- rep(1L, nrow(side$x))
-  for (k in intersect(
-    order(side$coding$names, method = "radix"),
-    which(used)
-  )) {
+  for (k in intersect(steady_order(side$coding$names), which(used))) {
     key <- pair_key(side$x[, k], group, max(side$x[, k]))
     group <- match(key, sort(unique(key)))
   }
@@ -74,7 +71,7 @@ level_groups <- function(side, used) {
 # number for each of the side's covariates, and 0 for those that are not used.
 excess_categories <- function(side, strength) {
   wanted <- used <- !is_number(side$coding) & strength > 0
-  weakest <- order(signif(strength, 6), side$coding$names, method = "radix")
+  weakest <- steady_order(signif(strength, 6), side$coding$names)
   while (
     nrow(side$x) > bin_limits$fitted &&
       max(level_groups(side, used)) > bin_limits$groups

@@ -131,7 +131,8 @@ print_parts <- function(x) {
     },
     "\nBlend: ", percent(1 - trend$blend), " trend (", round(trend$freedom, 1),
     " df, ",
-    if (trend$local > 0) paste("with", percent(trend$local), "of its") else "no",
+    if (trend$local == 0) "no",
+    if (trend$local > 0) paste("with", percent(trend$local), "of its"),
     " local step), ", percent(trend$blend), " plain smoother\n", sep = ""
   )
   if (!x$tuning$tuned && trend$local > 0) {

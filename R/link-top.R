@@ -42,7 +42,7 @@ link_top <- function(
   ids <- lapply(ends, end_labels)
   size <- lengths(ids)
   check_size(size[1] * min(k, size[2]), "The result", "Lower `k`.")
-  standing <- order(order(ids[[2]], method = "radix"))
+  standing <- order(steady_order(ids[[2]]))
   best_among <- function(rows) {
     mean <- predict_links(fit, ends, list(rows = rows), FALSE)$fit
     mean[is_refused(fit, named, rows, exclude)] <- NA

@@ -47,6 +47,7 @@ tune_links <- function(fit, settings, trend) {
   if (few || !varies(fit$network) || (!trend && length(numeric) == 0)) {
     return(list(settings = constant_settings(settings, numeric)))
   }
+  scale_sides(fit$sides, "sd") # Refuses a covariate too small to scale.
   first <- first_stage(fit, held_out = TRUE)
   settings$tuned <- TRUE
   shape <- smoother_shape(fit$sides, first$variables, first$trend$importance)
@@ -95,7 +96,7 @@ smoother_shape <- function(sides, variables, importance) {
     shape <- if (any(size > 0)) size / max(size) else size + 1
     even <- min(sqrt(link_search$few_nodes / nrow(side$x)), 1) / length(size)
     shape <- pmax(shape, even)
-    strongest <- order(!numeric, -signif(shape, 6), names, method = "radix")
+    strongest <- steady_order(!numeric, -signif(shape, 6), names)
     weak <- shape < link_search$least_share & (numeric | size == 0)
     shape[weak | (numeric & order(strongest) > link_search$numbers)] <- 0
     shape[names %in% excess_categories(side, shape)] <- 0

@@ -73,7 +73,7 @@ term_ends <- function(term, network) {
 # The text at both ends as numbers that are equal where it is.
 shared_codes <- function(text) {
   text <- lapply(text, column_text)
-  levels <- sort(unique(unlist(text)), method = "radix")
+  levels <- steady_sort(unique(unlist(text)))
   lapply(text, function(x) as.double(match_text(x, levels)))
 }
 
@@ -113,7 +113,7 @@ close_places <- function(fit, ends) {
       places[[key]] <- if (term$type == "same") shared_codes(values) else values
     }
   }
-  unique(places[order(as.character(names(places)), method = "radix")])
+  unique(places[steady_order(as.character(names(places)))])
 }
 
 # Which nodes of an end have every value that the fit reads there.

@@ -21,6 +21,16 @@ match_text <- function(text, table) {
   match(text_bytes(text), text_bytes(table), incomparables = NA)
 }
 
+# As order(), but the same in every locale and for text in any encoding.
+steady_order <- function(...) {
+  keys <- lapply(list(...), function(x) {
+    if (is.character(x)) text_bytes(x) else x
+  })
+  do.call(order, c(keys, method = "radix"))
+}
+
+steady_sort <- function(x) x[steady_order(x)][seq_len(sum(!is.na(x)))]
+
 distinct_text <- function(text) {
   text <- trim_text(unique(text))
   text[!is.na(text) & !duplicated(text_bytes(text))]

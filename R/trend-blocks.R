@@ -68,7 +68,7 @@ additive_blocks <- function(variables, pairs) {
     new_block("own", list(), "fixed", ends = ends, role = "one")
   })
   labels <- block_field(variables, "label")
-  blocks <- lapply(order(as.character(labels), method = "radix"), function(at) {
+  blocks <- lapply(steady_order(as.character(labels)), function(at) {
     variable <- variables[[at]]
     if (variable$form == "offset") {
       return(NULL)

@@ -30,7 +30,7 @@ leading_features <- function(variables, fit, pairs) {
     length(variables)
   )
   labels <- as.character(block_field(variables, "label"))
-  strongest <- order(-signif(importance, 6), labels, method = "radix")
+  strongest <- steady_order(-signif(importance, 6), labels)
   most <- interactions$covariates[[1 + pairs$bipartite]]
   ends <- lapply(seq_len(1 + pairs$bipartite), function(end) {
     usable <- vapply(variables, can_interact, NA, end, pairs$bipartite)

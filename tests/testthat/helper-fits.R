@@ -5,7 +5,7 @@ example_fits <- function() {
   lung <- survival::lung
   list(
     link_smooth = link_smooth(y ~ x + g + gap(x), nodes),
-    link_sparse = link_smooth(y > 1 ~ x, nodes, 0.5),
+    link_sparse = link_smooth(y > 0.9 ~ x, nodes, 0.5),
     knn_cdf = knn_cdf(mpg ~ log(wt) + factor(am), mtcars),
     knn_linear = knn_linear(mpg ~ wt + hp, mtcars, 15),
     knn_survival = knn_survival(Surv(time, status) ~ age, lung, 40),

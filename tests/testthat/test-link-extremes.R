@@ -91,3 +91,13 @@ test_that("too many levels and a matrix of the wrong size are refused", {
   y <- matrix(1:25, 5)
   expect_refusal(link_smooth(y ~ pair(diag(4))), "has 4 nodes")
 })
+
+test_that("names and ids may be text in an unmarked encoding", {
+  set.seed(1)
+  y <- symmetric_draw(matrix(0.3, 20, 20))
+  nodes <- data.frame(id = paste0("S\xc3\xa3o", 1:20), x = runif(20))
+  dimnames(y) <- list(nodes$id, nodes$id)
+  plain <- link_top(link_smooth(y ~ x, nodes), 1)
+  names(nodes)[2] <- "\xc3\xa2ge"
+  expect_close(link_top(link_smooth(y ~ ., nodes), 1), plain)
+})

@@ -76,7 +76,7 @@ test_that("the passes equal their matrix algebra on every machine", {
   beta <- rnorm(ncol(x)) / 4
   effects <- rnorm(16)
   eta <- drop(x %*% beta + nodes %*% effects)
-  pairs <- c(rows, list(y = rbinom(700, 1, 0.4), weight = w, listed = 700))
+  pairs <- c(rows, list(y = rbinom(700, 1, 0.4) + 0, weight = w, listed = 700))
   results <- on_every_machine(function() {
     scores <- lapply(families, function(family) {
       pair_score(c(pairs, list(family = family)), blocks, beta, effects, TRUE)
