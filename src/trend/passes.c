@@ -304,9 +304,10 @@ void pass_moments(Host *host, const Rows *rows, const Design *const design[2],
                .job = &job,
                .sums = job.crossed + summed,
                .fills = 1};
-  const double *const sum = run_pass(
-      host, &pass,
-      lookup_work(design[0]) + (double)(2 * width + job.crossed / TILE));
+  const double *const sum =
+      run_pass(host, &pass,
+               lookup_work(design[0]) + 2.0 * (double)width +
+                   (double)job.crossed / TILE);
   for (int64_t r = 0; r < width && cross != NULL; r++) {
     for (int64_t c = 0; c < design[1]->width; c++) {
       *cross++ = same && c > r ? sum[c * stride + r] : sum[r * stride + c];
