@@ -47,7 +47,6 @@ tune_links <- function(fit, settings, trend) {
   if (few || !varies(fit$network) || (!trend && length(numeric) == 0)) {
     return(list(settings = constant_settings(settings, numeric)))
   }
-  scale_sides(fit$sides, "sd") # Refuses a covariate too small to scale.
   first <- first_stage(fit, held_out = TRUE)
   settings$tuned <- TRUE
   shape <- smoother_shape(fit$sides, first$variables, first$trend$importance)

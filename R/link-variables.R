@@ -96,6 +96,10 @@ observed_variables <- function(fit, ends, pairs) {
         "unobserved."
       )
     }
+    spread <- diff(do.call(range, variable$values))
+    if (spread > 0 && spread < 1 / largest_value) {
+      abort(backtick(variable$label), " varies too little to fit. Rescale it.")
+    }
   }
   variables
 }
