@@ -55,11 +55,17 @@ drop1.link_smooth <- function(object, scope, ...) {
     function(term) mean_with_error(losses(term) - whole, pairs),
     c(0, 0)
   )
+  drop_table(scope, rises[1, ], rises[2, ])
+}
+
+# What drop1() returns, for links and for rows: each term's rise in held-out
+# `loss`, and a one-sided test of it. A loss that is unchanged is no evidence.
+drop_table <- function(terms, loss, std_error) {
   data.frame(
-    loss = rises[1, ],
-    std.error = rises[2, ],
-    p.value = stats::pnorm(-rises[1, ] / rises[2, ]),
-    row.names = scope
+    loss = loss,
+    std.error = std_error,
+    p.value = ifelse(loss == 0, 1, stats::pnorm(-loss / std_error)),
+    row.names = terms
   )
 }
 
