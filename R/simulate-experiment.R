@@ -106,7 +106,7 @@ link_experiment <- function(
     estimate = values[1, ],
     conditional_mean = values[2, ]
   )
-  truth <- average_effects(
+  truth <- marginal_mean(
     setup,
     do.call(process_mean, c(list(setup), setup$query)),
     1 + links
@@ -187,7 +187,7 @@ regression_replicate <- function(setup, x) {
   mean <- process_mean(setup, x)
   y <- cbind(
     draw_outcomes(setup, mean, stats::rnorm(setup$n, 0, setup$node_sd)),
-    average_effects(setup, mean, 1)
+    marginal_mean(setup, mean, 1)
   )
   distance <- rowSums((x - rep(setup$query[[1]], each = setup$n))^2) *
     (kernel_names[setup$shape] != "gaussian") *

@@ -156,7 +156,7 @@ draw_network <- function(process, x, means = FALSE) {
   mean <- process_mean(process, x[from, , drop = FALSE], x[to, , drop = FALSE])
   effect <- stats::rnorm(n, 0, process$node_sd)
   y <- draw_outcomes(process, mean, effect[from] + effect[to])
-  mean <- if (means) average_effects(process, mean, 2) else numeric()
+  mean <- if (means) marginal_mean(process, mean, 2) else numeric()
   square <- function(values) {
     y <- matrix(0, n, n)
     y[from + n * (to - 1L)] <- y[to + n * (from - 1L)] <- values

@@ -20,7 +20,7 @@ test_that("simulated networks have the stated design and means", {
     )$y
     expect_gt(var(rowMeans(y)), 3 * var(c(y)) / 300)
     process <- read_process(NULL, 1, family, 1, 0.5)
-    expect_close(mean(y[upper]), average_effects(process, 0.3, 2), 0.3)
+    expect_close(mean(y[upper]), marginal_mean(process, 0.3, 2), 0.3)
   }
   expect_refusal(simulate_links(10, function(x, y) x + 2), "between 0 and 1")
   draws <- on_every_machine(function() withr::with_seed(1, simulate_links(50)))
