@@ -114,7 +114,7 @@ draw_outcomes <- function(process, mean, effect) {
 
 # The mean outcome once node effects with variance `effects` * node_sd^2 are
 # averaged over.
-average_effects <- function(process, mean, effects) {
+marginal_mean <- function(process, mean, effects) {
   sd <- sqrt(effects) * process$node_sd
   if (sd == 0 || process$family == "gaussian") {
     return(mean)
