@@ -117,7 +117,7 @@ abort_repeat <- function(network, from, to, values) {
     "The pair (", label(1, from), ", ", label(2, to), ") appears more than ",
     "once, with the values ", describe(values), ". Say how to combine them ",
     "with dyads(duplicates = ), or keep the two orders apart with `directed = ",
-    "TRUE`."
+    "TRUE`. Rows at different times need dyads(time = )."
   )
 }
 
@@ -127,8 +127,8 @@ possible_pairs <- function(network) {
   size[1] * (size[2] - !network$bipartite) / (2 - network$directed)
 }
 
-check_absent <- function(network) {
-  unlisted <- possible_pairs(network) - length(network$from)
+check_absent <- function(network, possible = possible_pairs(network)) {
+  unlisted <- possible - length(network$from)
   if (is.null(network$absent) && unlisted > 0) {
     abort(
       "The table leaves out ", count_of(unlisted, "pair"),

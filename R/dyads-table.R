@@ -1,28 +1,12 @@
 # Networks given as lists of pairs: tables, and the edges of graphs.
 
 read_pair_table <- function(x, rules) {
-  named <- rules$given[c("from", "to")]
-  which <- replace(as.list(usual_ends(x)), named, rules[c("from", "to")][named])
-  ends <- c(end_column(x, which[[1]], "from"), end_column(x, which[[2]], "to"))
-  if (ends[1] == ends[2]) {
-    abort(
-      "`from` and `to` are both the column ", backtick(names(x)[ends[1]]), "."
-    )
-  }
-  if (!any(named) && identical(ends, 1:2)) {
-    check_is_pair_table(x)
-  }
-  further <- if (is.null(rules$value)) {
-    Filter(function(column) !all(is_blank(column)), x[-ends])
-  }
-  if (length(further) > 0) {
-    abort(
-      "The table of pairs has further columns, ", backtick(names(further)),
-      ". Name the outcome with `value`, or use `value = 1` if every row is a ",
-      "link. If the table is a matrix of outcomes, call as.matrix() on it."
-    )
-  }
   empty <- empty_rows(x)
+  panel <- read_panel(x, rules, empty)
+  ends <- end_columns(x, rules, panel$name)
+  if (is.null(rules$value)) {
+    check_no_further(x[-c(ends, match(panel$name, names(x)))])
+  }
   endpoints <- Map(read_ids, x[ends], names(x)[ends], list(empty))
   filled <- function(column) if (length(empty) > 0) column[-empty] else column
   endpoints <- lapply(endpoints, filled)
@@ -37,6 +21,9 @@ read_pair_table <- function(x, rules) {
     to = coded[[2]]$codes[[2 - rules$bipartite]],
     value = filled(evaluate_value(rules, x, nrow(x)))
   )
+  if (!is.null(panel)) {
+    links[1:2] <- Map(visit_number, links[1:2], list(panel$time), lengths(ids))
+  }
   if (is.null(links$value) && is.null(rules$absent)) {
     rules$absent <- "zero"
   }
@@ -53,10 +40,47 @@ read_pair_table <- function(x, rules) {
     ),
     dropped = c(`empty pair` = length(empty))
   )
-  network <- reduce_links(network, links, rules)
-  check_absent(network)
+  network <- reduce_links(as_visits(network, panel), links, rules)
   weight <- filled(evaluate_weights(rules, x, nrow(x)))
-  with_listed_weights(network, links, weight, rules)
+  network <- with_listed_weights(network, links, weight, rules)
+  network <- from_visits(network, ids, panel)
+  # Only the table of nodes can say which of a panel's nodes exist at each time.
+  if (is.null(panel)) {
+    check_absent(network)
+  }
+  network
+}
+
+check_no_further <- function(columns) {
+  further <- Filter(function(column) !all(is_blank(column)), columns)
+  if (length(further) > 0) {
+    abort(
+      "The table of pairs has further columns, ", backtick(names(further)),
+      ". Name the outcome with `value`, or use `value = 1` if every row is a ",
+      "link. If the table is a matrix of outcomes, call as.matrix() on it."
+    )
+  }
+}
+
+# The numbers of the two endpoint columns, neither of which is that of `time`.
+end_columns <- function(x, rules, time) {
+  named <- rules$given[c("from", "to")]
+  others <- which(!names(x) %in% time)
+  usual <- c(others, length(x) + 1:2)[usual_ends(x[others])]
+  which <- replace(as.list(usual), named, rules[c("from", "to")][named])
+  ends <- c(end_column(x, which[[1]], "from"), end_column(x, which[[2]], "to"))
+  if (ends[1] == ends[2]) {
+    abort(
+      "`from` and `to` are both the column ", backtick(names(x)[ends[1]]), "."
+    )
+  }
+  if (any(names(x)[ends] %in% time)) {
+    abort(backtick(time), " cannot hold both the times and an endpoint.")
+  }
+  if (!any(named) && identical(ends, others[1:2])) {
+    check_is_pair_table(x[others])
+  }
+  ends
 }
 
 # The endpoint columns that their names mark, or else the first two.

@@ -38,6 +38,10 @@
 #'   trials. They are evaluated as `value` is, or for a matrix are another
 #'   matrix. An unlisted zero has weight 1, and a pair of weight 0 is
 #'   unobserved.
+#' @param time The column of the table that says when each pair was observed.
+#'   It makes a panel: networks at several times on one set of nodes. Repeats,
+#'   mirrors and unlisted pairs are then judged within each time. See the
+#'   section on panels in [link_smooth()].
 #' @return An object of class `dyads`.
 #' @examples
 #' dyads(flights, log1p(passengers), absent = "zero")
@@ -53,11 +57,13 @@ dyads <- function(
   absent = NULL,
   duplicates = c("error", "sum", "mean", "max"),
   bipartite = FALSE,
-  weights = NULL
+  weights = NULL,
+  time = NULL
 ) {
   rules <- list(
     value = substitute(value),
     weights = substitute(weights),
+    time = substitute(time),
     env = parent.frame(),
     from = from,
     to = to,
@@ -100,13 +106,16 @@ given_form <- function(x, network) {
 #   directed, bipartite
 #   dropped      how many loops, repeats and empty rows it had
 # and either `y`, a matrix, or `from`, `to`, `value` and `absent`, with each
-# pair once and no `value` for presence.
+# pair once and no `value` for presence. For a `panel`, see dyads-panel.R.
 read_network <- function(x, rules) {
   if (is.data.frame(x)) {
     return(read_pair_table(check_table(x, "x"), rules))
   }
   if (any(rules$given[c("from", "to")])) {
     abort("`from` and `to` are for a data frame of pairs. Leave them out.")
+  }
+  if (!is.null(rules$time)) {
+    abort("`time` is for a data frame with a row for each pair and time.")
   }
   if (inherits(x, c("igraph", "network"))) {
     return(read_graph(x, rules))
@@ -180,6 +189,7 @@ print.dyads <- function(x, ...) {
   cat(
     "Network: ", network_kind(x), ", ", paste(nodes, collapse = " by "),
     if (is.null(x[["y"]])) paste(",", count_of(length(x$from), "listed pair")),
+    if (is_panel(x)) paste(" at", count_of(length(x$panel$times), "time")),
     "\n", sep = ""
   )
   print_dropped(x$dropped)

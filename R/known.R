@@ -55,19 +55,31 @@ fit_known <- function(fit, first, hidden = function(from, to) FALSE) {
     replace(pairs, "apart", TRUE),
     pairs$family
   )
-  ends <- rep_len(seq_len(1 + pairs$apart), 2)
-  effects <- lapply(effect_layout(pairs)$at[ends], function(at) {
-    trend$effects[at]
-  })
   noise <- trend$dispersion / (1 + trend$reciprocity)
   rank <- factor_control$rank[1 + (length(pairs$y) > factor_control$many_pairs)]
+  effects <- effects_by_end(trend$effects, pairs$size)
   setup <- list(
     start = first_factors(effects, pairs$lots, rank),
-    prior = noise / trend$spread[ends]
+    prior = noise / rep_len(trend$spread, 2)
   )
-  model <- list(fit = fit, hidden = hidden, noise = noise, weights = c(0, 1, 0))
   all <- factor_pairs(pairs, offset)
   ridges <- least_ridge(all, setup$start) * factor_control$ridges
+  tuned <- tune_factors(pairs, offset, setup, ridges)
+  model <- list(fit = fit, hidden = hidden, noise = noise)
+  model$weights <- held_out_weights(model, pairs, offset, tuned)
+  model$factors <- fit_factors(
+    all,
+    tuned$factors[[1]],
+    setup$prior,
+    tuned$ridge,
+    factor_control$steps[2]
+  )
+  model
+}
+
+# Returns the best `ridge`, each pair's `fold`, and the `factors` fitted without
+# each of the folds that were held out.
+tune_factors <- function(pairs, offset, setup, ridges) {
   folds <- clamp(
     ceiling(known_control$enough_held * known_control$folds / pairs$listed),
     1,
@@ -77,17 +89,27 @@ fit_known <- function(fit, first, hidden = function(from, to) FALSE) {
   trials <- lapply(seq_len(folds), function(held) {
     ridge_path(pairs, offset, fold == held, setup, ridges)
   })
-  tried <- seq_len(min(lengths(trials)))
   best <- first_best(vapply(
-    tried,
+    seq_len(min(lengths(trials))),
     function(k) sum(vapply(trials, function(path) path[[k]]$loss, 0)),
     0
   ))
-  features <- lapply(seq_len(folds), function(held) {
-    model$factors <- trials[[held]][[best]]$factors
+  list(
+    ridge = c(0, ridges)[best],
+    fold = fold,
+    factors = lapply(trials, function(path) path[[best]]$factors)
+  )
+}
+
+# The shift, the share and the mirror's weight, from the pairs that the `tuned`
+# factors did not see.
+held_out_weights <- function(model, pairs, offset, tuned) {
+  hidden <- model$hidden
+  features <- lapply(seq_along(tuned$factors), function(held) {
+    model$factors <- tuned$factors[[held]]
     here <- in_fold(pairs, known_control$folds, 2, held)
     model$hidden <- function(from, to) hidden(from, to) | here(from, to)
-    at <- which(fold == held)
+    at <- which(tuned$fold == held)
     parts <- known_parts(model, list(pairs$from[at], pairs$to[at]))
     cbind(
       at,
@@ -98,22 +120,13 @@ fit_known <- function(fit, first, hidden = function(from, to) FALSE) {
     )
   })
   features <- do.call(rbind, features)
-  model$weights <- stack_features(
+  stack_features(
     pairs,
     features[, 1],
     features[, 2],
     features[, -(1:2), drop = FALSE],
-    noise
+    model$noise
   )
-  ridge <- c(0, ridges)[best]
-  model$factors <- fit_factors(
-    all,
-    trials[[1]][[best]]$factors,
-    setup$prior,
-    ridge,
-    factor_control$steps[2]
-  )
-  model
 }
 
 # The `factors` and their `loss` on the pairs that are `held` out: first with no

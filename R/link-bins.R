@@ -140,10 +140,10 @@ outcome_network <- function(
   bins,
   summer = cell_summer(pairs, bins)
 ) {
-  if (!is_binned(bins)) {
+  if (!is_binned(bins) && !is_panel(network)) {
     return(network)
   }
-  weight <- if (pairs$listed == length(pairs$y)) {
+  weight <- if (is.null(pairs$unobserved)) {
     summer(pairs$weight)
   } else {
     exact_weights(pairs, bins, summer)

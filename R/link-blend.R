@@ -153,7 +153,8 @@ blend_share <- function(pairs, mean, other, preferred) {
 # pairs that share a node may be dependent.
 dyadic_variance <- function(pairs, scores) {
   by_node <- effect_sums(replace(pairs, "apart", pairs$bipartite), scores)
-  max(sum(by_node^2) - sum(scores^2), sum(scores^2), .Machine$double.xmin)
+  own <- sum(series_sums(pairs, scores)^2)
+  max(sum(by_node^2) - own, own, .Machine$double.xmin)
 }
 
 # The weighted mean of a value for each pair, and its standard error.

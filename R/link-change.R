@@ -31,37 +31,27 @@ link_change <- function(
   by <- check_choice(by, "by", c("total", "from", "to"))
   level <- check_level(level)
   check_varies(fit, "change")
-  ends <- list(before = training_ends(fit), after = changed_ends(fit, newdata))
+  ends <- list(before = observed_ends(fit))
+  ends$after <- changed_ends(fit, newdata, ends$before)
   model <- effects_model(fit)
   stage <- model$fitted$stage
   pairs <- model$pairs
   family <- pairs$family
-  rows <- pair_rows(ends$before, pairs[c("from", "to")])
+  rows <- pair_rows(ends$before, pair_visits(pairs))
   variables <- lapply(ends, trend_variables, fit = fit, rows = rows[1:2])
   designs <- lapply(variables, bound_model, trend = stage, rows = rows)
   moved <- function(coefficients) {
-    Reduce(
-      `-`,
-      lapply(
-        rev(designs),
-        model_predictor,
-        rows = rows,
-        coefficients = coefficients
-      )
-    )
+    model_predictor(rows, designs$after, coefficients) -
+      model_predictor(rows, designs$before, coefficients)
   }
-  effects <- lapply(rep_len(pairs$layout$at, 2), function(at) {
-    model$fitted$state$effects[at]
-  })
-  eta <- lapply(
-    variables,
-    trend_predictor,
-    trend = stage,
-    rows = rows,
-    family = family
+  effects <- design_times(
+    pairs,
+    list(),
+    NULL,
+    effects = model$fitted$state$effects
   )
-  means <- lapply(eta, function(x) {
-    family$inverse(x + effects[[1]][rows$from] + effects[[2]][rows$to])
+  means <- lapply(variables, function(x) {
+    family$inverse(trend_predictor(stage, x, rows, family) + effects)
   })
   total <- pair_totaller(fit$network, pairs, by)
   slope <- family$scale * family$variance(means$after)
@@ -70,7 +60,8 @@ link_change <- function(
     total(slope * moved(seq_len(count) == k))
   })
   change <- total(family$scale * (means$after - means$before))
-  error <- sqrt(sandwich_variances(model$fitted, do.call(rbind, gradient)))
+  gradient <- do.call(rbind, gradient)
+  error <- sqrt(sandwich_variances(model$fitted, pairs, gradient))
   half <- critical_value(level, 0, model$freedom) * error
   data.frame(
     before = total(unstandardise(means$before, family)),
@@ -81,33 +72,41 @@ link_change <- function(
     row.names = if (by == "total") {
       by
     } else {
-      id_text(end_labels(ends$before[[1 + (by == "to")]]))
+      id_text(end_labels(training_ends(fit)[[1 + (by == "to")]]))
     }
   )
 }
 
-# The training nodes, with the covariates of their rows in `newdata`.
-changed_ends <- function(fit, newdata) {
+# The ends as they were `before`, with the covariates of their rows in `newdata`.
+changed_ends <- function(fit, newdata, before) {
   tables <- node_tables(newdata, fit$network)
+  panel <- fit$network[["panel"]]
+  times <- max(length(panel$times), 1)
   ends <- lapply(seq_along(fit$sides), function(at) {
     side <- fit$sides[[at]]
-    end <- new_nodes(fit, at, check_table(tables[[at]], "newdata"), "newdata")
-    rows <- if (!is.null(side$ids) && !is.null(end$labels)) {
-      find_ids(column_ids(side$ids[side$kept]), end$labels, "`newdata`")
-    } else if (nrow(end$x) == side$size) {
+    new <- table_end(fit, at, check_table(tables[[at]], "newdata"), "newdata")
+    size <- nrow(new$x) / times
+    rows <- if (!is.null(side$ids) && !is.null(new$labels)) {
+      find_ids(column_ids(side$ids[side$kept]), new$labels, "`newdata`")
+    } else if (size == side$size && is.null(side$visits)) {
       side$kept
     } else {
       abort(
-        "`newdata` needs the nodes' ids, or all ", count_of(side$size, "row"),
-        " of `data`."
+        "`newdata` needs the nodes' ids",
+        if (is.null(side$visits)) {
+          paste(", or all", count_of(side$size, "row"), "of `data`")
+        },
+        "."
       )
     }
-    end <- list(
-      x = end$x[rows, , drop = FALSE],
-      values = lapply(end$values, `[`, rows),
-      node = own_nodes(side)
-    )
-    if (anyNA(end, recursive = TRUE)) {
+    rows <- visit_number(rows, rep(seq_len(times), each = length(rows)), size)
+    end <- before[[at]]
+    end$x <- new$x[rows, , drop = FALSE]
+    end$values <- lapply(new$values, `[`, rows)
+    needed <- rows[end$complete]
+    if (
+      anyNA(c(list(new$x[needed, ]), lapply(new$values, `[`, needed)), TRUE)
+    ) {
       abort("`newdata` has missing covariates for some of the fit's nodes.")
     }
     end
@@ -115,10 +114,12 @@ changed_ends <- function(fit, newdata) {
   rep_len(ends, 2)
 }
 
-# A function that adds up a value for each pair: in all, or `by` an end. A zero
-# from a sample counts for those that it stands for.
+# How many pairs each stands for: one, unless it is a zero from a sample.
+pair_counts <- function(pairs) replace(pairs$weight, seq_len(pairs$listed), 1)
+
+# A function that adds up a value for each pair: in all, or `by` an end.
 pair_totaller <- function(network, pairs, by) {
-  count <- replace(pairs$weight, seq_len(pairs$listed), 1)
+  count <- pair_counts(pairs)
   function(x) {
     if (by == "total") {
       sum(count * x)

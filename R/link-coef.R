@@ -76,11 +76,7 @@ ranef.link_smooth <- function(object, ...) {
   check_varies(fit, "attribute to the nodes")
   trend <- if (is.null(fit$trend)) first_stage(fit)$trend else fit$trend
   ids <- lapply(training_ends(fit), end_labels)
-  ends <- seq_len(1 + fit$network$directed)
-  effects <- split(
-    link_unit(fit$family) * trend$effects,
-    rep(ends, lengths(ids)[ends])
-  )
+  effects <- effects_by_end(link_unit(fit$family) * trend$effects, lengths(ids))
   table <- function(end, ...) data.frame(..., row.names = id_text(ids[[end]]))
   switch(
     network_kind(fit$network),

@@ -35,6 +35,9 @@ link_cv <- function(fit, hold = c("nodes", "pairs"), folds = 5) {
     most_folds
   )
   check_varies(fit, "predict")
+  if (hold == "pairs") {
+    refuse_panel(fit, "`hold = \"pairs\"`")
+  }
   first <- training_pairs(fit)
   pairs <- first$pairs
   means <- if (hold == "nodes") {
@@ -54,10 +57,11 @@ link_cv <- function(fit, hold = c("nodes", "pairs"), folds = 5) {
 most_folds <- 100
 
 without_nodes <- function(fit, pairs, folds) {
-  ends <- training_ends(fit)
+  ends <- observed_ends(fit)
+  rows <- unname(pair_visits(pairs))
   nodes <- unname(pairs[c("from", "to")])
   estimate <- function(part, at) {
-    estimate_pairs(part, ends, take_links(nodes, at), NULL, FALSE)
+    estimate_pairs(part, ends, take_links(rows, at), NULL, FALSE)
   }
   mean <- standardise(
     predict_held_out(fit, nodes, estimate, folds)$fit,

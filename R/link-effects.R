@@ -108,16 +108,22 @@ weighted_quantiles <- function(x, weight, probs) {
 # each.
 part_basis <- function(model, part, at) {
   stage <- model$fitted$stage
-  blocks <- lapply(stage$blocks[part$blocks], function(block) {
-    replace(block, c("source", "values"), list(1, as.double(at)))
-  })
   basis <- matrix(0, length(stage$coefficients), length(at))
   basis[unlist(model$fitted$model$columns[part$blocks]), ] <- design_columns(
     list(count = length(at)),
-    blocks
+    part_blocks(model, part, at)
   )
   basis * model$unit
 }
+
+# A part's blocks, as a design with a row for each value.
+part_blocks <- function(model, part, at) {
+  lapply(model$fitted$stage$blocks[part$blocks], function(block) {
+    replace(block, c("source", "values"), list(1, as.double(at)))
+  })
+}
+
+is_two_valued <- function(x) all(x == min(x) | x == max(x))
 
 # The estimates and covariance of the `contrasts`, which are columns. One that
 # the data do not identify is NA.
@@ -125,7 +131,8 @@ contrast_estimates <- function(model, contrasts) {
   stage <- model$fitted$stage
   covariance <- crossprod(contrasts, stage$covariance$total %*% contrasts)
   # A block's design effect is an average, and may not suit one contrast.
-  rescaled <- sandwich_variances(model$fitted, contrasts) / diag(covariance)
+  rescaled <- sandwich_variances(model$fitted, model$pairs, contrasts) /
+    diag(covariance)
   covariance <- covariance * tcrossprod(sqrt(rescaled))
   unshrunk <- block_precision(stage$blocks) == 1 / unshrunk_variance
   lines <- contrasts * unshrunk
@@ -155,7 +162,7 @@ part_contrasts <- function(model, part) {
     ))
   }
   ends <- range(own$value)
-  two_valued <- all(own$value == ends[1] | own$value == ends[2])
+  two_valued <- is_two_valued(own$value)
   straight <- variable$form == "linear" ||
     (two_valued && variable$source %in% c("same", "own"))
   shown <- if (straight || two_valued) {
@@ -211,9 +218,12 @@ part_test <- function(model, part) {
   wald <- sum(crossprod(tested, score)^2 / modes$values[known])
   contrasts <- matrix(0, fitted$model$width, ncol(tested))
   contrasts[at, ] <- posterior %*% tested
-  extra <- sandwich_variances(fitted, contrasts) -
+  extra <- sandwich_variances(fitted, model$pairs, contrasts) -
     colSums(contrasts * fitted$curvature$covariance %*% contrasts)
-  effect <- 1 + max(0, extra / modes$values[known])
+  effect <- max(
+    1 + extra / modes$values[known],
+    least_persistence / fitted$state$persistence
+  )
   df <- sum(known)
   c(
     df,

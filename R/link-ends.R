@@ -15,18 +15,24 @@ link_ends <- function(fit, newdata, to, loo) {
       "`loo = TRUE` is for the training nodes. Leave out `newdata` and `to`."
     )
   }
-  read_end <- function(side, table, name) {
-    if (is.null(table)) {
-      training_nodes(fit$sides[[side]], loo)
-    } else {
-      new_nodes(fit, side, check_table(table, name), name)
-    }
-  }
-  from <- read_end(1, newdata, "newdata")
+  from <- table_end(fit, 1, newdata, "newdata", loo)
   if (is.null(to) && !bipartite) {
     return(list(from, from))
   }
-  list(from, read_end(1 + bipartite, to[[1]], "to"))
+  list(from, table_end(fit, 1 + bipartite, to[[1]], "to", loo))
+}
+
+# The end that a `table` of the side `at` makes, or without one its own nodes.
+table_end <- function(fit, at, table, name, loo = FALSE) {
+  panel <- fit$network[["panel"]]
+  if (is.null(table)) {
+    side <- fit$sides[[at]]
+    end <- training_nodes(side, loo)
+    return(if (is.null(panel)) end else training_visits(end, side, panel))
+  }
+  table <- check_table(table, name)
+  end <- new_nodes(fit, at, table, name)
+  if (is.null(panel)) end else new_visits(end, table, panel, name)
 }
 
 training_nodes <- function(side, loo) {

@@ -13,7 +13,7 @@
 # trend's `variables` at them.
 training_pairs <- function(fit) {
   orders <- canonical_orders(fit)
-  ends <- training_ends(fit)
+  ends <- observed_ends(fit)
   pairs <- observed_pairs(fit$network, orders, close_places(fit, ends))
   pairs$family <- with_functions(fit$family)
   pairs$y <- standardise(pairs$y, fit$family)

@@ -27,13 +27,25 @@ residuals.link_smooth <- function(object, loo = FALSE, ...) {
 }
 
 loop_cells <- function(fit, x) {
-  if (!fit$network$bipartite) seq.int(1, length(x), nrow(x) + 1)
+  if (!fit$network$bipartite) {
+    cells <- nrow(x)^2
+    c(outer(
+      seq.int(1, cells, nrow(x) + 1),
+      seq.int(0, length(x) - 1, cells),
+      "+"
+    ))
+  }
 }
 
 # The outcomes in the shape of the fitted values, whatever is on the diagonal.
 shown_outcomes <- function(fit) {
-  y <- if (is.null(fit$network[["y"]])) as_dense(fit$network) else fit$network$y
   shown <- lapply(rep_len(fit$sides, 2), shown_nodes)
+  if (is_panel(fit$network)) {
+    times <- seen_times(fit$network$panel)
+    y <- panel_outcomes(fit$network)
+    return(y[shown[[1]], shown[[2]], times, drop = FALSE])
+  }
+  y <- if (is.null(fit$network[["y"]])) as_dense(fit$network) else fit$network$y
   if (anyNA(shown, TRUE)) {
     y[shown[[1]], shown[[2]], drop = FALSE]
   } else {

@@ -36,7 +36,9 @@ link_model <- function(formula, data, id, caller) {
   }
   number <- rep_len(lapply(read, `[[`, "number"), 2)
   size <- rep_len(vapply(sides, function(side) length(side$kept), 0L), 2)
-  network <- keep_nodes(dyads, number, size)
+  panel <- dyads[["panel"]]
+  present <- if (!is.null(panel)) present_nodes(sides, panel)
+  network <- keep_nodes(dyads, number, size, present)
   terms <- lapply(terms, function(term) {
     if (term$type == "pair") {
       read_pair_term(
@@ -61,7 +63,7 @@ link_model <- function(formula, data, id, caller) {
     network = network,
     dropped = dyads$dropped,
     form = dyads$form,
-    terms = terms
+    terms = c(terms, if (!is.null(panel)) time_term(panel, sides))
   )
 }
 
@@ -141,13 +143,17 @@ read_side <- function(part, table, id, dyads, caller) {
     }
     id <- if (is.character(id)) id else FALSE
   }
-  nodes <- if (!is.null(table)) {
+  by_time <- is_by_time(table, dyads[["panel"]])
+  nodes <- if (by_time) {
+    labels <- dyads$panel$name
+    match_visits(network, table, id, all.vars(part$right), dyads, end)
+  } else if (!is.null(table)) {
     match_nodes(network, table, id, all.vars(part$right))
   }
   read <- node_frame(part, table, c(nodes$column, labels), network$size)
   size <- nrow(read$frame)
   if (is.null(table)) {
-    nodes <- match_nodes(network, list2DF(nrow = size), FALSE)
+    nodes <- nodes_without_table(network, read$frame)
   } else if (size != nrow(table)) {
     abort(
       "The covariates have ", count_of(size, "value"), " for the ",
@@ -155,6 +161,7 @@ read_side <- function(part, table, id, dyads, caller) {
     )
   }
   rows <- if (dyads$closed) nodes$rows else setdiff(seq_len(size), nodes$empty)
+  rows <- setdiff(rows, which(is.na(nodes[["time"]])))
   unused <- c(
     `empty row` = length(nodes$empty),
     `unmatched row` = size - length(nodes$empty) - length(rows)
@@ -189,12 +196,24 @@ read_side <- function(part, table, id, dyads, caller) {
     )
   )
   number <- replace(rep(NA_integer_, size), kept, seq_along(kept))
-  list(
-    side = side,
-    number = number[nodes$rows],
-    terms = terms,
-    expanded = read$expanded
+  found <- if (by_time) {
+    collapse_visits(side, nodes, dyads$panel)
+  } else {
+    list(side = side, number = number[nodes$rows])
+  }
+  c(found, list(terms = terms, expanded = read$expanded))
+}
+
+# With no covariate to match, the nodes of a table of pairs are those it names.
+nodes_without_table <- function(network, frame) {
+  numbered <- all(
+    id_numbers(c(network$ids, numeric())) %in% seq_len(network$size)
   )
+  if (network$closed || numbered || length(frame) > 0) {
+    return(match_nodes(network, list2DF(nrow = nrow(frame)), FALSE))
+  }
+  sorted <- steady_order(network$ids)
+  list(rows = order(sorted), ids = network$ids[sorted])
 }
 
 # One frame holds the covariates that are `smoothed` over, and after them the

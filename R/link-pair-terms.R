@@ -1,5 +1,5 @@
 # The values of pair(): a column of the table of pairs, which a fit keeps as the
-# pairs `listed`; or a `matrix`, with the `ids` of its rows and columns and the
+# pairs `listed`, of nodes or of visits; or a `matrix`, with the `ids` of its rows and columns and the
 # place `at` which each training node stands among them.
 
 # `number` gives each of the network's nodes its number in the fit. Each of the
@@ -23,6 +23,16 @@ read_pair_term <- function(term, dyads, sides, number, env) {
   frame <- evaluate_variables(list(call("I", term$code)), columns, env)
   term$kind <- number_kind(frame[[1]], term$label)
   links <- dyads$table[c("from", "to", "row")]
+  if (is_panel(dyads)) {
+    number <- Map(
+      function(number, side) {
+        time <- rep(seq_along(dyads$panel$times), each = length(number))
+        visit_number(number, time, length(side$kept))
+      },
+      number,
+      rep_len(sides, 2)
+    )
+  }
   links <- renumber_links(without_loops(links, dyads$bipartite), number)
   links$value <- column_values(
     frame[[1]][links$row],
@@ -126,7 +136,7 @@ pair_term_at <- function(term, network, ends, rows, columns) {
   nodes <- lapply(1:2, function(k) {
     end <- ends[[k]]
     if (is.null(term[["matrix"]])) {
-      end$node
+      end[[if (is_panel(network)) "visit" else "node"]]
     } else if (!is.null(end$node)) {
       term$at[[k]][end$node]
     } else if (!is.null(end$labels) && !is.null(term$ids[[k]])) {

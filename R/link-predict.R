@@ -75,6 +75,7 @@ predict.link_smooth <- function(
     if (loo) {
       abort("`loo = TRUE` treats the nodes as new, so leave out `known`.")
     }
+    refuse_panel(fit, "`known = TRUE`", " ranef() has the nodes' effects.")
     ends <- with_known_nodes(fit, ends)
   }
   raw <- predict_links(fit, ends, read_pairs(pairs, ends), errors)
@@ -95,18 +96,26 @@ link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
   ends <- link_ends(fit, newdata, if (!missing(to)) list(to), FALSE)
   raw <- predict_links(fit, ends, read_pairs(pairs, ends), TRUE)
+  time <- fit$network[["panel"]]$name
   if (is.null(pairs)) {
-    pairs <- expand.grid(lapply(ends, end_labels), stringsAsFactors = FALSE)
+    cells <- Map(
+      function(end, n) if (is.null(end$labels)) seq_len(n) else end$labels,
+      stats::setNames(ends, c("from", "to")),
+      dim(raw$fit)[1:2]
+    )
+    cells[time] <- dimnames(raw$fit)[3]
+    pairs <- expand.grid(cells, stringsAsFactors = FALSE)
   }
   pairs <- as.data.frame(pairs)
-  pairs <- pairs[usual_ends(pairs)]
   data.frame(
-    from = pairs[[1]],
-    to = pairs[[2]],
+    stats::setNames(pairs[usual_ends(pairs)], c("from", "to")),
+    pairs[intersect(time, names(pairs))],
     fit = c(raw$fit),
     pair = c(raw$pair),
     node = c(raw$total - raw$pair),
-    total = c(raw$total)
+    total = c(raw$total),
+    row.names = NULL,
+    check.names = FALSE
   )
 }
 
@@ -125,6 +134,9 @@ link_interval <- function(fit, result, level) {
 
 # The estimates, and for `errors` their variances, in the shape asked for.
 predict_links <- function(fit, ends, pairs, errors) {
+  if (is_panel(fit$network)) {
+    return(predict_panel(fit, ends, pairs, errors))
+  }
   size <- c(nrow(ends[[1]]$x), nrow(ends[[2]]$x))
   if (is.null(pairs)) {
     check_size(

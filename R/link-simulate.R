@@ -39,6 +39,7 @@ simulate.link_smooth <- function(
 ) {
   check_dots(...)
   fit <- check_fit(object)
+  refuse_panel(fit, "simulate()")
   nsim <- check_count(nsim, "nsim")
   seed <- if (!is.null(seed)) check_count(seed, "seed", -.Machine$integer.max)
   check_varies(fit, "draw")

@@ -136,6 +136,9 @@ link_smooth <- function(
 # Tunes and fits a model with the settings that are `given`.
 fit_links <- function(fit, given, trend) {
   trend <- wants_trend(trend, fit, given)
+  if (is_panel(fit$network)) {
+    check_varies(fit, "fit over time")
+  }
   search <- kernel_tuning(
     given,
     "link_smooth",
@@ -177,6 +180,10 @@ with_local_step <- function(tuning, trend, fit) {
   } else if (is.null(tuning$local)) {
     smoothed <- length(covariate_kinds(fit$sides)) > 0
     tuning[c("local", "blend")] <- list(list(share = as.double(smoothed)), 0)
+  }
+  # The plain smoother knows nothing of times.
+  if (is_panel(fit$network)) {
+    tuning$blend <- 0
   }
   check_numbers(c(tuning$bias, 0), "tuning$bias", 0, 10)
   if (trend) {

@@ -21,6 +21,7 @@ link_overview <- function(fit) {
       kind = network_kind(network),
       nodes = network$size[seq_along(fit$sides)],
       pairs = network$outcome$pairs / (2 - network$directed),
+      times = if (is_panel(network)) length(seen_times(network$panel)),
       dropped = sum(vapply(fit$sides, function(x) length(x$omitted), 0)),
       matched = unlist(lapply(fit$sides, `[[`, "matched")),
       unused = c(fit$dropped, Reduce(`+`, lapply(fit$sides, `[[`, "unused"))),
@@ -48,6 +49,7 @@ print.summary.link_smooth <- function(x, ...) {
   cat(
     "Network: ", x$kind, ", ",
     paste(vapply(x$nodes, count_of, "", "node"), collapse = " by "), ", ",
+    if (!is.null(x$times)) paste0(count_of(x$times, "time"), ", "),
     count_of(x$pairs, "observed pair"), ", mean outcome ",
     format(x$outcome$mean, digits = 3), "\n",
     if (x$dropped > 0) {

@@ -34,6 +34,7 @@ link_top <- function(
   exclude = c("links", "none")
 ) {
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
+  refuse_panel(fit, "link_top()", " Or sort what predict() gives.")
   k <- check_count(k, "k")
   exclude <- check_choice(exclude, "exclude", c("links", "none"))
   ends <- link_ends(fit, newdata, list(to), FALSE)

@@ -52,6 +52,11 @@ term_variable <- function(term, network, ends, rows, columns) {
       source = "own",
       values = list(pair_term_at(term, network, ends, rows, columns))
     ),
+    time = list(
+      source = "own",
+      levels = id_text(network$panel$times),
+      values = list(as.double(ends[[1]]$time[rows[[1]]]))
+    ),
     list(
       source = "node",
       ends = term_ends(term, network),
@@ -87,7 +92,7 @@ great_circle_km <- function(lon1, lat1, lon2, lat2) {
 
 # The variables at the observed pairs, all of which need a value.
 observed_variables <- function(fit, ends, pairs) {
-  variables <- trend_variables(fit, ends, pairs[c("from", "to")])
+  variables <- trend_variables(fit, ends, pair_visits(pairs))
   for (variable in variables) {
     if (anyNA(variable$values, recursive = TRUE)) {
       abort(
@@ -101,7 +106,7 @@ observed_variables <- function(fit, ends, pairs) {
       abort(backtick(variable$label), " varies too little to fit. Rescale it.")
     }
   }
-  variables
+  if (is_panel(fit$network)) mark_moving(variables, pairs$size) else variables
 }
 
 # The nodes' values, at both ends, that a term of the pair compares or may.
@@ -123,7 +128,7 @@ close_places <- function(fit, ends) {
 # Which nodes of an end have every value that the fit reads there.
 complete_nodes <- function(fit, end, at) {
   complete <- end$complete
-  for (term in Filter(function(term) term$type != "pair", fit$terms)) {
+  for (term in Filter(function(term) length(term$columns) > 0, fit$terms)) {
     if (!is_node_term(term) || at %in% term_ends(term, fit$network)) {
       for (values in end$values[value_keys(term)]) {
         complete <- complete & !is.na(values)

@@ -42,12 +42,45 @@ matrix_links <- function(network, chosen) {
   links
 }
 
-# Returns rows for trend-design.R, with each pair's outcome `y` and `weight`,
-# their `count`, and those that are `mutual` mirrors. The `listed` pairs come
-# first, and each after those stands for as many zeros as its weight. `lots` is
-# a canonical number for each node, `orders` are canonical, and `places` are
-# values that may keep links close.
+# Returns rows for trend-design.R, with what list_pairs() gives, their `count`,
+# and those that are `mutual` mirrors. `lots` is a canonical number for each
+# node, `orders` are canonical, and `places` are values that may keep links close.
 observed_pairs <- function(network, orders, places) {
+  lister <- if (is_panel(network)) panel_pairs else list_pairs
+  pairs <- lister(network, orders, places)
+  mirror <- if (network_kind(network) == "directed") {
+    listed <- seq_len(pairs$listed)
+    if (is_panel(network)) {
+      listed <- which(!duplicated(pairs$series[listed]))
+    }
+    find_mirrors(take_links(pairs[c("from", "to")], listed), network$size[1])
+  }
+  first <- which(mirror > seq_along(mirror))
+  c(
+    pairs,
+    list(
+      size = as.integer(network$size),
+      apart = network$directed,
+      bipartite = network$bipartite,
+      count = network$outcome$pairs / (2 - network$directed),
+      mass = sum(pairs$weight),
+      lots = node_lots(network, orders),
+      mutual = list(first, mirror[first])
+    )
+  )
+}
+
+node_lots <- function(network, orders) {
+  lots <- lapply(rep_len(orders, 2), function(sorted) scramble(order(sorted)))
+  if (network_kind(network) == "directed") {
+    lots[[2]] <- scramble(order(orders[[1]]) + network$size[1])
+  }
+  lots
+}
+
+# Each pair's nodes, outcome `y` and `weight`. The `listed` pairs come first, and
+# each after those stands for as many zeros as its weight.
+list_pairs <- function(network, orders, places) {
   links <- unusual_pairs(network)
   zeros <- if (is.null(links)) {
     0
@@ -70,16 +103,9 @@ observed_pairs <- function(network, orders, places) {
     pairs <- take_links(pairs, !is.na(pairs$y))
   }
   pairs <- in_tiles(pairs, network)
-  mirror <- if (network$directed && !network$bipartite) {
-    find_mirrors(pairs, network$size[1])
-  }
-  first <- which(mirror > seq_along(mirror))
   listed <- length(pairs$y)
-  lots <- lapply(rep_len(orders, 2), function(sorted) scramble(order(sorted)))
-  if (network_kind(network) == "directed") {
-    lots[[2]] <- scramble(order(orders[[1]]) + network$size[1])
-  }
   if (sampled) {
+    lots <- node_lots(network, orders)
     more <- in_tiles(
       sample_zeros(network, links, rep_len(orders, 2), lots, places),
       network
@@ -91,19 +117,7 @@ observed_pairs <- function(network, orders, places) {
     )
     pairs$unobserved <- unobserved
   }
-  c(
-    pairs,
-    list(
-      size = as.integer(network$size),
-      apart = network$directed,
-      bipartite = network$bipartite,
-      count = network$outcome$pairs / (2 - network$directed),
-      listed = listed,
-      mass = sum(pairs$weight),
-      lots = lots,
-      mutual = list(first, mirror[first])
-    )
-  )
+  c(pairs, list(listed = listed))
 }
 
 # What the passes hold for this many nodes stays in the processor's cache.

@@ -8,13 +8,16 @@
 dense_share <- 1 / 12
 
 # `number[[end]]` gives each of the network's nodes its place among the `size`
-# kept nodes, or NA.
-keep_nodes <- function(dyads, number, size) {
+# kept nodes, or NA. In a panel those are `present` at some times.
+keep_nodes <- function(dyads, number, size, present = NULL) {
   network <- list(
     size = size,
     directed = dyads$directed,
     bipartite = dyads$bipartite
   )
+  if (is_panel(dyads)) {
+    return(keep_panel(network, dyads, number, present))
+  }
   unchanged <- identical(number, list(seq_len(size[1]), seq_len(size[2])))
   weight <- dyads[["weight"]]
   if (!is.null(dyads[["y"]])) {

@@ -14,7 +14,8 @@
 # the same column, and one whose effect is `reported` has its line unshrunk.
 #
 # A block reads one `variable`. Its `kind` says which blocks share a prior, and
-# one that is `optional` may be inactive.
+# one that is `optional` may be inactive. One that is `timed` is fitted among
+# the pairs only because it changes over the times of a panel.
 
 # The prior variance of a coefficient that is not shrunk, per standard deviation
 # of its term. It only keeps a term that separates the outcomes finite.
@@ -164,6 +165,11 @@ pair_blocks <- function(variable, pairs, optional) {
   if (typical[1] == typical[length(typical)]) {
     return(NULL)
   }
+  if (!is.null(variable$levels)) {
+    seen <- sort(unique(variable$values[[1]]))
+    basis <- level_basis(length(variable$levels), seen[-1])
+    return(new_block(source, basis, "fixed", timed = TRUE))
+  }
   if (variable$form == "linear") {
     return(new_block(source, line_basis(typical, unshrunk_reach), "fixed"))
   }
@@ -188,21 +194,42 @@ typical_pair_values <- function(variable) {
   typical_values(c(0, gaps))
 }
 
-# Gives blocks the values of some `variables`, for nodes of the given `size`.
+# Gives blocks the values of some `variables`, for some `rows` of pairs.
 # `additive` is list(all, pairs): the additive trend, and its terms of the pair.
-bind_blocks <- function(blocks, variables, size, additive = NULL) {
+bind_blocks <- function(blocks, variables, rows, additive = NULL) {
   lapply(blocks, function(block) {
-    values <- switch(
-      c(block$role, "variable")[1],
-      variable = variables[[block$variable]]$values,
-      one = lapply(size, function(n) rep(1, n)),
-      bend = list(additive$all),
-      features = feature_values(block, variables, size)
-    )
-    block[c("values", "partners")] <- values[1:2]
-    block$scale <- if (block_sources[block$source] == "tilt") additive$pairs
-    block
+    if (is.null(rows$visits)) {
+      bind_block(block, variables, rows$size, additive)
+    } else if (is.null(block$ends)) {
+      bind_block(block, variables, rows$visits$size, additive)
+    } else {
+      bind_over_time(block, variables, rows)
+    }
   })
+}
+
+bind_block <- function(block, variables, size, additive = NULL) {
+  values <- switch(
+    c(block$role, "variable")[1],
+    variable = variables[[block$variable]]$values,
+    one = lapply(size, function(n) rep(1, n)),
+    bend = list(additive$all),
+    features = feature_values(block, variables, size)
+  )
+  block[c("values", "partners")] <- values[1:2]
+  block$scale <- if (block_sources[block$source] == "tilt") additive$pairs
+  block
+}
+
+# The numbers of the variables that a block reads.
+block_variables <- function(block) {
+  features <- unlist(block$features, recursive = FALSE)
+  unique(c(block[["variable"]], block_field(features, "variable")))
+}
+
+# A block of the nodes, with the values at one `end`.
+block_at_end <- function(block, end) {
+  if (end == 2) replace(block, "values", block["partners"]) else block
 }
 
 # A block's features at each end, or for a block of the nodes their products.
@@ -228,6 +255,13 @@ feature_values <- function(block, variables, size) {
 
 # What a fit keeps of its blocks.
 unbind_blocks <- function(blocks) {
-  spent <- c("values", "partners", "scale", "likelihood", "coefficients")
+  spent <- c(
+    "values",
+    "partners",
+    "scale",
+    "as_pairs",
+    "likelihood",
+    "coefficients"
+  )
   lapply(blocks, function(block) block[!names(block) %in% spent])
 }

@@ -6,7 +6,8 @@
 # src/trend/design.h has the details.
 #
 # `rows` are list(count) for nodes. For pairs they are list(from, to, size,
-# apart), where ends that are `apart` have effects of their own.
+# apart), where ends that are `apart` have effects of their own. In a panel,
+# blocks read their values at the pairs' `visits`, which are list(from, to, size).
 
 block_sources <- c("own", "gap", "same", "tilt", "columns", "products")
 
@@ -28,24 +29,22 @@ block_columns <- function(blocks) {
   Map(seq.int, cumsum(widths) - widths + 1, cumsum(widths))
 }
 
-design_pass <- function(routine, rows, ...) {
-  .Call(routine, list(threads = wanted_threads(), rows = rows, ...))
+# What every pass of the C code is given.
+pass_over <- function(rows, ...) {
+  list(threads = wanted_threads(), rows = rows, ...)
 }
 
 # X %*% coefficients, plus for pairs the `effects` of both nodes.
 design_times <- function(rows, blocks, coefficients, ...) {
-  design_pass(
+  .Call(
     C_trend_predict,
-    rows,
-    terms = blocks,
-    coefficients = as.double(coefficients),
-    ...
+    pass_over(rows, terms = blocks, coefficients = as.double(coefficients), ...)
   )
 }
 
 # crossprod(X, weight).
 design_totals <- function(rows, blocks, weight) {
-  design_pass(C_trend_totals, rows, terms = blocks, weight = weight)
+  .Call(C_trend_totals, pass_over(rows, terms = blocks, weight = weight))
 }
 
 # Returns list(cross, by_effect): crossprod(others * weight, X), and for pairs
@@ -58,25 +57,27 @@ design_moments <- function(
   cross = TRUE,
   by_effect = !is.null(rows$from)
 ) {
-  design_pass(
+  .Call(
     C_trend_moments,
-    rows,
-    terms = blocks,
-    others = others,
-    weight = weight,
-    cross = cross,
-    by_effect = by_effect
+    pass_over(
+      rows,
+      terms = blocks,
+      others = others,
+      weight = weight,
+      cross = cross,
+      by_effect = by_effect
+    )
   )
 }
 
 # t(X).
 design_columns <- function(rows, blocks) {
-  design_pass(C_trend_columns, rows, terms = blocks)
+  .Call(C_trend_columns, pass_over(rows, terms = blocks))
 }
 
 # For each node, the weighted sum of its partners' columns of `x`.
 partner_sums <- function(rows, weight, x) {
-  design_pass(C_trend_partners, rows, weight = weight, x = x)
+  .Call(C_trend_partners, pass_over(rows, weight = weight, x = x))
 }
 
 # The sum of `weight` over the pairs of each node.

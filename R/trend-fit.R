@@ -104,29 +104,34 @@ matching_shift <- function(pairs, eta) {
 
 # The variance of the scores over what the family gives them, once `used`
 # degrees of freedom are spent. A pair that resembles its mirror says less than
-# two, by their `reciprocity`.
+# two, by their `reciprocity`, and its observations at several times say less
+# than their number, by their `persistence`.
 score_dispersion <- function(pairs, score, used) {
   squares <- score$squares[1]
-  left <- max(1 - used / pairs$count, 1 - trend_control$most_used)
+  persistence <- max(persistence_of(pairs, score$residual, squares), 1)
+  left <- max(1 - used * persistence / pairs$count, 1 - trend_control$most_used)
   spread <- if (pairs$certain) score$squares[2] else squares / left
   mutual <- pairs$mutual
-  alike <- 2 * sum(score$residual[mutual[[1]]] * score$residual[mutual[[2]]])
-  reciprocity <- clamp(ratio_or_zero(alike, squares), 0, 1)
+  summed <- series_sums(pairs, score$residual)
+  alike <- 2 * sum(summed[mutual[[1]]] * summed[mutual[[2]]])
+  reciprocity <- clamp(ratio_or_zero(alike, squares * persistence), 0, 1)
   least <- trend_control$least_dispersion *
     pairs$unexplained *
     pairs$mass /
     pairs$count
   list(
     dispersion = max(2 * spread / sum(score$information), least) *
-      (1 + reciprocity),
-    reciprocity = reciprocity
+      (1 + reciprocity) *
+      persistence,
+    reciprocity = reciprocity,
+    persistence = persistence
   )
 }
 
 # Updates the dispersion and the nodes' variances from the score.
 with_noise <- function(fit, pairs) {
   state <- fit$state
-  state[c("dispersion", "reciprocity")] <- score_dispersion(
+  state[c("dispersion", "reciprocity", "persistence")] <- score_dispersion(
     pairs,
     fit$score,
     state$used

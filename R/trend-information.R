@@ -31,16 +31,14 @@ solve_steadily <- function(x, y) {
 # How `blocks` make up a model: those of the `pairs` and their `within` columns,
 # and at each of the `ends` those of the nodes, and their columns.
 arrange_blocks <- function(blocks, layout) {
+  blocks <- lapply(blocks, fitted_form)
   columns <- block_columns(blocks)
-  of_pairs <- vapply(blocks, function(block) is.null(block$ends), NA)
+  of_pairs <- vapply(blocks, is_of_pairs, NA)
   ends <- lapply(seq_along(layout$size), function(end) {
     here <- vapply(blocks, function(block) end %in% block$ends, NA)
-    own <- lapply(blocks[here], function(block) {
-      if (end == 2) replace(block, "values", block["partners"]) else block
-    })
     list(
       rows = list(count = layout$size[end]),
-      blocks = own,
+      blocks = lapply(blocks[here], block_at_end, end),
       columns = unlist(columns[here])
     )
   })

@@ -170,10 +170,7 @@ joint_block <- function(ends, a, b) {
 variable_importance <- function(blocks, count) {
   squares <- numeric(count)
   for (block in blocks) {
-    at <- c(
-      block[["variable"]],
-      block_field(unlist(block$features, FALSE), "variable")
-    )
+    at <- block_variables(block)
     if (length(at) > 0 && !isTRUE(block$freedom < supported_freedom)) {
       effect <- if (is.null(block$table)) {
         block$coefficients
@@ -185,7 +182,7 @@ variable_importance <- function(blocks, count) {
       } else {
         mean((effect - mean(effect))^2)
       }
-      squares[unique(at)] <- squares[unique(at)] + size
+      squares[at] <- squares[at] + size
     }
   }
   sqrt(squares)

@@ -23,18 +23,20 @@ trend_score <- function(pairs, model, state, keep = FALSE) {
 }
 
 pair_score <- function(pairs, blocks, coefficients, effects, keep = FALSE) {
-  score <- design_pass(
+  score <- .Call(
     C_trend_score,
-    pairs,
-    terms = blocks,
-    coefficients = as.double(coefficients),
-    effects = effects,
-    offset = pairs$offset,
-    y = pairs$y,
-    weight = pairs$weight,
-    listed = pairs$listed,
-    family = pairs$family$code,
-    keep = keep
+    pass_over(
+      pairs,
+      terms = blocks,
+      coefficients = as.double(coefficients),
+      effects = effects,
+      offset = pairs$offset,
+      y = pairs$y,
+      weight = pairs$weight,
+      listed = pairs$listed,
+      family = pairs$family$code,
+      keep = keep
+    )
   )
   c(score, list(loss = score$totals[1], squares = score$totals[2:3]))
 }

@@ -13,13 +13,18 @@ most_node_correlation <- 0.95
 # Which `end` each effect is at, and the `twin` at the other end.
 effect_layout <- function(pairs) {
   size <- pairs$size[seq_len(1 + pairs$apart)]
-  twins <- pairs$apart && !pairs$bipartite
+  twins <- pairs$apart && isFALSE(pairs$bipartite)
   list(
     size = size,
     end = rep(seq_along(size), size),
     at = Map(function(n, last) last - n + seq_len(n), size, cumsum(size)),
     twin = if (twins) c(size[1] + seq_len(size[1]), seq_len(size[1]))
   )
+}
+
+# The `effects` at each of the two ends of a pair, among nodes of some `size`.
+effects_by_end <- function(effects, size) {
+  list(utils::head(effects, size[1]), utils::tail(effects, size[2]))
 }
 
 # A matrix over effects that couples only twins is list(own, twin). This is its

@@ -20,8 +20,7 @@ screening <- list(
 # Screens the blocks `of_pairs`, or else those of the nodes, and if any enter,
 # fits the trend again to within `distance`.
 grow_trend <- function(fit, pairs, of_pairs, distance) {
-  sort <- vapply(fit$blocks, function(block) is.null(block$ends), NA) ==
-    of_pairs
+  sort <- vapply(fit$blocks, is_of_pairs, NA) == of_pairs
   present <- fit$blocks[sort & is_active(fit$blocks)]
   optional <- Filter(function(block) block$optional, present)
   room <- if (of_pairs) pair_room(pairs) - sum(block_widths(optional)) else Inf
@@ -123,6 +122,7 @@ pair_measure <- function(fit, pairs) {
   mean <- sum(score$effects) / sum(score$information)
   residual <- (score$residual - mean * score$variance) / dispersion
   function(blocks) {
+    blocks <- lapply(blocks, fitted_form)
     list(
       information = information(blocks),
       score = design_totals(pairs, blocks, residual)
@@ -140,6 +140,9 @@ thinned_information <- function(pairs, weight) {
     size = pairs$size,
     apart = pairs$apart
   )
+  if (!is.null(pairs$visits)) {
+    rows$visits <- c(take_links(pair_visits(pairs), at), pairs$visits["size"])
+  }
   weight <- pmax(weight[at], least)
   function(blocks) {
     blocks <- lapply(blocks, function(block) {

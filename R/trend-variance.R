@@ -19,7 +19,7 @@ clustered_scores <- function(fit, pairs) {
   squares <- design_moments(pairs, blocks, residual^2)
   own <- diag(squares$cross) -
     rowSums(shares * (2 * squares$by_effect - mimicked(residual^2)))
-  own <- own * (1 + fit$state$reciprocity)
+  own <- own * (1 + fit$state$reciprocity) * fit$state$persistence
   twin <- pairs$layout$twin
   by_node <- if (is.null(twin)) {
     score
@@ -63,16 +63,18 @@ trend_covariances <- function(fit, pairs, clustered) {
 
 # The variances of some `contrasts`, which are columns, from each node's own
 # pull on them. They are never below the model's.
-sandwich_variances <- function(fit, contrasts) {
+sandwich_variances <- function(fit, pairs, contrasts) {
   pull <- fit$curvature$covariance %*% contrasts
   model <- colSums(contrasts * pull)
   if (is.null(fit$clustered)) {
     return(model)
   }
   pull <- pull[fit$model$within, , drop = FALSE]
+  within <- colSums(pull * fit$curvature$split$within %*% pull)
+  own <- within * relative_persistence(fit, pairs, pull)
+  by_node <- colSums(crossprod(fit$clustered$by_node, pull)^2)
   # Every pair is in the scores of two nodes.
-  expected <- 2 * colSums(pull * fit$curvature$split$within %*% pull)
-  model + pmax(colSums(crossprod(fit$clustered$by_node, pull)^2) - expected, 0)
+  pmax(model - within, 0) + pmax(by_node - own, own)
 }
 
 # How the linear predictor of each pair changes when the folds of its two nodes
@@ -103,13 +105,15 @@ held_out_change <- function(fit, pairs, clustered, fold) {
     information <- trend_information(model, split, weight, layout)
     -drop(solve_steadily(with_ridge(information, fit$state$precision), lost))
   })
-  design_pass(
+  .Call(
     C_trend_folds,
-    pairs,
-    terms = model$pairs,
-    coefficients = as.double(unlist(lapply(steps, `[`, model$within))),
-    effects = do.call(rbind, lapply(steps, node_parts, model = model)),
-    fold = of_effect
+    pass_over(
+      pairs,
+      terms = model$pairs,
+      coefficients = as.double(unlist(lapply(steps, `[`, model$within))),
+      effects = do.call(rbind, lapply(steps, node_parts, model = model)),
+      fold = of_effect
+    )
   )
 }
 

@@ -13,12 +13,7 @@
 # node has a `fold`, that mean with the two nodes `held_out`.
 fit_trend <- function(pairs, variables, fold = NULL) {
   pairs <- trend_pairs(pairs, variables)
-  fit <- fit_additive(pairs, variables)
-  smoothed <- "smooth" %in% block_field(variables, "form")
-  if (smoothed && pair_room(pairs) >= interactions$bend_width) {
-    fit <- with_interactions(fit, pairs, variables)
-  }
-  fit <- finish_stage(fit, pairs)
+  fit <- fit_stages(pairs, variables)
   trend <- fit$stage
   trend$additive <- fit$additive
   trend[c("effects", "spread", "dispersion", "reciprocity")] <- fit$state[c(
@@ -35,8 +30,7 @@ fit_trend <- function(pairs, variables, fold = NULL) {
   eta <- model_predictor(pairs, fit$model, fit$state$coefficients, pairs$offset)
   fit$score <- fit$blocks <- NULL
   trend$limits <- lapply(variables, value_limits)
-  trend$marginal <- marginal_curve(trend$spread, pairs$family)
-  trend$shift <- matching_shift(pairs, for_new_nodes(trend, eta, 0))
+  trend <- with_new_nodes(trend, pairs, eta, trend$spread)
   mean_at <- function(eta) pairs$family$inverse(for_new_nodes(trend, eta))
   list(
     trend = trend,
@@ -45,6 +39,15 @@ fit_trend <- function(pairs, variables, fold = NULL) {
       mean_at(eta + held_out_change(fit, pairs, fit$clustered, fold))
     }
   )
+}
+
+fit_stages <- function(pairs, variables) {
+  fit <- fit_additive(pairs, variables)
+  smoothed <- "smooth" %in% block_field(variables, "form")
+  if (smoothed && pair_room(pairs) >= interactions$bend_width) {
+    fit <- with_interactions(fit, pairs, variables)
+  }
+  finish_stage(fit, pairs)
 }
 
 trend_pairs <- function(pairs, variables) {
@@ -60,16 +63,12 @@ trend_pairs <- function(pairs, variables) {
 # Blocks of the nodes go first, or those of the pairs would enter in their
 # place.
 fit_additive <- function(pairs, variables) {
-  blocks <- bind_blocks(
-    additive_blocks(variables, pairs),
-    variables,
-    pairs$size
-  )
+  blocks <- bind_blocks(additive_blocks(variables, pairs), variables, pairs)
   rough <- trend_control$rough
   fit <- settle(start_fit(pairs, blocks), pairs, rough, FALSE)
   fit <- grow_trend(fit, pairs, FALSE, Inf)
   joint <- joint_blocks(leading_features(variables, fit, pairs), pairs)
-  fit$blocks <- c(fit$blocks, bind_blocks(joint, variables, pairs$size))
+  fit$blocks <- c(fit$blocks, bind_blocks(joint, variables, pairs))
   fit <- grow_trend(fit, pairs, FALSE, rough)
   grow_trend(fit, pairs, TRUE, rough)
 }
@@ -106,7 +105,7 @@ with_interactions <- function(fit, pairs, variables) {
     parts,
     pairs
   )
-  fit$blocks <- c(fit$blocks, bind_blocks(more, variables, pairs$size, parts))
+  fit$blocks <- c(fit$blocks, bind_blocks(more, variables, pairs, parts))
   fit <- grow_trend(fit, pairs, TRUE, trend_control$rough)
   kinds <- block_field(fit$blocks[is_active(fit$blocks)], "kind")
   fit$additive <- if (any(kinds %in% c("bend", "tilt"))) additive
@@ -118,14 +117,26 @@ standard_tilt <- function(x, additive) {
   if (additive$spread > negligible_size) (x - additive$centre) / additive$spread
 }
 
-model_predictor <- function(rows, model, coefficients, offset = NULL) {
+model_predictor <- function(
+  rows,
+  model,
+  coefficients,
+  offset = NULL,
+  effects = 0
+) {
   design_times(
     rows,
     model$pairs,
     coefficients[model$within],
-    effects = node_parts(model, coefficients),
+    effects = node_parts(model, coefficients) + effects,
     offset = offset
   )
+}
+
+# The transpose: the sum of each column over the pairs, with a `weight` for each.
+model_totals <- function(rows, model, weight) {
+  totals <- node_totals(model, effect_sums(rows, weight), effect_layout(rows))
+  replace(totals, model$within, design_totals(rows, model$pairs, weight))
 }
 
 # What the interactions read of the additive stage.
@@ -133,10 +144,13 @@ additive_parts <- function(rows, model, additive) {
   coefficients <- additive$coefficients
   within <- design_times(rows, model$pairs, coefficients[model$within])
   effects <- node_parts(model, coefficients)
-  list(
-    all = design_times(rows, list(), NULL, effects = effects, offset = within),
-    pairs = within
-  )
+  all <- design_times(rows, list(), NULL, effects = effects, offset = within)
+  timed <- vapply(model$pairs, function(block) isTRUE(block$timed), NA)
+  if (any(timed)) {
+    columns <- model$within[unlist(block_columns(model$pairs)[!timed])]
+    within <- design_times(rows, model$pairs[!timed], coefficients[columns])
+  }
+  list(all = all, pairs = within)
 }
 
 # The sum of the offsets at some pairs, or NULL if there are none.
@@ -146,7 +160,7 @@ trend_offset <- function(variables, rows, family) {
     if (variable$source != "node") {
       return(pair_values(variable, rows))
     }
-    at_end <- function(end) variable$values[[end]][rows[[c("from", "to")[end]]]]
+    at_end <- function(end) variable$values[[end]][pair_visits(rows)[[end]]]
     Reduce(`+`, lapply(variable$ends, at_end))
   })
   if (length(parts) > 0) Reduce(`+`, parts) / link_unit(family)
@@ -184,6 +198,20 @@ marginal_curve <- function(spread, family) {
 # level.
 marginal <- list(draws = 65, reach = 8, knots = 64, logit = 8)
 
+# Gives a trend what for_new_nodes() needs, from its linear predictor `eta` at the
+# observed pairs and the `spread` of the node effects.
+with_new_nodes <- function(trend, pairs, eta, spread) {
+  trend$marginal <- marginal_curve(spread, pairs$family)
+  trend$shift <- matching_shift(pairs, for_new_nodes(trend, eta, 0))
+  trend
+}
+
+# The slope of a new pair's mean in its linear predictor.
+new_node_slope <- function(trend, eta, family) {
+  family$variance(family$inverse(for_new_nodes(trend, eta))) *
+    (for_new_nodes(trend, eta + 0.5) - for_new_nodes(trend, eta - 0.5))
+}
+
 # From the linear predictor with no node effects to that of a new pair's mean.
 for_new_nodes <- function(trend, eta, shift = trend$shift) {
   if (is.null(trend$marginal)) {
@@ -210,7 +238,7 @@ bound_model <- function(trend, variables, rows) {
     })
   }
   bound <- function(stage, ...) {
-    blocks <- bind_blocks(stage$blocks, variables, rows$size, ...)
+    blocks <- bind_blocks(stage$blocks, variables, rows, ...)
     arrange_blocks(blocks, list(size = rows$size))
   }
   additive <- trend$additive
@@ -246,8 +274,7 @@ predict_trend <- function(trend, variables, rows, family, errors) {
   mean_at <- function(eta) family$inverse(for_new_nodes(trend, eta))
   result <- list(fit = mean_at(eta))
   if (errors) {
-    slope <- family$variance(result$fit) *
-      (for_new_nodes(trend, eta + 0.5) - for_new_nodes(trend, eta - 0.5))
+    slope <- new_node_slope(trend, eta, family)
     variances <- lapply(trend$covariance, function(covariance) {
       slope^2 * predictor_variance(rows, model, covariance)
     })
@@ -266,11 +293,13 @@ predictor_variance <- function(rows, model, covariance) {
   of_effects <- lapply(model$ends, function(end) {
     root[, end$columns, drop = FALSE] %*% design_columns(end$rows, end$blocks)
   })
-  design_pass(
+  .Call(
     C_trend_squares,
-    rows,
-    terms = model$pairs,
-    of_effects = do.call(cbind, of_effects),
-    of_columns = root[, model$within, drop = FALSE]
+    pass_over(
+      rows,
+      terms = model$pairs,
+      of_effects = do.call(cbind, of_effects),
+      of_columns = root[, model$within, drop = FALSE]
+    )
   )
 }

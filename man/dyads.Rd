@@ -13,7 +13,8 @@ dyads(
   absent = NULL,
   duplicates = c("error", "sum", "mean", "max"),
   bipartite = FALSE,
-  weights = NULL
+  weights = NULL,
+  time = NULL
 )
 }
 \arguments{
@@ -54,6 +55,11 @@ is the family's over the weight, so a proportion's weight is its number of
 trials. They are evaluated as \code{value} is, or for a matrix are another
 matrix. An unlisted zero has weight 1, and a pair of weight 0 is
 unobserved.}
+
+\item{time}{The column of the table that says when each pair was observed.
+It makes a panel: networks at several times on one set of nodes. Repeats,
+mirrors and unlisted pairs are then judged within each time. See the
+section on panels in \code{\link[=link_smooth]{link_smooth()}}.}
 }
 \value{
 An object of class \code{dyads}.

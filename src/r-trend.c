@@ -3,25 +3,39 @@
 #include "r-call.h"
 #include "trend/passes.h"
 
-/* Rows are pairs if they have `from` and `to`, among `size` nodes at each end.
- * The ends share their effects unless they are `apart`. */
+/* A list's `from` and `to`, which are positions up to its two `size`s. */
+static void read_ends(SEXP list, int64_t count, const int32_t *end[2],
+                      int64_t size[2]) {
+  const char *const names[2] = {"from", "to"};
+  const int32_t *const sizes = integers_field(list, "size", 2);
+  for (int at = 0; at < 2; at++) {
+    size[at] = sizes[at];
+    end[at] = positions_field(list, names[at], count, size[at]);
+    require(end[at] != NULL && size[at] >= 0, "rows");
+  }
+}
+
+/* Rows are pairs if they have `from` and `to`. The ends share their effects
+ * unless they are `apart`. A panel also has `visits`. */
 static Rows read_rows(SEXP arguments) {
   SEXP list = field(arguments, "rows");
   if (Rf_isNull(field(list, "from"))) {
-    const int64_t count = (int64_t)number_field(list, "count", 0, 0x1p52);
-    return (Rows){count, {NULL, NULL}, 0, 0};
+    return (Rows){.count = (int64_t)number_field(list, "count", 0, 0x1p52)};
   }
-  const int64_t count = Rf_xlength(field(list, "from"));
-  const int32_t *const size = integers_field(list, "size", 2);
+  Rows rows = {.count = Rf_xlength(field(list, "from"))};
+  int64_t size[2];
+  read_ends(list, rows.count, rows.node, size);
   const int apart = flag_field(list, "apart");
-  const Rows rows = {count,
-                     {positions_field(list, "from", count, size[0]),
-                      positions_field(list, "to", count, size[1])},
-                     apart ? size[0] : 0,
-                     (int64_t)size[1] + (apart ? size[0] : 0)};
-  require(rows.node[1] != NULL && size[0] >= 0 && size[1] >= 0 &&
-              (apart || size[0] == size[1]),
-          "rows");
+  require(apart || size[0] == size[1], "rows");
+  rows.shift = apart ? size[0] : 0;
+  rows.effects = rows.shift + size[1];
+  for (int end = 0; end < 2; end++) {
+    rows.visit[end] = rows.node[end];
+    rows.visits[end] = size[end];
+  }
+  if (!Rf_isNull(field(list, "visits"))) {
+    read_ends(field(list, "visits"), rows.count, rows.visit, rows.visits);
+  }
   return rows;
 }
 
@@ -34,14 +48,12 @@ static Rows read_pairs(SEXP arguments) {
 /* The values of the nodes at both ends, of which products have several each. */
 static void read_node_values(SEXP list, const Rows *rows, Term *term) {
   const char *const names[2] = {"values", "partners"};
-  const int64_t second = rows->effects - rows->shift;
-  const int64_t nodes[2] = {rows->shift > 0 ? rows->shift : second, second};
   require(rows->node[0] != NULL, "source");
   for (int end = 0; end < 2; end++) {
     term->features[end] =
         term->source == PRODUCTS ? Rf_nrows(field(list, names[end])) : 1;
     term->value[end] =
-        reals_field(list, names[end], term->features[end] * nodes[end]);
+        reals_field(list, names[end], term->features[end] * rows->visits[end]);
   }
 }
 

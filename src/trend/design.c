@@ -59,8 +59,8 @@ static void read_values(const Term *term, const Rows *rows, int64_t first,
     memcpy(value, term->value[0] + first, (size_t)count * sizeof(double));
     return;
   }
-  const int32_t *const from = rows->node[0] + first;
-  const int32_t *const to = rows->node[1] + first;
+  const int32_t *const from = rows->visit[0] + first;
+  const int32_t *const to = rows->visit[1] + first;
   const double *const a = term->value[0], *const b = term->value[1];
   for (int64_t i = 0; i < count && term->source == GAP; i++) {
     value[i] = fabs(a[from[i] - 1] - b[to[i] - 1]);
@@ -78,9 +78,9 @@ static void multiply_features(const Term *term, const Rows *rows, int64_t first,
   const int32_t *const k = term->feature[0], *const l = term->feature[1];
   for (int64_t row = first; row < first + count; row++, out += term->width) {
     const double *const a =
-        term->value[0] + (rows->node[0][row] - 1) * term->features[0];
+        term->value[0] + (rows->visit[0][row] - 1) * term->features[0];
     const double *const b =
-        term->value[1] + (rows->node[1][row] - 1) * term->features[1];
+        term->value[1] + (rows->visit[1][row] - 1) * term->features[1];
     for (int64_t c = 0; c < term->width; c++) {
       out[c] = a[k[c] - 1] * b[l[c] - 1] +
                (term->symmetric ? a[l[c] - 1] * b[k[c] - 1] : 0);

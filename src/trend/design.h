@@ -16,11 +16,14 @@ enum { RUN = 128 };
 
 /* For pairs, the nodes at the two ends, each counted from 1 among its own kind.
  * Effects are in one list, in which those of the second end start at `shift`.
- */
+ * Terms read a node's values at its `visit`, one of so many `visits` at that
+ * end. A visit is the node itself, or in a panel the node at one time. */
 typedef struct {
   int64_t count;
   const int32_t *node[2];
   int64_t shift, effects;
+  const int32_t *visit[2];
+  int64_t visits[2];
 } Rows;
 
 typedef enum {

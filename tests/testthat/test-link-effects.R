@@ -71,3 +71,44 @@ test_that("a plot of the terms follows the true curves", {
   layers <- ggplot2::ggplot_build(ggplot2::autoplot(fit, "terms"))$data
   expect_identical(nrow(layers[[1]]), 200L)
 })
+
+test_that("average effects agree with the coefficients, and with the truth", {
+  set.seed(5)
+  n <- 70
+  nodes <- data.frame(x = runif(n), g = sample(c("a", "b", "c"), n, TRUE))
+  lift <- c(a = 0, b = 0.5, c = -0.5)
+  own <- 2 * nodes$x^2 + lift[nodes$g] + rnorm(n, sd = 0.2)
+  eta <- unname(outer(own, own, "+")) - 1
+  apart <- row(eta) != col(eta)
+  effects <- average_effects(link_smooth(
+    symmetric_draw(plogis(eta)) ~ x + g,
+    nodes
+  ))
+  at_level <- function(level) plogis(eta - lift[nodes$g] + lift[level])[apart]
+  truth <- c(
+    mean((dlogis(eta) * 4 * nodes$x)[apart]),
+    mean(at_level("b") - at_level("a")),
+    mean(at_level("c") - at_level("a"))
+  )
+  expect_identical(effects$contrast, c("slope", "b - a", "c - a"))
+  expect_lt(max(abs(effects$estimate - truth) / effects$std.error), 2.5)
+  expect_lt(max(effects$p.value), 0.01)
+
+  net <- gravity_network(40)
+  fit <- link_smooth(net$y ~ linear(x), net$nodes, family = poisson)
+  mean <- mean(net$y[row(net$y) != col(net$y)])
+  expect_close(average_effects(fit)$estimate, unname(coef(fit)) * mean, 1e-3)
+  low <- subset(net$nodes, x < 0.5)
+  means <- predict(fit, low)
+  expect_close(
+    average_effects(fit, "linear(to(x))", low)$estimate,
+    coef(fit)[[2]] * mean(means[row(means) != col(means)]),
+    1e-3
+  )
+  expect_refusal(average_effects(fit, "z"), "terms")
+  expect_refusal(average_effects(fit, newdata = low[1, ]), "no pair")
+
+  lines <- update(fit, family = gaussian)
+  effects <- average_effects(lines, level = 0.9)
+  expect_close(unname(confint(lines, level = 0.9)[, 1]), effects$conf.low, 1e-5)
+})

@@ -1,0 +1,266 @@
+# Average effects of a link fit's terms, on the scale of the outcome.
+#
+# Every effect is the mean, over some pairs, of the change in the outcome's mean
+# when one term moves `from` some values `to` others. For a slope those lie just
+# either side of its own. Errors come from the delta method.
+
+# A slope is taken over this share of a term's range.
+slope_step <- 1e-5
+
+#' @rdname average_effects
+#' @export
+average_effects.link_smooth <- function(
+  fit,
+  terms = NULL,
+  newdata = NULL,
+  ...,
+  level = 0.95
+) {
+  check_dots(...)
+  fit <- check_fit(fit)
+  level <- check_level(level)
+  check_varies(fit, "attribute to the terms")
+  model <- effects_model(fit)
+  parts <- chosen_parts(model, terms)
+  over <- if (is.null(newdata)) {
+    over_observed(model)
+  } else {
+    over_new(model, fit, newdata)
+  }
+  found <- lapply(parts, function(part) {
+    lapply(part_moves(model, part), average_move, part, model, over)
+  })
+  found <- unlist(found, recursive = FALSE)
+  columns <- function(name) do.call(cbind, lapply(found, `[[`, name))
+  lost <- is.na(contrast_estimates(model, columns("direct"))$estimate)
+  variance <- block_field(found, "noise") +
+    sandwich_variances(model$fitted, model$pairs, columns("gradient"))
+  scaled <- function(x) replace(fit$family$scale * x, lost, NA)
+  effects_table(
+    block_field(found, "term"),
+    block_field(found, "contrast"),
+    scaled(block_field(found, "estimate")),
+    scaled(sqrt(variance)),
+    level,
+    model$freedom
+  )
+}
+
+# A term's own label picks it at both ends.
+chosen_parts <- function(model, terms) {
+  if (length(model$parts) == 0) {
+    abort("The fit has no term with an effect to average.")
+  }
+  if (is.null(terms)) {
+    return(model$parts)
+  }
+  own <- block_field(model$parts, "label")
+  whole <- block_field(model$variables, "label")[block_field(
+    model$parts,
+    "variable"
+  )]
+  if (!is.character(terms) || length(terms) == 0) {
+    abort("`terms` must be labels of terms, not ", describe(terms), ".")
+  }
+  terms <- vapply(terms, check_choice, "", "terms", union(whole, own))
+  at <- lapply(terms, function(term) which(own == term | whole == term))
+  model$parts[unique(unlist(at))]
+}
+
+# The pairs to average over: their `rows`, `variables`, `weight` and linear
+# predictor `eta`, and the mean() and its slope() at a predictor. spread() turns
+# a slope in each pair's predictor into the `gradient` in the coefficients, and
+# the `noise` that the node effects add.
+over_observed <- function(model) {
+  pairs <- model$pairs
+  fitted <- model$fitted
+  curvature <- fitted$curvature
+  count <- pair_counts(pairs)
+  eta <- model_predictor(
+    pairs,
+    fitted$model,
+    fitted$state$coefficients,
+    pairs$offset,
+    fitted$state$effects
+  )
+  spread <- function(slope) {
+    by_node <- effect_sums(pairs, slope)
+    slopes <- list(
+      coefficients = model_totals(pairs, fitted$model, slope),
+      effects = by_node
+    )
+    posterior <- curvature$nodes$posterior
+    # Each pair is counted at both its nodes, so their common level is twice.
+    twice <- mean(posterior$own * curvature$information) *
+      sum(by_node)^2 /
+      (2 * sum(curvature$information))
+    noise <- sum(by_node * times_coupled(posterior, by_node, pairs$layout))
+    list(
+      gradient = profiled_slope(fitted$model, curvature, slopes, pairs$layout),
+      noise = max(noise - twice, 0)
+    )
+  }
+  list(
+    rows = pairs,
+    variables = model$variables,
+    weight = count / sum(count),
+    eta = eta,
+    mean = pairs$family$inverse,
+    slope = function(eta) pairs$family$variance(pairs$family$inverse(eta)),
+    spread = spread
+  )
+}
+
+# The same for all pairs of the nodes in `newdata`, with effects averaged over.
+over_new <- function(model, fit, newdata) {
+  pairs <- model$pairs
+  family <- pairs$family
+  fitted <- model$fitted
+  trend <- with_new_nodes(
+    fitted$stage,
+    pairs,
+    model_predictor(
+      pairs,
+      fitted$model,
+      fitted$state$coefficients,
+      pairs$offset
+    ),
+    fitted$state$spread
+  )
+  ends <- link_ends(fit, newdata, NULL, FALSE)
+  listed <- pairs_among(fit, ends)
+  rows <- pair_rows(listed$ends, listed$rows)
+  variables <- trend_variables(fit, listed$ends, listed$rows)
+  design <- bound_model(trend, variables, rows)
+  eta <- trend_predictor(trend, variables, rows, family, design)
+  list(
+    rows = rows,
+    variables = variables,
+    weight = rep(1 / length(eta), length(eta)),
+    eta = eta,
+    mean = function(eta) family$inverse(for_new_nodes(trend, eta)),
+    slope = function(eta) new_node_slope(trend, eta, family),
+    spread = function(slope) {
+      list(gradient = model_totals(rows, design, slope), noise = 0)
+    }
+  )
+}
+
+# Returns list(ends, rows): the pairs of different nodes that have every value.
+# Those of training nodes have theirs for pair().
+pairs_among <- function(fit, ends) {
+  panel <- fit$network[["panel"]]
+  size <- vapply(ends, function(end) nrow(end$x), 0L)
+  rows <- if (is.null(panel)) {
+    check_size(prod(as.double(size)), "The pairs of `newdata`", "Use a sample.")
+    grid_rows(seq_len(prod(size)), size)
+  } else {
+    panel_grid(ends, panel)$rows()
+  }
+  complete <- Map(complete_nodes, list(fit), ends, 1:2)
+  usable <- complete[[1]][rows[[1]]] & complete[[2]][rows[[2]]]
+  usable <- usable & (fit$network$bipartite | rows[[1]] != rows[[2]])
+  rows <- take_links(rows, which(usable))
+  ends <- Map(
+    as_training_nodes,
+    with_known_nodes(fit, ends),
+    rep_len(fit$sides, 2)
+  )
+  for (term in Filter(function(term) term$type == "pair", fit$terms)) {
+    values <- pair_term_at(term, fit$network, ends, rows, NULL)
+    rows <- take_links(rows, !is.na(values))
+  }
+  if (length(rows[[1]]) == 0) {
+    abort("`newdata` has no pair of nodes with a value for every term.")
+  }
+  list(ends = ends, rows = rows)
+}
+
+# An end whose nodes are all known gets their numbers.
+as_training_nodes <- function(end, side) {
+  if (is.null(end$node) && !anyNA(end$known)) {
+    end$node <- rep_len(end$known, nrow(end$x))
+    end$visit <- visit_number(end$node, end[["time"]], length(side$kept))
+  }
+  end
+}
+
+# The moves of a part: each has a `contrast`, and either two values `at` which
+# to set the term, or the `step` to take from its own.
+part_moves <- function(model, part) {
+  variable <- model$variables[[part$variable]]
+  own <- part_values(model, part)$value
+  ends <- range(own)
+  if (is.null(variable$levels) && !is_two_valued(own)) {
+    return(list(list(contrast = "slope", step = slope_step * diff(ends))))
+  }
+  values <- sort(unique(own))
+  names <- if (!is.null(variable$levels)) {
+    variable$levels[values]
+  } else if (variable$source == "same") {
+    c("different", "same")[values + 1]
+  } else {
+    vapply(values, format, "", digits = 4)
+  }
+  # A term that does not vary still gets a row, with no estimate.
+  lapply(seq.int(min(length(values), 2), length(values)), function(k) {
+    list(contrast = paste(names[k], "-", names[1]), at = values[c(1, k)])
+  })
+}
+
+# One row of the table, with the gradients that its error needs. That which is
+# `direct` holds the rest of the predictor as it is.
+average_move <- function(move, part, model, over) {
+  variable <- over$variables[[part$variable]]
+  stage <- model$fitted$stage
+  columns <- unlist(model$fitted$model$columns[part$blocks])
+  rows <- list(count = length(over$eta))
+  curve <- function(at) {
+    design_times(
+      rows,
+      part_blocks(model, part, at),
+      stage$coefficients[columns]
+    )
+  }
+  totals <- function(at, weight) {
+    design_totals(rows, part_blocks(model, part, at), weight)
+  }
+  # An undirected pair has the term at both its ends, which take turns.
+  values <- if (part$of_nodes) {
+    ends <- if (model$pairs$apart) part$end else 1:2
+    Map(`[`, variable$values[ends], pair_visits(over$rows)[ends])
+  } else {
+    list(pair_values(variable, over$rows))
+  }
+  span <- length(values) * if (is.null(move$step)) 1 else 2 * move$step
+  estimate <- slopes <- 0
+  direct <- numeric(length(stage$coefficients))
+  for (own in values) {
+    rest <- over$eta - curve(own)
+    for (k in 1:2) {
+      sign <- c(-1, 1)[k]
+      at <- if (is.null(move$step)) {
+        0 * own + move$at[k]
+      } else {
+        own + sign * move$step
+      }
+      eta <- rest + curve(at)
+      weight <- sign * over$weight / span
+      slope <- weight * over$slope(eta)
+      estimate <- estimate + sum(weight * over$mean(eta))
+      slopes <- slopes + slope
+      direct[columns] <- direct[columns] +
+        totals(at, slope) -
+        totals(own, slope)
+    }
+  }
+  spread <- over$spread(slopes)
+  list(
+    term = part$label,
+    contrast = move$contrast,
+    estimate = estimate,
+    direct = direct,
+    gradient = direct + spread$gradient,
+    noise = spread$noise
+  )
+}
