@@ -39,25 +39,39 @@ knn_bound(
 \item{v, A}{The class's Vapnik-Chervonenkis parameters, for an envelope of 1.}
 }
 \value{
-A data frame with a row for each \code{k}: the typical \code{radius} (Lemma 1);
-\code{max_radius}, which no query exceeds (Lemma 3); the order of the \code{bias}
-(Theorem 4); the \code{bound} on the uniform error (Theorem 5); whether the
-conditions on \code{k} of Lemma 3 and of Theorem 5 hold, in \code{radius_condition}
-and \code{condition}; and \code{trivial}, whether the bound exceeds 1 and so says
-nothing, as it does until \code{k} is in the millions.
+A data frame with a row for each \code{k}, and these further columns:
+\itemize{
+\item \code{radius} is the typical distance to the \code{k}-th neighbour (Lemma 1).
+\item \code{max_radius} is a distance that it exceeds at no query (Lemma 3), provided
+that \code{radius_condition} is \code{TRUE}.
+\item \code{bias} is the order of the bias, without its constant (Theorem 4).
+\item \code{bound} limits the random error at all queries at once (Theorem 5),
+provided that \code{condition} is \code{TRUE}.
+\item \code{trivial} says whether that bound exceeds 1, and so says nothing about a
+probability. It does until \code{k} is in the millions.
+}
 }
 \description{
-Evaluates the paper's results for a covariate density between \code{density_min}
-and \code{density_max}, on a support that holds at least the share \code{corner} of
-every ball of radius up to \code{reach} centred in it. The defaults are the unit
-cube, and the class of cells \eqn{\{y \le t\}} that gives distribution
-functions.
+Says how far away the \code{k}-th neighbour lies, and how large the error of the
+nearest-neighbour measure can be, according to Portier (2025). Use it to
+study the theory. Its bound on the error is far from sharp, so for the
+uncertainty of a real fit use the intervals of \code{\link[=predict.knn_cdf]{predict.knn_cdf()}}.
 }
 \details{
-Two constants differ from the printed paper, where they fall short of its own
-proofs: \eqn{C = 12} in Theorem 5, and its condition on \code{k} has
-\eqn{8(d + 1)\log(24n/\delta)} as the lower limit.
+The results assume a covariate density between \code{density_min} and
+\code{density_max}, on a support that holds at least the share \code{corner} of every
+ball of radius up to \code{reach} centred in it. The defaults describe uniform
+covariates on the unit cube, and the class of cells \eqn{\{y \le t\}} that
+gives distribution functions.
+
+Two constants differ from those stated in the paper, which its proofs do not
+reach. Theorem 5 has \eqn{C = 12} in place of 9. The lower limits on \code{k} in
+Lemma 3 and Theorem 5 have \eqn{8(d + 1)} in place of \eqn{8d}. The appendix
+of \code{vignette("neighbour-processes", package = "linksmooth")} derives both.
 }
 \examples{
 knn_bound(n = 1e5, k = c(100, 1000), d = 2)
+}
+\seealso{
+\code{\link[=k_schedule]{k_schedule()}} for a \code{k} that balances the bias and the error.
 }

@@ -19,9 +19,9 @@ test_that("neighbour bounds, worked by hand", {
   expect_equal(bound$bias, c(0.01, 0.05))
   # log(52 e^2 * 2 * 1e4 / 0.05) = 18.85046; 120 sqrt(2 L / k) + 147456 L / k.
   expect_close(bound$bound, c(73.6812 + 27796.14, 32.9512 + 5559.228), 1e-6)
-  # 8 log(1.2e6) = 112 and 16 log(2.4e6) = 235.
+  # 16 log(1.2e6) = 223.97 and 16 log(2.4e6) = 235.
   expect_equal(
-    knn_bound(1e4, c(111, 112), 1, 0.1)$radius_condition,
+    knn_bound(1e4, c(223, 224), 1, 0.1)$radius_condition,
     c(FALSE, TRUE)
   )
   expect_equal(
@@ -29,6 +29,17 @@ test_that("neighbour bounds, worked by hand", {
     c(FALSE, TRUE, FALSE)
   )
   expect_equal(knn_bound(1e9, c(1e6, 1e8))$trivial, c(TRUE, FALSE))
+})
+
+test_that("Lemma 3's condition is the one that its proof needs", {
+  # A ball that expects 2k points must be sure of k, by the relative
+  # Vapnik-Chervonenkis inequality as the proof of Theorem 7 leaves it.
+  k <- 1:1000
+  for (d in 1:4) {
+    sure <- 2 * k * (1 - sqrt(4 * (d + 1) * log(12e5 / 0.05) / (2 * k)))
+    expect_equal(knn_bound(1e5, k, d)$radius_condition, sure >= k)
+  }
+  expect_false(knn_bound(1e5, 150, 1)$radius_condition)
 })
 
 test_that("simulated radii follow Lemma 1", {
