@@ -18,26 +18,30 @@ options(digits = 3, scipen = 2)
 
 colours <- c("#0072B2", "#D55E00", "#009E73")
 
+# Numbers as the text quotes them.
 percent <- function(share) sprintf("%.0f%%", 100 * share)
+decimals <- function(x, digits = 2) sprintf("%.*f", digits, x)
+commas <- function(x) format(round(x), big.mark = ",", scientific = FALSE)
 
 # The slope of a least-squares line on log axes.
 log_slope <- function(x, y) unname(coef(lm(log(y) ~ log(x)))[2])
 
 # Columns of `y` against `x` on log axes, each with its fitted line, and a
 # legend that sets the fitted slopes beside the theory's.
-plot_rates <- function(x, y, theory, corner = "bottomleft", ...) {
+plot_rates <- function(x, y, theory, corner = "bottomleft", ylab, ...) {
   y <- as.matrix(y)
   matplot(
     x,
     y,
     log = "xy",
-    ylim = range(y) * c((min(y) / max(y))^0.2, 1),
+    ylim = range(y) * c((min(y) / max(y))^(0.1 * ncol(y) + 0.05), 1),
     pch = 15 + seq_len(ncol(y)),
     col = colours,
     yaxt = "n",
     ylab = "",
     ...
   )
+  title(ylab = ylab, line = 3.5)
   ticks <- axTicks(2)
   axis(2, ticks, format(ticks, drop0trailing = TRUE), cex.axis = 0.75)
   for (k in seq_len(ncol(y))) {
@@ -50,9 +54,9 @@ plot_rates <- function(x, y, theory, corner = "bottomleft", ...) {
     pch = 15 + seq_len(ncol(y)),
     col = colours,
     bty = "n",
-    cex = 0.8
+    cex = 0.8,
+    title = "Slope",
+    title.adj = 0.05
   )
   invisible(slopes)
 }
-
-y_title <- function(text) title(ylab = text, line = 3.5)
