@@ -57,6 +57,13 @@ run_here <- function(chunks, fun, arguments, seeds, tick) {
   })
 }
 
+# A worker starts without the caller's options, and may serve others afterwards.
+run_on_worker <- function(job, threads) {
+  saved <- options(linksmooth.threads = threads)
+  on.exit(options(saved))
+  do.call(run_chunk, job, quote = TRUE)
+}
+
 run_on_workers <- function(chunks, fun, arguments, seeds, tick) {
   saved <- options(future.globals.maxSize = Inf)
   on.exit(options(saved))
@@ -70,11 +77,12 @@ run_on_workers <- function(chunks, fun, arguments, seeds, tick) {
   launch <- function(i) {
     job <- list(chunks[[i]], fun, arguments, seeds[i])
     future::future(
-      quote(do.call(run_chunk, job, quote = TRUE)),
+      # Values and not names, which could hide the user's own objects.
+      as.call(list(run_on_worker, job, getOption("linksmooth.threads", 1))),
       substitute = FALSE,
       packages = needed$packages,
       seed = NULL,
-      globals = c(list(run_chunk = run_chunk, job = job), needed$globals)
+      globals = needed$globals
     )
   }
   tryCatch(

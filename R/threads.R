@@ -4,8 +4,17 @@ wanted_threads <- function() {
   if (!is.null(threads)) {
     return(check_count(threads, "options(linksmooth.threads)", high = 256))
   }
+  if (is_future_worker()) {
+    return(1)
+  }
   limit <- tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_"))
   if (nzchar(limit) && limit != "false") 2 else 0
+}
+
+# The other workers have the other cores. future tells a worker so by setting
+# this option, which is far quicker to read than its availableCores().
+is_future_worker <- function() {
+  isNamespaceLoaded("future") && isTRUE(getOption("mc.cores") == 1)
 }
 
 # Uses vector instructions up to `level`, and reports what is then in use.

@@ -29,9 +29,13 @@ airports
 flights
 }
 \description{
-The scheduled and charter passenger flights within the United States, summed
-over carriers and aircraft. Flights that returned to their own airport are
-left out, as is one airport with no recorded position.
+\code{airports} and \code{flights} are the nodes and the pairs of a directed network,
+for trying out \code{\link[=link_smooth]{link_smooth()}}. \code{vignette("flights")} analyses them.
+}
+\details{
+They cover scheduled and charter passenger flights within the United States,
+summed over carriers and aircraft. Flights that returned to their own airport
+are left out, as is one airport with no recorded position.
 }
 \examples{
 plot(lat ~ lon, airports)

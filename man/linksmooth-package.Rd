@@ -6,20 +6,42 @@
 \alias{linksmooth-package}
 \title{linksmooth: Kernel Link Regression and Nearest-Neighbour Conditional Inference}
 \description{
-Predicts the outcome on a pair of nodes from their covariates by the kernel smoother of Okuno and Yano, on top of a penalised trend with node effects, and with standard errors that respect the design. Estimates conditional distributions, quantiles, gradients, survival curves and copulas from the nearest-neighbour measure of Portier (2025) \doi{10.3150/24-BEJ1729}. Fits are tuned by cross-validation unless a bandwidth or a number of neighbours is named.
+Predicts the outcome on a pair of nodes from their covariates by the kernel smoother of Okuno and Yano (2020) \doi{10.48550/arXiv.2012.13106}, on top of a penalised trend with node effects, and with standard errors that respect the design. Estimates conditional distributions, quantiles, gradients, survival curves and copulas from the nearest-neighbour measure of Portier (2025) \doi{10.3150/24-BEJ1729}. Fits are tuned by cross-validation unless a bandwidth or a number of neighbours is named.
 }
+\section{Where to start}{
+
+If your outcome belongs to a pair of nodes, as a link, a flow or a similarity
+does, describe the network with \code{\link[=dyads]{dyads()}} and fit it with \code{\link[=link_smooth]{link_smooth()}}.
+\code{\link[=link_top]{link_top()}} then finds missing links, and \code{\link[=link_cv]{link_cv()}} says how well the fit
+predicts.
+
+If you have an ordinary table of rows, \code{\link[=knn_cdf]{knn_cdf()}} estimates the whole
+distribution of a response, and so its mean, quantiles or class
+probabilities. \code{\link[=knn_linear]{knn_linear()}} gives local slopes, \code{\link[=knn_survival]{knn_survival()}} survival
+curves, and \code{\link[=knn_copula]{knn_copula()}} the dependence between two responses.
+
+\code{vignette("linksmooth")} works through one analysis of each kind.
+}
+
 \section{Options}{
 
 \itemize{
-\item \code{linksmooth.threads}: the number of threads. The default is the cores that
-the process may use, at most 8, and always 1 in a forked child. Results do
-not depend on it.
-\item \code{linksmooth.progress}: show a progress bar for long work? The default is
-\code{interactive()}.
+\item \code{linksmooth.threads} is the number of threads. The default is the number of
+cores that the process may use, up to 8. Results do not depend on it.
+\item \code{linksmooth.progress} says whether long work shows a progress bar. The
+default is \code{interactive()}.
+}
 }
 
+\section{Parallel work}{
+
 Replicates, bootstraps and very large predictions run on a \code{future} plan if
-one is set.
+you have set one. Each worker then uses one thread, unless you have set
+\code{linksmooth.threads}, which the package passes on to it.
+
+A worker also uses one thread in futures that you or another package create,
+as in \code{tune::tune_grid()}. To give it more, set the option inside the future.
+A forked child, as in \code{\link[parallel:mclapply]{parallel::mclapply()}}, always uses one.
 }
 
 \section{Conditions and limits}{

@@ -26,6 +26,26 @@ test_that("a cluster gives the same result, and a dead worker an error", {
   )
 })
 
+test_that("a worker uses one thread, unless the caller asked for more", {
+  skip_if_not_installed("future")
+  skip_on_cran()
+  withr::local_options(linksmooth.threads = NULL)
+  withr::defer(future::plan("sequential"))
+  future::plan("multisession", workers = 2)
+  ask <- function(chunk) wanted_threads()
+  environment(ask) <- asNamespace("linksmooth")
+  in_own_future <- function() {
+    future::value(future::future(ask(), globals = list(ask = ask)))
+  }
+  expect_equal(map_chunks(1:2, ask), list(1, 1))
+  withr::with_options(
+    list(linksmooth.threads = 3),
+    expect_equal(map_chunks(1:2, ask), list(3, 3))
+  )
+  expect_equal(in_own_future(), 1)
+  expect_false(is_future_worker())
+})
+
 test_that("progress is shown when asked for", {
   withr::local_options(linksmooth.progress = TRUE)
   shown <- capture.output(
