@@ -1,25 +1,27 @@
 #' Fits as data frames
 #'
-#' Methods for the generics that the packages generics and broom export.
+#' `tidy()` describes a fit's terms, and `glance()` sums up the whole fit in one
+#' row. They are methods for the generics that the packages generics and broom
+#' export. Use them to collect several fits in a table; `summary()` is easier to
+#' read for one.
 #'
 #' @param x A fit.
-#' @param newdata A data frame to add predictions to. By default, the training
-#'   rows' response and covariates, as the formula evaluated them. For a link
-#'   fit, a table of nodes.
-#' @param pairs For a link fit, the pairs to predict, as in
-#'   [predict.link_smooth()]. By default, all pairs of different nodes.
-#' @param ... For `augment()`, passed to `predict()`. Otherwise must be empty.
-#' @return `tidy()` has a row for each covariate, with its bandwidth or weight,
-#'   and for each term of a link fit's trend, with its effect. `glance()` has
-#'   one row, with the settings and the held-out loss. `augment()` adds
-#'   `.fitted` and, as asked for, `.se.fit`, `.lower` and `.upper`, with a
-#'   suffix for each column of a matrix; and for the training data of a mean,
-#'   `.resid`.
+#' @param ... Must be empty.
+#' @return `tidy()` has a row for each covariate, with the bandwidth or weight
+#'   that the fit gave it. A larger weight or a smaller bandwidth means that
+#'   neighbours must agree more closely in that covariate. For a link fit there
+#'   is also a row for each term of the trend, with its effect, standard error
+#'   and p-value, as in `summary()`.
+#'
+#'   `glance()` has the number of observations and the settings. For a tuned
+#'   fit, `loss` is the held-out loss, and `null.loss` is that of a fit with no
+#'   covariates. The further the first is below the second, the more the
+#'   covariates tell.
+#' @seealso [augment()][augment.knn_fit] adds predictions to a table.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
 #' fit <- knn_cdf(dist ~ speed, cars)
 #' generics::tidy(fit)
 #' generics::glance(fit)
-#' head(generics::augment(fit, interval = "confidence"))
 #' @name tidiers
 NULL
 
@@ -58,91 +60,4 @@ glance.linksmooth_fit <- function(x, ...) {
   )
 }
 
-#' @rdname tidiers
-#' @exportS3Method generics::augment
-augment.knn_fit <- function(x, newdata = NULL, ...) {
-  table <- add_predictions(
-    if (is.null(newdata)) training_table(check_fit(x)) else newdata,
-    predict(x, newdata, ...)
-  )
-  means <- ncol(x$y) == 1 && is.null(newdata) && ".fitted" %in% names(table)
-  if (means) {
-    table$.resid <- table[[1]] - table$.fitted
-  }
-  table
-}
-
-#' @rdname tidiers
-#' @exportS3Method generics::augment
-augment.link_smooth <- function(x, newdata = NULL, pairs = NULL, ...) {
-  result <- predict(x, newdata, pairs = pairs, ...)
-  if (!is.null(pairs)) {
-    return(add_predictions(as.data.frame(pairs), result))
-  }
-  result <- if (is.list(result)) result else list(fit = result)
-  cells <- result$fit
-  label <- function(end, at) {
-    if (is.null(dimnames(cells)[[end]])) at else dimnames(cells)[[end]][at]
-  }
-  kept <- switch(
-    if ("to" %in% ...names()) "bipartite" else network_kind(x$network),
-    bipartite = seq_along(cells),
-    directed = which(row(cells) != col(cells)),
-    undirected = which(upper.tri(cells))
-  )
-  table <- data.frame(
-    from = label(1, row(cells)[kept]),
-    to = label(2, col(cells)[kept])
-  )
-  table <- add_predictions(table, lapply(result, `[`, kept))
-  if (is.null(newdata) && !"to" %in% ...names()) {
-    table$.observed <- shown_outcomes(x)[kept]
-    table$.resid <- table$.observed - table$.fitted
-  }
-  table
-}
-
 # nolint end
-
-add_predictions <- function(table, result) {
-  result <- if (is.list(result)) result else list(fit = result)
-  names <- c(
-    fit = ".fitted",
-    se.fit = ".se.fit",
-    lwr = ".lower",
-    upr = ".upper"
-  )
-  table <- if (is.data.frame(table)) table else as.data.frame(table)
-  for (part in intersect(names(names), names(result))) {
-    values <- as.matrix(result[[part]])
-    suffix <- if (is.matrix(result[[part]])) {
-      paste0("_", colnames(values))
-    } else {
-      ""
-    }
-    for (k in seq_len(ncol(values))) {
-      table[[paste0(names[[part]], suffix[k])]] <- unname(values[, k])
-    }
-  }
-  table
-}
-
-training_table <- function(fit) {
-  table <- data.frame(row.names = seq_len(nrow(fit$x)))
-  table[[fit$response$name]] <- whole_response(fit)
-  for (k in seq_along(fit$coding$names)) {
-    levels <- fit$coding$kinds[[fit$coding$names[k]]]$levels
-    table[[fit$coding$names[k]]] <- if (is.null(levels)) {
-      fit$x[, k]
-    } else {
-      factor(levels[fit$x[, k]], levels)
-    }
-  }
-  table <- table[
-    stats::naresid(fit$na.action, seq_len(nrow(table))),
-    ,
-    drop = FALSE
-  ]
-  row.names(table) <- NULL
-  table
-}

@@ -4,46 +4,42 @@
 \alias{tidiers}
 \alias{tidy.linksmooth_fit}
 \alias{glance.linksmooth_fit}
-\alias{augment.knn_fit}
-\alias{augment.link_smooth}
 \title{Fits as data frames}
 \usage{
 tidy.linksmooth_fit(x, ...)
 
 glance.linksmooth_fit(x, ...)
-
-augment.knn_fit(x, newdata = NULL, ...)
-
-augment.link_smooth(x, newdata = NULL, pairs = NULL, ...)
 }
 \arguments{
 \item{x}{A fit.}
 
-\item{...}{For \code{augment()}, passed to \code{predict()}. Otherwise must be empty.}
-
-\item{newdata}{A data frame to add predictions to. By default, the training
-rows' response and covariates, as the formula evaluated them. For a link
-fit, a table of nodes.}
-
-\item{pairs}{For a link fit, the pairs to predict, as in
-\code{\link[=predict.link_smooth]{predict.link_smooth()}}. By default, all pairs of different nodes.}
+\item{...}{Must be empty.}
 }
 \value{
-\code{tidy()} has a row for each covariate, with its bandwidth or weight,
-and for each term of a link fit's trend, with its effect. \code{glance()} has
-one row, with the settings and the held-out loss. \code{augment()} adds
-\code{.fitted} and, as asked for, \code{.se.fit}, \code{.lower} and \code{.upper}, with a
-suffix for each column of a matrix; and for the training data of a mean,
-\code{.resid}.
+\code{tidy()} has a row for each covariate, with the bandwidth or weight
+that the fit gave it. A larger weight or a smaller bandwidth means that
+neighbours must agree more closely in that covariate. For a link fit there
+is also a row for each term of the trend, with its effect, standard error
+and p-value, as in \code{summary()}.
+
+\code{glance()} has the number of observations and the settings. For a tuned
+fit, \code{loss} is the held-out loss, and \code{null.loss} is that of a fit with no
+covariates. The further the first is below the second, the more the
+covariates tell.
 }
 \description{
-Methods for the generics that the packages generics and broom export.
+\code{tidy()} describes a fit's terms, and \code{glance()} sums up the whole fit in one
+row. They are methods for the generics that the packages generics and broom
+export. Use them to collect several fits in a table; \code{summary()} is easier to
+read for one.
 }
 \examples{
 \dontshow{if (requireNamespace("generics", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- knn_cdf(dist ~ speed, cars)
 generics::tidy(fit)
 generics::glance(fit)
-head(generics::augment(fit, interval = "confidence"))
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\link[=augment.knn_fit]{augment()} adds predictions to a table.
 }

@@ -1,0 +1,261 @@
+#' Add a fit's predictions to a table
+#'
+#' `augment()` returns a table with the predictions beside the covariates or
+#' pairs that they belong to, ready to be plotted or joined. It is a method for
+#' the generic that the packages generics and broom export. For a bare vector or
+#' matrix, `predict()` is quicker.
+#'
+#' With no table, a fit on rows returns its response and covariates as the
+#' formula evaluated them. A fit stores every number as a double, so pass `data`
+#' to get your own columns back exactly, with those that the formula left out.
+#'
+#' With no table of pairs, a link fit returns all pairs of different nodes, and
+#' an undirected pair only once. It refuses to do so for more than 5,000 by
+#' 5,000 nodes. List the `pairs` that you need, or use [link_top()].
+#'
+#' @param x A fit.
+#' @param newdata New rows to predict. For a link fit, a table of new nodes.
+#' @param pairs The pairs to predict, as in [predict.link_smooth()].
+#' @param ... Passed to `predict()`, such as `type`, `interval` or `loo`.
+#' @param data The table that the fit was made from, in the same order, and
+#'   after any `subset`. For a link fit it is a table of pairs of the training
+#'   nodes, laid out as `pairs` is.
+#' @param se_fit Add standard errors?
+#' @param conf.level The level of the interval, by default 0.95. Giving it asks
+#'   for a confidence interval, unless `interval` names another kind.
+#' @return The table, with its class and columns unchanged, and the further
+#'   column `.fitted`. Errors add `.se.fit`, and an interval `.lower` and
+#'   `.upper`. Where the prediction is a matrix, each of its columns gives a
+#'   suffix, as in `.fitted_50%`. A mean on the training data also has `.resid`,
+#'   and a training pair has its outcome in `.observed`.
+#' @seealso [tidy()][tidiers] and [glance()][tidiers] describe the fit itself.
+#' @examplesIf requireNamespace("generics", quietly = TRUE)
+#' fit <- knn_cdf(mpg ~ wt, mtcars)
+#' head(generics::augment(fit, data = mtcars, conf.level = 0.9))
+#' generics::augment(fit, data.frame(wt = 2:4), type = "quantile", probs = 0.9)
+#' @name augment.knn_fit
+NULL
+
+# nolint start: object_name_linter.
+
+#' @rdname augment.knn_fit
+#' @exportS3Method generics::augment
+augment.knn_fit <- function(
+  x,
+  newdata = NULL,
+  ...,
+  data = NULL,
+  se_fit = FALSE,
+  conf.level = NULL
+) {
+  fit <- check_fit(x)
+  options <- prediction_options(list(...), se_fit, conf.level)
+  if (!is.null(newdata)) {
+    result <- do.call(predict, c(list(x, newdata), options))
+    return(add_predictions(newdata, result))
+  }
+  shown <- stats::naresid(fit$na.action, seq_len(nrow(fit$x)))
+  table <- if (is.null(data)) {
+    `row.names<-`(training_table(fit)[shown, , drop = FALSE], NULL)
+  } else {
+    training_rows(fit, data)
+  }
+  result <- do.call(predict, c(list(x), options))
+  means <- if (is.list(result)) result$fit else result
+  table <- add_predictions(table, result)
+  if (ncol(fit$y) == 1 && is.numeric(means) && !is.matrix(means)) {
+    table$.resid <- fit$y[shown, 1] - table$.fitted
+  }
+  table
+}
+
+#' @rdname augment.knn_fit
+#' @exportS3Method generics::augment
+augment.link_smooth <- function(
+  x,
+  newdata = NULL,
+  pairs = NULL,
+  ...,
+  data = NULL,
+  se_fit = FALSE,
+  conf.level = NULL
+) {
+  fit <- check_fit(x)
+  options <- prediction_options(list(...), se_fit, conf.level)
+  to <- if ("to" %in% names(options)) options["to"]
+  training <- is.null(newdata) && is.null(to)
+  if (training && is.null(pairs)) {
+    pairs <- data
+  }
+  ends <- link_ends(fit, newdata, to, FALSE)
+  if (is.null(pairs)) {
+    check_pair_count(ends)
+  }
+  result <- do.call(predict, c(list(x, newdata, pairs = pairs), options))
+  if (is.null(pairs)) {
+    kind <- if (is.null(to)) network_kind(fit$network) else "bipartite"
+    return(grid_table(result, ends, kind, if (training) shown_outcomes(fit)))
+  }
+  table <- add_predictions(pairs, result)
+  if (training) {
+    add_outcomes(table, listed_outcomes(fit, ends, pairs))
+  } else {
+    table
+  }
+}
+
+# nolint end
+
+# predict()'s arguments, with those that broom spells differently.
+prediction_options <- function(options, se_fit, level) {
+  if (check_flag(se_fit, "se_fit")) {
+    options$se.fit <- TRUE
+  }
+  if (!is.null(level)) {
+    if ("level" %in% names(options)) {
+      abort("Give `conf.level` or `level`, not both.")
+    }
+    options$level <- check_number(level, "conf.level", 0, 1, open = TRUE)
+    options$interval <- c(options[["interval"]], "confidence")[1]
+  }
+  options
+}
+
+add_predictions <- function(table, result) {
+  result <- if (is.list(result)) result else list(fit = result)
+  names <- c(
+    fit = ".fitted",
+    se.fit = ".se.fit",
+    lwr = ".lower",
+    upr = ".upper"
+  )
+  table <- if (is.data.frame(table)) table else as.data.frame(table)
+  for (part in intersect(names(names), names(result))) {
+    values <- result[[part]]
+    if (!is.matrix(values)) {
+      table[[names[[part]]]] <- unname(values)
+      next
+    }
+    columns <- paste0(names[[part]], "_", colnames(values))
+    for (k in seq_len(ncol(values))) {
+      table[[columns[k]]] <- unname(values[, k])
+    }
+  }
+  table
+}
+
+# The rows of `data` that the fit's own predictions stand for. Its covariates
+# are compared, since a table in another order would get the wrong ones.
+training_rows <- function(fit, data) {
+  table <- check_table(data, "data")
+  data <- if (is.data.frame(data)) data else table
+  used <- seq_len(nrow(table))
+  if (nrow(table) > nrow(fit$x)) {
+    used <- setdiff(used, fit$na.action)
+  }
+  variables <- new_variables(fit$recipe, table[used, , drop = FALSE], "data")
+  same <- length(used) == nrow(fit$x) &&
+    isTRUE(all.equal(
+      c(encode_new(fit$coding, variables, length(used))$x),
+      c(fit$x)
+    ))
+  if (!same) {
+    abort(
+      "`data` must hold the rows that the fit was made from, in the same ",
+      "order and after any `subset`. Give any other table as `newdata`."
+    )
+  }
+  if (inherits(fit$na.action, "exclude") && nrow(table) > length(used)) {
+    return(data)
+  }
+  data[used[stats::naresid(fit$na.action, seq_along(used))], , drop = FALSE]
+}
+
+# The response and covariates, from the numbers that the fit keeps.
+training_table <- function(fit) {
+  classes <- attr(fit$recipe$terms, "dataClasses")
+  table <- data.frame(row.names = seq_len(nrow(fit$x)))
+  name <- fit$response$name
+  table[[name]] <- as_class(whole_response(fit), classes[name])
+  for (k in seq_along(fit$coding$names)) {
+    name <- fit$coding$names[k]
+    column <- decode_column(fit$x[, k], fit$coding$kinds[[name]])
+    table[[name]] <- as_class(column, classes[name])
+  }
+  table
+}
+
+# Undoes column_values(). A column of a matrix has no kind of its own.
+decode_column <- function(x, kind) {
+  switch(
+    c(kind$type, "number")[1],
+    category = factor(kind$levels[x], kind$levels),
+    ordered = ordered(kind$levels[x], kind$levels),
+    Date = .Date(x),
+    POSIXct = .POSIXct(x),
+    difftime = .difftime(x, c(kind$units, "secs")[1]),
+    if (is.null(kind$units)) {
+      x
+    } else {
+      structure(x, units = kind$units, class = "units")
+    }
+  )
+}
+
+# `class` is as the model frame recorded it, or NA.
+as_class <- function(x, class) {
+  if (class %in% c("logical", "character")) {
+    as.vector(if (is.factor(x)) as.character(x) else x, class)
+  } else {
+    x
+  }
+}
+
+# A table of every pair takes about 60 bytes for each cell of the matrix while
+# it is built, so this keeps it under 2 GB.
+most_augmented <- 5000^2
+
+check_pair_count <- function(ends) {
+  size <- vapply(ends, function(end) nrow(end$x), 0)
+  if (prod(size) > most_augmented) {
+    abort(
+      "A table of all the pairs of ", with_commas(size[1]), " by ",
+      with_commas(size[2]), " nodes is too large. List the ones you need in ",
+      "`pairs`, or use link_top()."
+    )
+  }
+}
+
+# A row for each pair in the matrices of `result`, with any `observed` outcome.
+grid_table <- function(result, ends, kind, observed) {
+  result <- if (is.list(result)) result else list(fit = result)
+  from <- row(result$fit)
+  to <- col(result$fit)
+  kept <- switch(
+    kind,
+    bipartite = seq_along(from),
+    directed = which(from != to),
+    undirected = which(from < to)
+  )
+  table <- data.frame(
+    from = end_labels(ends[[1]])[from[kept]],
+    to = end_labels(ends[[2]])[to[kept]]
+  )
+  table <- add_predictions(table, lapply(result, `[`, kept))
+  if (is.null(observed)) table else add_outcomes(table, observed[kept])
+}
+
+listed_outcomes <- function(fit, ends, pairs) {
+  rows <- read_pairs(pairs, ends)$rows
+  nodes <- Map(function(end, rows) end$node[rows], ends, rows)
+  real <- !is.na(nodes[[1]] + nodes[[2]]) &
+    (fit$network$bipartite | nodes[[1]] != nodes[[2]])
+  outcomes <- pair_outcomes(fit$network, nodes[[1]][real], nodes[[2]][real])
+  outcomes[places_among(real)]
+}
+
+add_outcomes <- function(table, observed) {
+  table$.observed <- observed
+  table$.resid <- observed - table$.fitted
+  table
+}

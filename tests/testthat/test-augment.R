@@ -1,0 +1,80 @@
+skip_if_not_installed("generics")
+augment <- generics::augment
+
+test_that("`se_fit` and `conf.level` are predict()'s `se.fit` and `level`", {
+  fit <- knn_cdf(dist ~ speed, cars, 15)
+  own <- predict(fit, interval = "confidence", level = 0.8)
+  table <- augment(fit, conf.level = 0.8)
+  expect_equal(table$.lower, unname(own$lwr))
+  expect_equal(augment(fit, interval = "confidence", level = 0.8), table)
+  expect_equal(augment(fit, se_fit = TRUE), table[-(5:6)])
+  expect_equal(
+    augment(fit, cars, interval = "prediction", conf.level = 0.5)$.upper,
+    unname(predict(fit, cars, interval = "prediction", level = 0.5)$upr)
+  )
+  expect_refusal(augment(fit, conf.level = 95), "conf.level")
+  expect_refusal(augment(fit, conf.level = 0.9, level = 0.8), "not both")
+})
+
+test_that("the training table has the types of the user's columns", {
+  rows <- data.frame(
+    y = sin(1:12) > 0,
+    flag = c(TRUE, FALSE),
+    word = c("u", "v", "w"),
+    group = factor(c("a", "a", "b", "b")),
+    grade = ordered(c("low", "high"), c("low", "high")),
+    day = as.Date("2020-01-01") + 1:12,
+    moment = .POSIXct(3600 * (1:12)),
+    wait = as.difftime(cos(1:12), units = "mins")
+  )
+  fit <- knn_cdf(y ~ ., rows, 5)
+  expect_identical(augment(fit)[names(rows)], rows)
+  rows$spare <- 1:12
+  expect_identical(augment(fit, data = rows)[names(rows)], rows)
+  skip_if_not_installed("tibble")
+  expect_s3_class(augment(fit, data = tibble::as_tibble(rows)), "tbl_df")
+})
+
+test_that("`data` lines up with the fit, or is refused", {
+  complete <- complete.cases(airquality[c("Ozone", "Solar.R")])
+  omit <- knn_cdf(Ozone ~ Solar.R, airquality, 9)
+  table <- augment(omit, data = airquality, loo = TRUE)
+  expect_equal(table[1:6], airquality[complete, ])
+  expect_equal(table$.resid, unname(residuals(omit, loo = TRUE)))
+  expect_equal(augment(omit, data = airquality[complete, ], loo = TRUE), table)
+
+  exclude <- update(omit, na.action = na.exclude)
+  padded <- augment(exclude, data = airquality, loo = TRUE)
+  expect_equal(padded[complete, ], table)
+  expect_equal(is.na(padded$.fitted), !complete)
+
+  expect_refusal(augment(omit, data = airquality[153:1, ]), "same order")
+  expect_refusal(augment(omit, data = airquality[1:50, ]), "newdata")
+})
+
+test_that("pairs keep their ids' type, and get their outcomes", {
+  nodes <- data.frame(id = c(30, 10, 20, 40), x = c(1, 2, 4, 8))
+  links <- data.frame(from = c(10, 30, 40), to = c(20, 10, 30), n = 5:7)
+  network <- dyads(links, n, directed = TRUE, absent = "zero")
+  fit <- link_smooth(network ~ x, nodes, 20, id = "id")
+  all <- augment(fit)
+  expect_type(all$from, "double")
+  listed <- augment(fit, data = links)
+  expect_equal(listed$.observed, 5:7)
+  expect_equal(
+    merge(links, all),
+    listed[order(listed$from), ],
+    ignore_attr = TRUE
+  )
+  odd <- augment(fit, pairs = cbind(c(20, 10, NA), 10))
+  expect_equal(odd$.observed, c(0, NA, NA))
+})
+
+test_that("all the pairs of a large network are refused", {
+  n <- 16000
+  ring <- Matrix::sparseMatrix(1:n, c(2:n, 1), x = 1)
+  fit <- link_smooth(ring ~ x, data.frame(x = 1:n), 50)
+  expect_refusal(augment(fit), "16,000 by 16,000.*`pairs`")
+  expect_equal(augment(fit, pairs = cbind(1, 2:3))$.observed, c(1, 0))
+  expect_equal(nrow(augment(fit, data.frame(x = 1:3))), 6)
+})
