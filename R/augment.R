@@ -10,8 +10,9 @@
 #' to get your own columns back exactly, with those that the formula left out.
 #'
 #' With no table of pairs, a link fit returns all pairs of different nodes, and
-#' an undirected pair only once. It refuses to do so for more than 5,000 by
-#' 5,000 nodes. List the `pairs` that you need, or use [link_top()].
+#' an undirected pair only once. A panel has them at each time. It refuses to go
+#' through more than 25 million pairs, as 5,000 nodes have in the two
+#' directions. List the `pairs` that you need, or use [link_top()].
 #'
 #' @param x A fit.
 #' @param newdata New rows to predict. For a link fit, a table of new nodes.
@@ -89,12 +90,13 @@ augment.link_smooth <- function(
   }
   ends <- link_ends(fit, newdata, to, FALSE)
   if (is.null(pairs)) {
-    check_pair_count(ends)
+    check_pair_count(ends, fit$network)
   }
   result <- do.call(predict, c(list(x, newdata, pairs = pairs), options))
   if (is.null(pairs)) {
     kind <- if (is.null(to)) network_kind(fit$network) else "bipartite"
-    return(grid_table(result, ends, kind, if (training) shown_outcomes(fit)))
+    observed <- if (training) shown_outcomes(fit)
+    return(grid_table(result, ends, kind, fit$network[["panel"]], observed))
   }
   table <- add_predictions(pairs, result)
   if (training) {
@@ -215,22 +217,24 @@ as_class <- function(x, class) {
 # it is built, so this keeps it under 2 GB.
 most_augmented <- 5000^2
 
-check_pair_count <- function(ends) {
-  size <- vapply(ends, function(end) nrow(end$x), 0)
-  if (prod(size) > most_augmented) {
+check_pair_count <- function(ends, network) {
+  # The ends of a panel hold each node at each time.
+  times <- max(length(network[["panel"]]$times), 1)
+  count <- nrow(ends[[1]]$x) / times * nrow(ends[[2]]$x)
+  if (count > most_augmented) {
     abort(
-      "A table of all the pairs of ", with_commas(size[1]), " by ",
-      with_commas(size[2]), " nodes is too large. List the ones you need in ",
+      "There are ", count_of(count, "pair"), ", and augment() goes through ",
+      "at most ", with_commas(most_augmented), ". List the ones you need in ",
       "`pairs`, or use link_top()."
     )
   }
 }
 
-# A row for each pair in the matrices of `result`, with any `observed` outcome.
-grid_table <- function(result, ends, kind, observed) {
+# A row for each pair in the arrays of `result`, with any `observed` outcome.
+grid_table <- function(result, ends, kind, panel, observed) {
   result <- if (is.list(result)) result else list(fit = result)
-  from <- row(result$fit)
-  to <- col(result$fit)
+  from <- slice.index(result$fit, 1)
+  to <- slice.index(result$fit, 2)
   kept <- switch(
     kind,
     bipartite = seq_along(from),
@@ -241,17 +245,44 @@ grid_table <- function(result, ends, kind, observed) {
     from = end_labels(ends[[1]])[from[kept]],
     to = end_labels(ends[[2]])[to[kept]]
   )
+  if (!is.null(panel)) {
+    times <- panel$times[panel_grid(ends, panel)$times]
+    table[[panel$name]] <- times[slice.index(result$fit, 3)[kept]]
+  }
   table <- add_predictions(table, lapply(result, `[`, kept))
   if (is.null(observed)) table else add_outcomes(table, observed[kept])
 }
 
+# The outcomes of a table of `pairs` of training nodes.
 listed_outcomes <- function(fit, ends, pairs) {
-  rows <- read_pairs(pairs, ends)$rows
-  nodes <- Map(function(end, rows) end$node[rows], ends, rows)
-  real <- !is.na(nodes[[1]] + nodes[[2]]) &
-    (fit$network$bipartite | nodes[[1]] != nodes[[2]])
-  outcomes <- pair_outcomes(fit$network, nodes[[1]][real], nodes[[2]][real])
-  outcomes[places_among(real)]
+  pairs <- read_pairs(pairs, ends)
+  nodes <- Map(function(end, rows) end$node[rows], ends, pairs$rows)
+  if (!fit$network$bipartite) {
+    is.na(nodes[[1]]) <- which(nodes[[1]] == nodes[[2]])
+  }
+  panel <- fit$network[["panel"]]
+  if (is.null(panel)) {
+    return(outcomes_among(fit$network, nodes))
+  }
+  outcomes <- rep(NA_real_, length(nodes[[1]]))
+  time <- if (is_by_time(pairs$columns, panel)) {
+    match_times(pairs$columns, panel)
+  } else {
+    rep(seen_times(panel), length(outcomes))
+  }
+  for (layer in panel_layers(fit$network)) {
+    at <- which(time == layer$time)
+    present <- Map(match, take_links(nodes, at), layer$nodes)
+    outcomes[at] <- outcomes_among(layer, present)
+  }
+  outcomes
+}
+
+# As pair_outcomes(), but a missing node gives NA and not an absent link.
+outcomes_among <- function(network, nodes) {
+  known <- !is.na(nodes[[1]]) & !is.na(nodes[[2]])
+  outcomes <- pair_outcomes(network, nodes[[1]][known], nodes[[2]][known])
+  outcomes[places_among(known)]
 }
 
 add_outcomes <- function(table, observed) {

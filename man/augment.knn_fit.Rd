@@ -61,8 +61,9 @@ formula evaluated them. A fit stores every number as a double, so pass \code{dat
 to get your own columns back exactly, with those that the formula left out.
 
 With no table of pairs, a link fit returns all pairs of different nodes, and
-an undirected pair only once. It refuses to do so for more than 5,000 by
-5,000 nodes. List the \code{pairs} that you need, or use \code{\link[=link_top]{link_top()}}.
+an undirected pair only once. A panel has them at each time. It refuses to go
+through more than 25 million pairs, as 5,000 nodes have in the two
+directions. List the \code{pairs} that you need, or use \code{\link[=link_top]{link_top()}}.
 }
 \examples{
 \dontshow{if (requireNamespace("generics", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

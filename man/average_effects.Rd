@@ -5,15 +5,9 @@
 \alias{average_effects.link_smooth}
 \title{Average effects on the scale of the outcome}
 \usage{
-average_effects(process, mean, effects)
+average_effects(fit, terms = NULL, newdata = NULL, ...)
 
-average_effects.link_smooth(
-  fit,
-  terms = NULL,
-  newdata = NULL,
-  ...,
-  level = 0.95
-)
+\method{average_effects}{link_smooth}(fit, terms = NULL, newdata = NULL, ..., level = 0.95)
 }
 \arguments{
 \item{fit}{A fit from this package.}

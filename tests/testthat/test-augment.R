@@ -74,7 +74,22 @@ test_that("all the pairs of a large network are refused", {
   n <- 16000
   ring <- Matrix::sparseMatrix(1:n, c(2:n, 1), x = 1)
   fit <- link_smooth(ring ~ x, data.frame(x = 1:n), 50)
-  expect_refusal(augment(fit), "16,000 by 16,000.*`pairs`")
+  expect_refusal(augment(fit), "256,000,000 pairs.*`pairs`")
   expect_equal(augment(fit, pairs = cbind(1, 2:3))$.observed, c(1, 0))
   expect_equal(nrow(augment(fit, data.frame(x = 1:3))), 6)
+})
+
+test_that("a panel has a row for each pair and time", {
+  set.seed(1)
+  links <- expand.grid(from = 1:8, to = 1:8, year = c(2001, 2005))
+  links <- links[links$from != links$to, ]
+  links$y <- rnorm(nrow(links))
+  nodes <- data.frame(id = 1:8, x = runif(8))
+  fit <- link_smooth(dyads(links, y, directed = TRUE, time = year) ~ x, nodes)
+  all <- augment(fit)
+  expect_equal(all[1:3], links[1:3], ignore_attr = TRUE)
+  expect_equal(all$.observed, links$y)
+  rows <- sample(nrow(links), 20)
+  listed <- augment(fit, data = links[rows, ])
+  expect_equal(listed[names(all)], all[rows, ], ignore_attr = TRUE)
 })
