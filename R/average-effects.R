@@ -12,7 +12,7 @@
 #' # Links
 #' The average is over the observed pairs, and each node keeps its own effect.
 #' It comes from the unshrunk additive trend that
-#' `summary()` describes, which gives the same effects on
+#' [summary()][summary.link_smooth] describes, which gives the same effects on
 #' the scale of the link. The errors count any two pairs that share a node as
 #' dependent.
 #'

@@ -1,29 +1,46 @@
 #' Plot a fit
 #'
-#' `plot()` draws with base graphics, and `ggplot2::autoplot()` draws the same
-#' data with ggplot2. One covariate varies, and the others are held at values
-#' that the plot states.
+#' `plot()` shows what a fit has learnt, with base graphics.
+#' `ggplot2::autoplot()` draws the same data as a ggplot, which is easier to
+#' restyle. In most plots one covariate varies, and the others are held at values
+#' that the plot states. For a plot of your own, use `predict()`.
 #'
-#' Each fit has these values of `type`, the default first:
+#' # Fits of links
+#' A fit from [link_smooth()] has these values of `type`:
 #'
-#' * [link_smooth()]: the `"surface"` and its `"se"`, on the scale of the link;
-#'   the effects of its `"terms"`, each about its mean; and held-out
-#'   `"calibration"`.
+#' * `"surface"`, the default, is the whole fit's prediction for new nodes, with
+#'   one node's covariate on each axis. It is on the scale of the family's link,
+#'   except for the paper's estimator. It is blank where there are too few nodes.
+#' * `"se"` is the standard error of that surface.
+#' * `"terms"` has each term's curve about its mean, with a pointwise band, and a
+#'   rug at its percentiles. It is the plot of distance decay or of homophily,
+#'   and the default for a fit with no plain covariate. A term with levels, or
+#'   with two values, is drawn when `along` names it.
+#' * `"misfit"` shows where the trend that [anova()][anova.link_smooth] tests
+#'   goes wrong. Red means that outcomes are higher than it says, and blue lower.
+#'   Noise alone makes patterns too, so read it beside that test.
+#' * `"calibration"` compares the outcomes with their predictions when both nodes
+#'   are held out. Points near the diagonal are good.
+#'
+#' # Fits of rows
+#' These have the following values of `type`, the default first:
+#'
 #' * [knn_cdf()] and [kernel_smooth()]: a `"quantile"` fan, the `"mean"`, and
 #'   the `"cdf"` with bands; for a factor response, `"prob"`.
 #' * [knn_linear()]: `"response"` and `"gradient"`.
 #' * [knn_survival()]: `"survival"`.
 #' * [knn_copula()]: `"tau"` and `"rho"`.
-#' * Any tuned fit: `"tuning"`, the path of the search.
+#'
+#' Any tuned fit, of links or rows, also has `"tuning"`: the path of the search.
 #'
 #' @param x,object A fit.
-#' @param type What to draw: see Details.
+#' @param type What to draw: see the sections below.
 #' @param along The covariate that varies, by default the first. A link surface
 #'   may have one for each node. Distribution functions and survival curves are
 #'   drawn at its 10%, 50% and 90% points. For `"terms"` it picks one term,
 #'   which is how to see a category.
 #' @param at A named list of values for other covariates. The rest are held at
-#'   their median or commonest level.
+#'   their median or commonest level, and a panel at its last time.
 #' @param level The confidence level of the shaded intervals.
 #' @param ... For `plot()`, passed to [plot.default()], such as `main` or
 #'   `ylim`.
@@ -59,16 +76,20 @@ draw_figure <- function(figure, ...) {
   } else if (is.null(panels)) {
     draw_panel(figure, ...)
   } else {
+    # Panels with no common axis are named on their own.
+    named <- is.null(figure$labels$x)
+    shape <- graphics::par("din")
     saved <- graphics::par(
-      mfrow = grDevices::n2mfrow(length(panels)),
-      mar = c(4, 4, 2, 1)
+      mfrow = grDevices::n2mfrow(length(panels), shape[1] / shape[2]),
+      mar = c(4, 4, if (named) 1 else 2, 1)
     )
     on.exit(graphics::par(saved))
     for (name in panels) {
       panel <- figure
       panel$data <- figure$data[figure$data$panel == name, ]
       panel$rug <- figure$rug[figure$rug$panel == name, ]
-      draw_panel(panel, main = name, font.main = 1)
+      panel$labels[[if (named) "x" else "title"]] <- name
+      draw_panel(panel, ...)
     }
   }
   invisible(figure$data)
@@ -87,6 +108,10 @@ open_plot <- function(figure, limits, ...) {
         x = NA,
         xlim = limits[[1]],
         ylim = limits[[2]],
+        main = figure$labels$title,
+        font.main = 1,
+        cex.main = fitting_size(figure$labels$title, 1.2),
+        cex.lab = fitting_size(figure$labels$x),
         xlab = figure$labels$x,
         ylab = figure$labels$y,
         las = 1,
@@ -106,8 +131,19 @@ open_plot <- function(figure, limits, ...) {
     graphics::axis(side, seq_along(names), names)
   }
   if (!is.null(figure$labels$note)) {
-    graphics::mtext(figure$labels$note, line = 0.3, adj = 0, cex = 0.8)
+    note <- figure$labels$note
+    if (fitting_size(note, 0.8) < 0.8) {
+      note <- paste(strwrap(note, 0.6 * nchar(note)), collapse = "\n")
+    }
+    size <- fitting_size(note, 0.8) * graphics::par("cex")
+    graphics::mtext(note, line = 0.3, adj = 0, cex = size)
   }
+}
+
+# The largest size, up to `cex`, at which a `text` is no wider than its panel.
+fitting_size <- function(text, cex = 1) {
+  width <- graphics::strwidth(c(text, ""), "inches")
+  min(cex, graphics::par("pin")[1] / max(width))
 }
 
 finite_range <- function(...) {
@@ -205,8 +241,8 @@ draw_tiles <- function(figure, ...) {
   x <- unique(as.double(figure$data$x))
   y <- unique(as.double(figure$data$y))
   z <- matrix(figure$data$z, length(x))
-  limits <- finite_range(z) + c(0, 1e-9)
-  colours <- grDevices::hcl.colors(64)
+  limits <- tile_limits(figure)
+  colours <- tile_colours(figure)
   open_plot(figure, list(range(x), range(y)), xaxs = "i", yaxs = "i", ...)
   graphics::image(x, y, z, limits, col = colours, add = TRUE)
   graphics::box()

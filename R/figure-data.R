@@ -6,12 +6,12 @@
 #   labels    x, y, and as needed z, group, note
 #   points    optional observations, a `rug` with x and any panel, and `include`
 #             values for the y axis
-#   fan, log_x and diagonal are optional flags
+#   fan, log_x, diagonal and centred are optional flags
 
 figure_types <- function(fit) {
   own <- switch(
     fit$tuning$estimator,
-    link_smooth = c("surface", "se", "terms", "calibration"),
+    link_smooth = link_figure_types(fit),
     knn_linear = c("response", "gradient"),
     knn_survival = "survival",
     knn_copula = c("tau", "rho"),
@@ -32,6 +32,10 @@ make_figure <- function(fit, type, along, at, level) {
   }
   if (type == "calibration") {
     return(calibration_figure(check_fit(fit)))
+  }
+  if (type == "misfit") {
+    check_unused(type, at = at)
+    return(misfit_figure(check_fit(fit), along))
   }
   if (type == "terms") {
     check_unused(type, at = at)
@@ -126,6 +130,7 @@ covariate_slice <- function(side, along, at, size) {
   list(
     x = x,
     name = name,
+    at = k,
     column = column,
     text = shown(k, values),
     values = if (is.null(levels)) {
@@ -138,7 +143,7 @@ covariate_slice <- function(side, along, at, size) {
 }
 
 held_note <- function(held) {
-  if (length(held) > 0) paste("At", toString(held, width = 90))
+  if (length(held) > 0) paste("At", toString(held, width = 180))
 }
 
 # A number with no more values than this is held at one of them.
@@ -204,6 +209,19 @@ group_colours <- function(figure) {
     9
   )]
   rep_len(if (isTRUE(figure$fan)) palette[1] else palette, count)
+}
+
+# Tiles that are `centred` have a neutral colour at zero.
+tile_colours <- function(figure) {
+  grDevices::hcl.colors(
+    64,
+    if (isTRUE(figure$centred)) "Blue-Red 3" else "viridis"
+  )
+}
+
+tile_limits <- function(figure) {
+  z <- figure$data$z
+  finite_range(z, if (isTRUE(figure$centred)) -z) + c(0, 1e-9)
 }
 
 # Steps as a path through their corners.

@@ -32,7 +32,12 @@ ggplot_figure <- function(figure) {
   layers <- if (tiles) {
     list(
       ggplot2::geom_tile(columns_as(fill = "z")),
-      ggplot2::scale_fill_viridis_c(labels$z)
+      ggplot2::scale_fill_gradientn(
+        name = labels$z,
+        colours = tile_colours(figure),
+        limits = tile_limits(figure),
+        na.value = "transparent"
+      )
     )
   } else {
     ggplot_layers(figure)
@@ -78,7 +83,8 @@ ggplot_layers <- function(figure) {
     } else if (!is.null(data$lwr)) {
       ggplot2::geom_ribbon(
         columns_as(ymin = "lwr", ymax = "upr", fill = "group"),
-        alpha = 0.2
+        alpha = 0.2,
+        na.rm = TRUE
       )
     },
     (if (points) ggplot2::geom_point else ggplot2::geom_path)(

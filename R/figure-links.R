@@ -5,9 +5,18 @@
 surface_steps <- 50
 surface_gap <- 0.1
 
+# With nothing to smooth over there is no surface.
+link_figure_types <- function(fit) {
+  types <- c("surface", "se", "terms", "misfit", "calibration")
+  if (length(covariate_kinds(fit$sides)) > 0) types else union("terms", types)
+}
+
 surface_figure <- function(fit, type, along, at) {
+  panel <- fit$network[["panel"]]
+  time <- if (!is.null(panel)) held_time(panel, at)
+  at[panel$name] <- NULL
   slices <- surface_slices(fit, along, at)
-  held <- hold_terms(fit, slices)
+  held <- hold_terms(fit, slices, time)
   rows <- grid_rows(seq_len(prod(slices$size)), slices$size)
   errors <- type == "se" || is.null(fit$trend)
   result <- estimate_pairs(held$fit, held$ends, rows, NULL, errors)
@@ -47,11 +56,24 @@ surface_figure <- function(fit, type, along, at) {
   )
 }
 
+# A panel is shown at the time that `at` names, or else at its last.
+held_time <- function(panel, at) {
+  time <- if (is_by_time(at, panel)) {
+    known_times(at, panel, "at")
+  } else {
+    max(seen_times(panel))
+  }
+  check_count(time, paste0("at$", panel$name))
+}
+
 # The slice of each end, and the `size` of their grid.
 surface_slices <- function(fit, along, at) {
   slices <- Map(
     function(side, along) {
       own <- !fit$network$bipartite | names(at) %in% side$coding$names
+      if (!is.null(side$visits)) {
+        side$x <- side$visits$x[side$visits$present, , drop = FALSE]
+      }
       covariate_slice(side, along, at[own], surface_steps)
     },
     rep_len(fit$sides, 2),
@@ -97,8 +119,9 @@ tile_figure <- function(fit, slices, z, label, notes = NULL) {
 # The two `ends` of a surface, and the `fit` to evaluate there. A term that
 # reads a covariate follows it, and any other is held at a typical value, which
 # the `notes` state.
-hold_terms <- function(fit, slices) {
-  notes <- NULL
+hold_terms <- function(fit, slices, time = NULL) {
+  panel <- fit$network[["panel"]]
+  notes <- if (!is.null(time)) paste(panel$name, "=", panel$times[time])
   hold <- function(values, label, levels = NULL) {
     typical <- typical_value(values, is.character(values) || !is.null(levels))
     shown <- if (is.null(levels)) {
@@ -112,6 +135,7 @@ hold_terms <- function(fit, slices) {
   ends <- Map(
     function(slice, side) {
       end <- list(x = slice$x, complete = rep(TRUE, nrow(slice$x)))
+      end$time <- rep(time, nrow(slice$x))
       for (term in fit$terms) {
         for (k in which(value_keys(term) %in% names(side$values))) {
           key <- value_keys(term)[k]

@@ -3,7 +3,7 @@
 # A curve is drawn through this many values, and its rug has as many marks.
 term_steps <- 100
 
-# One panel for each term that is a number, or for the one named `along`.
+# One panel for each term with more than two numbers, or for the one named `along`.
 terms_figure <- function(fit, along, level) {
   check_varies(fit, "plot")
   model <- effects_model(fit)
@@ -12,11 +12,7 @@ terms_figure <- function(fit, along, level) {
   if (length(parts) == 0) {
     abort("The fit has no term to plot.")
   }
-  numeric <- vapply(
-    parts,
-    function(part) is.null(model$variables[[part$variable]]$levels),
-    NA
-  )
+  numeric <- vapply(parts, function(part) is.null(part_levels(model, part)), NA)
   shown <- if (!is.null(along)) {
     match(check_choice(along, "along", labels), labels)
   } else if (any(numeric)) {
@@ -44,7 +40,7 @@ terms_figure <- function(fit, along, level) {
     rug = joined("rug"),
     geometry = if (numeric[shown[1]]) "line" else "point",
     labels = list(
-      x = if (length(shown) == 1) labels[shown] else "Value",
+      x = if (length(shown) == 1) labels[shown] else NULL,
       y = paste0("Effect", if (link != "identity") paste0(" (", link, ")"))
     )
   )
@@ -53,7 +49,7 @@ terms_figure <- function(fit, along, level) {
 # A part's effect about its mean over the `rug`, which are its quantiles.
 term_curve <- function(part, model, critical) {
   own <- part_values(model, part)
-  levels <- model$variables[[part$variable]]$levels
+  levels <- part_levels(model, part)
   rug <- weighted_quantiles(own$value, own$weight, stats::ppoints(term_steps))
   at <- if (is.null(levels)) {
     ends <- if (rug[1] < rug[term_steps]) range(rug) else range(own$value)
@@ -66,7 +62,7 @@ term_curve <- function(part, model, critical) {
   effects <- contrast_estimates(model, contrasts)
   half <- critical * sqrt(diag(effects$covariance))
   y <- effects$estimate
-  x <- if (is.null(levels)) at else factor(levels[at], levels[at])
+  x <- if (is.null(levels)) at else factor(levels, levels)
   list(
     data = data.frame(x, y, lwr = y - half, upr = y + half),
     rug = if (is.null(levels)) data.frame(x = rug)

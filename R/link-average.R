@@ -188,20 +188,12 @@ as_training_nodes <- function(end, side) {
 # The moves of a part: each has a `contrast`, and either two values `at` which
 # to set the term, or the `step` to take from its own.
 part_moves <- function(model, part) {
-  variable <- model$variables[[part$variable]]
   own <- part_values(model, part)$value
-  ends <- range(own)
-  if (is.null(variable$levels) && !is_two_valued(own)) {
-    return(list(list(contrast = "slope", step = slope_step * diff(ends))))
+  names <- part_levels(model, part)
+  if (is.null(names)) {
+    return(list(list(contrast = "slope", step = slope_step * diff(range(own)))))
   }
   values <- sort(unique(own))
-  names <- if (!is.null(variable$levels)) {
-    variable$levels[values]
-  } else if (variable$source == "same") {
-    c("different", "same")[values + 1]
-  } else {
-    vapply(values, format, "", digits = 4)
-  }
   # A term that does not vary still gets a row, with no estimate.
   lapply(seq.int(min(length(values), 2), length(values)), function(k) {
     list(contrast = paste(names[k], "-", names[1]), at = values[c(1, k)])

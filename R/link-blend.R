@@ -167,9 +167,9 @@ mean_with_error <- function(x, pairs) {
 trust <- function(evidence, needed) 1 - (needed / max(evidence, needed))^4
 
 # Returns the local step's `settings`, with the `share` of its correction that
-# is applied, that `change` as a matrix with nodes left out, and the `evidence`
-# for it in standard errors. The loss is the quadratic that approximates the
-# family's, so a search never returns to the pairs.
+# is applied, and that `change` as a matrix with nodes left out. The loss is the
+# quadratic that approximates the family's, so a search never returns to the
+# pairs.
 tune_local <- function(first, space, summer, starts) {
   pairs <- first$pairs
   network <- residual_network(first, summer)
@@ -201,10 +201,9 @@ tune_local <- function(first, space, summer, starts) {
     best <- polish(best, space$numeric, search$loss, 2)
   }
   found <- step(best)
-  strength <- evidence(best)
-  trusted <- trust(strength, link_search$evidence[1])
+  trusted <- trust(evidence(best), link_search$evidence[1])
   best <- best[c("bandwidth", "scale", "degree", "pseudo_count", "ridge")]
   best$bandwidth <- space$widen(best$bandwidth)
   best$share <- trusted * found$share
-  list(settings = best, change = best$share * found$change, evidence = strength)
+  list(settings = best, change = best$share * found$change)
 }

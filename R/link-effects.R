@@ -123,6 +123,24 @@ part_blocks <- function(model, part, at) {
   })
 }
 
+# The names of a part's distinct values in order, or NULL if it is a number with
+# more than two.
+part_levels <- function(model, part) {
+  variable <- model$variables[[part$variable]]
+  own <- part_values(model, part)$value
+  if (is.null(variable$levels) && !is_two_valued(own)) {
+    return(NULL)
+  }
+  values <- sort(unique(own))
+  if (!is.null(variable$levels)) {
+    variable$levels[values]
+  } else if (variable$source == "same") {
+    c("different", "same")[values + 1]
+  } else {
+    make.unique(vapply(values, format, "", digits = 7))
+  }
+}
+
 is_two_valued <- function(x) all(x == min(x) | x == max(x))
 
 # The estimates and covariance of the `contrasts`, which are columns. One that

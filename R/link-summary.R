@@ -1,5 +1,40 @@
 # Printing and summarising a link fit.
 
+#' Summarise a link fit
+#'
+#' `summary()` gives the effect of each term and a test of it, and says what the
+#' fit is made of and how well it predicts. `print()` is quicker, and leaves out
+#' the effects. For effects in the outcome's own units, use [average_effects()].
+#'
+#' # Reading the summary
+#' Effects are on the scale of the family's link, for nodes with the same effects
+#' of their own. They come from the additive trend, fitted again with no line
+#' shrunk. Their errors count any two pairs that share a node as dependent.
+#'
+#' * *Straight terms* have one coefficient each, as in [glm()].
+#' * *Other terms* have the change `from` one value `to` another: for a number,
+#'   from its 10% point to its 90% point, and for a category, from its first level.
+#'   A curve can rise and fall between those, so see `plot(fit, "terms")`.
+#' * The *tests of a whole term* ask whether it has any effect, of any shape. One
+#'   can be significant when the change above is near zero.
+#' * The *node effects* say how much nodes differ beyond their covariates. When
+#'   they are large, `predict(known = TRUE)` gains much.
+#' * The *blend* has the shares of the trend and the plain smoother in the
+#'   predictions. A local step corrects the trend for what it has missed.
+#' * The *held-out loss* is for pairs of nodes that the fit has not seen, beside
+#'   that of predicting one constant. It comes from tuning, and so is a little
+#'   hopeful: [link_cv()] fits again for each fold.
+#'
+#' A fit with no trend has only its bandwidths to show.
+#'
+#' @param object A fit from [link_smooth()].
+#' @param ... Must be empty.
+#' @return A list that prints as above. Its `terms` is a data frame with the
+#'   columns `term`, `from`, `to`, `estimate` and `std.error`, and the `df` and
+#'   `p.value` of the whole term. An effect that the data do not identify is `NA`.
+#' @examples
+#' net <- simulate_links(100, node_sd = 0.5)
+#' summary(link_smooth(net$y ~ x + gap(x), net$nodes))
 #' @export
 summary.link_smooth <- function(object, ...) {
   check_dots(...)

@@ -1,34 +1,28 @@
-#' Test the terms of a link fit
+#' How much each term helps a link fit to predict
 #'
-#' `drop1()` asks how much each term helps to predict the pairs of new nodes.
-#' `anova()` asks whether Okuno and Yano's smoother finds anything that the
-#' trend has missed, which tests a parametric model such as a gravity equation.
+#' `drop1()` says how much worse the fit would predict the pairs of new nodes
+#' without each of its terms. Use it to rank the terms, or to choose those that
+#' are worth collecting.
 #'
-#' `drop1()` fits the trend again without each term, keeps the settings of the
-#' smoothers, and compares the losses with both nodes of each pair held out. Its
-#' test is one-sided and cautious. For the test that a term has no effect at
-#' all, see `summary()`.
+#' The trend is fitted again without the term, the smoothers keep their settings,
+#' and the two losses are compared with both nodes of each pair held out. A
+#' `loss` near or below zero means that the other terms can stand in for this
+#' one. The errors count any two pairs that share a node as dependent.
 #'
-#' `anova()` smooths the trend's residuals over the formula's plain covariates.
-#' A covariate that is also in a `linear()` term or an offset is left out of the
-#' trend under test. So `net ~ linear(x) + x` tests the straight line in `x`
-#' against any smooth function of its values at the two ends. The p-value allows
-#' for the search over bandwidths.
-#'
-#' Both count any two pairs that share a node as dependent.
+#' The test is one-sided, and cautious: a real effect may be too small to improve
+#' predictions clearly. To test that a term has no effect at all, use
+#' [summary()][summary.link_smooth], which has more power. To test the form of
+#' the whole trend, use [anova()][anova.link_smooth].
 #'
 #' @param object A fit from [link_smooth()].
 #' @param scope The labels of the terms to drop, by default all but offsets.
 #' @param ... Must be empty.
-#' @return A data frame. For `drop1()` it has a row for each term, with the rise
-#'   in held-out `loss` without it, its `std.error` and a `p.value`. For
-#'   `anova()` it has one row, with the fall in held-out `loss` that the local
-#'   step gives, a z `statistic` and a `p.value`.
+#' @return A data frame with a row for each term. It has the rise in held-out
+#'   `loss` without that term, its `std.error` and a `p.value`.
 #' @examples
 #' net <- simulate_links(100)
 #' nodes <- cbind(net$nodes, idle = runif(100))
 #' drop1(link_smooth(net$y ~ x + idle, nodes))
-#' anova(link_smooth(net$y ~ linear(x) + x, nodes))
 #' @export
 drop1.link_smooth <- function(object, scope, ...) {
   check_dots(...)
@@ -91,61 +85,84 @@ without_covariate <- function(fit, name) {
   fit
 }
 
-# The search's settings are alike enough to count as this many separate tests.
-searched_tests <- 3
-
-#' @rdname drop1.link_smooth
+#' Test a parametric model of links against the smoother
+#'
+#' `anova()` asks whether smoothing finds anything that the trend has missed.
+#' Use it to check an equation, such as a gravity equation, before you report its
+#' coefficients. To ask whether one term matters, use `summary()` or
+#' [drop1()][drop1.link_smooth].
+#'
+#' Write the equation with `linear()` terms or offsets, and add as plain
+#' covariates whatever the smoother should look along. A covariate that appears
+#' in both ways gets no curve in the trend under test. So `net ~ linear(x) + x`
+#' tests a straight line in `x` at each end against any smooth function of its
+#' values at the two ends. Terms of the pair are not smoothed over: to see
+#' whether one is straight, fit it without `linear()` and plot the terms.
+#'
+#' The test is a score test on the residuals, weighted by a kernel of fixed
+#' width. It looks for a missing curve at either end, and for an interaction
+#' between the ends, and the p-value allows for all these looks. It counts any two
+#' pairs that share a node as dependent.
+#'
+#' A small p-value says that the equation is wrong, and `loss` says whether that
+#' matters for prediction. `plot(fit, "misfit")` shows where it is wrong.
+#'
+#' @param object A fit from [link_smooth()].
+#' @param ... Must be empty.
+#' @return A data frame with one row. `loss` is the fall in held-out loss that
+#'   the local step gives, and is 0 if tuning would not use that step. The
+#'   `statistic` is that of the strongest look, with about `df` degrees of
+#'   freedom, and is near 1 if the equation is right. The last column is the
+#'   `p.value`.
+#' @examples
+#' net <- simulate_links(100)
+#' fit <- link_smooth(net$y ~ linear(x) + x, net$nodes)
+#' anova(fit)
+#' plot(fit, "misfit")
 #' @export
 anova.link_smooth <- function(object, ...) {
   check_dots(...)
   fit <- check_fit(object)
-  check_varies(fit, "test")
-  numeric <- covariate_kinds(fit$sides)
-  if (length(numeric) == 0 || is.null(fit$trend)) {
-    abort(
-      "anova() needs a fit with a trend, and plain covariates to smooth over, ",
-      "as in `linear(x) + x`."
-    )
+  first <- tested_stage(fit)
+  if (too_few_nodes(fit$network)) {
+    abort("The network has too few nodes to test its trend.")
   }
-  first <- training_pairs(fit)
+  tests <- misfit_tests(first)
+  looks <- sum(!is.na(tests["p.value", ]))
+  best <- tests[, c(which.min(tests["p.value", ]), 1)[1]]
+  data.frame(
+    loss = local_gain(fit, first),
+    statistic = best[["statistic"]],
+    df = best[["df"]],
+    p.value = -expm1(looks * log1p(-best[["p.value"]])),
+    row.names = "local step"
+  )
+}
+
+# The fall in held-out loss when a tuned local step follows the trend under test.
+local_gain <- function(fit, first) {
+  pairs <- first$pairs
+  fold <- node_folds(first$orders)
+  first <- c(first, fit_trend(pairs, first$variables, fold, first$fitted))
   shape <- smoother_shape(
     fit$sides,
-    first$variables,
-    rep(1, length(first$variables))
+    first$smoothed,
+    rep(1, length(first$smoothed))
   )
-  parametric <- function(x) {
-    x$source == "node" && x$form %in% c("linear", "offset")
-  }
-  first$variables <- Filter(
-    function(x) x$form != "smooth" || !has_twin(x, first$variables, parametric),
-    first$variables
-  )
-  first <- first_stage(fit, TRUE, first)
-  space <- search_space(
-    fit,
-    first,
-    shape,
-    search_bins(fit$network$size[seq_along(fit$sides)])
-  )
+  bins <- search_bins(fit$network$size[seq_along(fit$sides)])
+  space <- search_space(fit, first, shape, bins)
   settings <- list(
     kernel = fit$tuning$kernel,
     scale = "auto",
     degree = 0,
     pseudo_count = 1
   )
-  summer <- cell_summer(first$pairs, space$bins)
+  summer <- cell_summer(pairs, space$bins)
   local <- tune_local(first, space, summer, first_settings(settings, space))
-  family <- first$pairs$family
-  corrected <- family$correct(
+  corrected <- pairs$family$correct(
     first$held_out,
     local$change[attr(summer, "cell")]
   )
-  data.frame(
-    loss = loss_unit(family) *
-      (mean_loss(first$pairs, first$held_out) -
-        mean_loss(first$pairs, corrected)),
-    statistic = local$evidence,
-    p.value = min(searched_tests * stats::pnorm(-local$evidence), 1),
-    row.names = "local step"
-  )
+  gain <- mean_loss(pairs, first$held_out) - mean_loss(pairs, corrected)
+  loss_unit(pairs$family) * gain * (local$settings$share > 0)
 }

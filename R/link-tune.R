@@ -39,11 +39,15 @@ link_search <- list(
 # Nodes cannot be left out of a network with fewer, or of a side with under two.
 fewest_tuned <- 5
 
+too_few_nodes <- function(network) {
+  min(network$size) < if (network$bipartite) 2 else fewest_tuned
+}
+
 # Returns list(settings, path, loss, first), for a fit with a `trend` or
 # without.
 tune_links <- function(fit, settings, trend) {
   numeric <- covariate_kinds(fit$sides)
-  few <- min(fit$network$size) < if (fit$network$bipartite) 2 else fewest_tuned
+  few <- too_few_nodes(fit$network)
   if (few || !varies(fit$network) || (!trend && length(numeric) == 0)) {
     return(list(settings = constant_settings(settings, numeric)))
   }

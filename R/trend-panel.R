@@ -13,8 +13,7 @@ mark_moving <- function(variables, size) {
   })
 }
 
-# Binds a block of the nodes in a panel. Node effects cannot absorb one that
-# moves, so it is fitted `as_pairs`: its columns at one end, times 1 at the other.
+# Binds a block of the nodes in a panel.
 bind_over_time <- function(block, variables, pairs) {
   moves <- vapply(variables[block_variables(block)], `[[`, NA, "moves")
   if (!any(moves)) {
@@ -25,7 +24,12 @@ bind_over_time <- function(block, variables, pairs) {
     return(bind_block(block, at_first, pairs$size))
   }
   size <- pairs$visits$size
-  block <- bind_block(block, variables, size)
+  with_pair_form(bind_block(block, variables, size), size)
+}
+
+# Node effects cannot absorb a block that moves, so it is fitted `as_pairs`: its
+# columns at one end, times 1 at the other. There are `size` visits at each.
+with_pair_form <- function(block, size) {
   features <- lapply(1:2, function(end) {
     columns <- if (end %in% block$ends) {
       design_columns(list(count = size[end]), list(block_at_end(block, end)))

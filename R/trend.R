@@ -10,10 +10,13 @@
 # trend-blocks.R. All is on the family's standard scale.
 
 # Returns the `trend` that a fit keeps, its `mean` at the pairs, and, if each
-# node has a `fold`, that mean with the two nodes `held_out`.
-fit_trend <- function(pairs, variables, fold = NULL) {
+# node has a `fold`, that mean with the two nodes `held_out`. `fit` is what
+# fit_stages() gives, if that is at hand.
+fit_trend <- function(pairs, variables, fold = NULL, fit = NULL) {
   pairs <- trend_pairs(pairs, variables)
-  fit <- fit_stages(pairs, variables)
+  if (is.null(fit)) {
+    fit <- fit_stages(pairs, variables)
+  }
   trend <- fit$stage
   trend$additive <- fit$additive
   trend[c("effects", "spread", "dispersion", "reciprocity")] <- fit$state[c(

@@ -42,7 +42,7 @@ only if nothing that the fit leaves out drives both covariate and outcome.
 \section{Links}{
 The average is over the observed pairs, and each node keeps its own effect.
 It comes from the unshrunk additive trend that
-\code{summary()} describes, which gives the same effects on
+\link[=summary.link_smooth]{summary()} describes, which gives the same effects on
 the scale of the link. The errors count any two pairs that share a node as
 dependent.
 

@@ -2,12 +2,9 @@
 % Please edit documentation in R/link-tests.R
 \name{drop1.link_smooth}
 \alias{drop1.link_smooth}
-\alias{anova.link_smooth}
-\title{Test the terms of a link fit}
+\title{How much each term helps a link fit to predict}
 \usage{
 \method{drop1}{link_smooth}(object, scope, ...)
-
-\method{anova}{link_smooth}(object, ...)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=link_smooth]{link_smooth()}}.}
@@ -17,33 +14,27 @@
 \item{...}{Must be empty.}
 }
 \value{
-A data frame. For \code{drop1()} it has a row for each term, with the rise
-in held-out \code{loss} without it, its \code{std.error} and a \code{p.value}. For
-\code{anova()} it has one row, with the fall in held-out \code{loss} that the local
-step gives, a z \code{statistic} and a \code{p.value}.
+A data frame with a row for each term. It has the rise in held-out
+\code{loss} without that term, its \code{std.error} and a \code{p.value}.
 }
 \description{
-\code{drop1()} asks how much each term helps to predict the pairs of new nodes.
-\code{anova()} asks whether Okuno and Yano's smoother finds anything that the
-trend has missed, which tests a parametric model such as a gravity equation.
+\code{drop1()} says how much worse the fit would predict the pairs of new nodes
+without each of its terms. Use it to rank the terms, or to choose those that
+are worth collecting.
 }
 \details{
-\code{drop1()} fits the trend again without each term, keeps the settings of the
-smoothers, and compares the losses with both nodes of each pair held out. Its
-test is one-sided and cautious. For the test that a term has no effect at
-all, see \code{summary()}.
+The trend is fitted again without the term, the smoothers keep their settings,
+and the two losses are compared with both nodes of each pair held out. A
+\code{loss} near or below zero means that the other terms can stand in for this
+one. The errors count any two pairs that share a node as dependent.
 
-\code{anova()} smooths the trend's residuals over the formula's plain covariates.
-A covariate that is also in a \code{linear()} term or an offset is left out of the
-trend under test. So \code{net ~ linear(x) + x} tests the straight line in \code{x}
-against any smooth function of its values at the two ends. The p-value allows
-for the search over bandwidths.
-
-Both count any two pairs that share a node as dependent.
+The test is one-sided, and cautious: a real effect may be too small to improve
+predictions clearly. To test that a term has no effect at all, use
+\link[=summary.link_smooth]{summary()}, which has more power. To test the form of
+the whole trend, use \link[=anova.link_smooth]{anova()}.
 }
 \examples{
 net <- simulate_links(100)
 nodes <- cbind(net$nodes, idle = runif(100))
 drop1(link_smooth(net$y ~ x + idle, nodes))
-anova(link_smooth(net$y ~ linear(x) + x, nodes))
 }

@@ -19,7 +19,7 @@ autoplot.linksmooth_fit(
 \arguments{
 \item{x, object}{A fit.}
 
-\item{type}{What to draw: see Details.}
+\item{type}{What to draw: see the sections below.}
 
 \item{along}{The covariate that varies, by default the first. A link surface
 may have one for each node. Distribution functions and survival curves are
@@ -27,7 +27,7 @@ drawn at its 10\%, 50\% and 90\% points. For \code{"terms"} it picks one term,
 which is how to see a category.}
 
 \item{at}{A named list of values for other covariates. The rest are held at
-their median or commonest level.}
+their median or commonest level, and a panel at its last time.}
 
 \item{level}{The confidence level of the shaded intervals.}
 
@@ -39,24 +39,43 @@ their median or commonest level.}
 ggplot.
 }
 \description{
-\code{plot()} draws with base graphics, and \code{ggplot2::autoplot()} draws the same
-data with ggplot2. One covariate varies, and the others are held at values
-that the plot states.
+\code{plot()} shows what a fit has learnt, with base graphics.
+\code{ggplot2::autoplot()} draws the same data as a ggplot, which is easier to
+restyle. In most plots one covariate varies, and the others are held at values
+that the plot states. For a plot of your own, use \code{predict()}.
 }
-\details{
-Each fit has these values of \code{type}, the default first:
+\section{Fits of links}{
+A fit from \code{\link[=link_smooth]{link_smooth()}} has these values of \code{type}:
 \itemize{
-\item \code{\link[=link_smooth]{link_smooth()}}: the \code{"surface"} and its \code{"se"}, on the scale of the link;
-the effects of its \code{"terms"}, each about its mean; and held-out
-\code{"calibration"}.
+\item \code{"surface"}, the default, is the whole fit's prediction for new nodes, with
+one node's covariate on each axis. It is on the scale of the family's link,
+except for the paper's estimator. It is blank where there are too few nodes.
+\item \code{"se"} is the standard error of that surface.
+\item \code{"terms"} has each term's curve about its mean, with a pointwise band, and a
+rug at its percentiles. It is the plot of distance decay or of homophily,
+and the default for a fit with no plain covariate. A term with levels, or
+with two values, is drawn when \code{along} names it.
+\item \code{"misfit"} shows where the trend that \link[=anova.link_smooth]{anova()} tests
+goes wrong. Red means that outcomes are higher than it says, and blue lower.
+Noise alone makes patterns too, so read it beside that test.
+\item \code{"calibration"} compares the outcomes with their predictions when both nodes
+are held out. Points near the diagonal are good.
+}
+}
+
+\section{Fits of rows}{
+These have the following values of \code{type}, the default first:
+\itemize{
 \item \code{\link[=knn_cdf]{knn_cdf()}} and \code{\link[=kernel_smooth]{kernel_smooth()}}: a \code{"quantile"} fan, the \code{"mean"}, and
 the \code{"cdf"} with bands; for a factor response, \code{"prob"}.
 \item \code{\link[=knn_linear]{knn_linear()}}: \code{"response"} and \code{"gradient"}.
 \item 
 \item \code{\link[=knn_copula]{knn_copula()}}: \code{"tau"} and \code{"rho"}.
-\item Any tuned fit: \code{"tuning"}, the path of the search.
 }
+
+Any tuned fit, of links or rows, also has \code{"tuning"}: the path of the search.
 }
+
 \examples{
 plot(knn_cdf(accel ~ times, MASS::mcycle))
 net <- simulate_links(100)

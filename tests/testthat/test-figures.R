@@ -2,7 +2,11 @@ test_that("every plot type draws, and ggplot2 shows the same data", {
   withr::local_pdf(NULL)
   fits <- c(example_fits(), list(knn_cdf(Species ~ ., iris, 10)))
   for (fit in fits) {
-    for (type in setdiff(figure_types(fit), if (is.null(fit$cv)) "tuning")) {
+    lacking <- c(
+      if (is.null(fit$cv)) "tuning",
+      if (is.null(fit$trend)) "misfit"
+    )
+    for (type in setdiff(figure_types(fit), lacking)) {
       drawn <- plot(fit, type)
       expect_true(any(is.finite(drawn$y)))
       if (requireNamespace("ggplot2", quietly = TRUE)) {

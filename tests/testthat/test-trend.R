@@ -125,7 +125,7 @@ test_that("with straight terms and no node variance the trend is glm", {
       blocks <- bind_blocks(
         additive_blocks(first$variables, pairs),
         first$variables,
-        pairs$size
+        pairs
       )
       fitted <- start_fit(pairs, blocks)
       fitted$state[c("effects", "dispersion")] <- list(
