@@ -1,7 +1,10 @@
 #' Tuning values that shrink at a stated rate
 #'
-#' A schedule stands in for a number in `bandwidth` or `k`. The fit calls it
-#' with the number of nodes or rows `n` and of numeric covariates `d`.
+#' A schedule stands in for a number in `bandwidth` or `k`, and sets it from the
+#' size of the data at the rate that the theory recommends. Use one to study the
+#' papers' estimators over several sample sizes. The rates have no constants and
+#' ignore the outcome, so for the best predictions leave `bandwidth` or `k` out,
+#' and let the fit tune it.
 #'
 #' `bw_schedule()` is Okuno and Yano's \eqn{h = n^{-1/(s + d)}}, on covariates
 #' scaled to the unit cube. `k_schedule()` is the `k` that balances bias and
@@ -10,10 +13,11 @@
 #' at least \eqn{2(d + 1)} and at most \eqn{n}.
 #'
 #' @param s A positive number. Larger values give wider windows.
-#' @param smoothness 1 or 2.
+#' @param smoothness 1 for a Lipschitz target, 2 for a twice differentiable one.
 #' @param undersmooth Divide by \eqn{\log n}, so that the bias vanishes beside
 #'   the standard error?
-#' @return A function of `(n, d)`.
+#' @return A function of `(n, d)`. The fit calls it with the number of nodes or
+#'   rows, and the number of numeric covariates.
 #' @examples
 #' bw_schedule(3)(n = 500, d = 1)
 #' knn_cdf(mag ~ lat + long, quakes, k = k_schedule(undersmooth = TRUE))

@@ -5,6 +5,10 @@
 #' their Appendix B. For links, the random design's variance is much the larger
 #' once `s` exceeds 2. For ordinary regression the two designs agree.
 #'
+#' Use it to see how a bandwidth, a design or node effects change the error of
+#' the paper's smoother. `vignette("link-variance", package = "linksmooth")`
+#' reads the results. For a single network to analyse, use [simulate_links()].
+#'
 #' The work is cut into chunks, which run on a `future` plan if one is set. A
 #' seed gives the same result under every plan.
 #'
@@ -26,10 +30,13 @@
 #' @param ... Must be empty.
 #' @return A data frame with the columns `design`, `s`, `replicate`, `estimate`
 #'   and `conditional_mean`, the estimate's mean given the covariates.
+#'
 #'   `summary()` gives, for each design and `s`, the `mean` and `sd` of the
 #'   estimates, the squared bias `rho_1`, the variance given the covariates
 #'   `rho_2`, the variance from the design `rho_3`, and their sum, the `risk`.
-#'   `plot()` draws the paper's histograms.
+#'   Where `rho_3` exceeds `rho_2`, the positions of the nodes matter more than
+#'   the noise in their outcomes. `plot()` draws the paper's histograms, with a
+#'   panel for each `s` and a colour for each design.
 #' @examples
 #' runs <- link_experiment(n = 200, s = c(1, 3), replicates = 200)
 #' summary(runs)

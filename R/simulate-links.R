@@ -1,7 +1,10 @@
 #' Simulate a network from Okuno and Yano's model
 #'
 #' Draws covariates in the unit cube, and for each undirected pair an outcome
-#' with mean `f`.
+#' with mean `f`. Use it to try [link_smooth()] on a network whose truth you know.
+#' To smooth thousands of such networks, [link_experiment()] is quicker. To draw
+#' networks like one that you have fitted, use
+#' [simulate()][simulate.link_smooth].
 #'
 #' @param n The number of nodes, at most 10,000.
 #' @param f The mean, a vectorised function of the two nodes' covariates. It

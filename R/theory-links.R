@@ -1,10 +1,19 @@
 #' Okuno and Yano's rates for the bias, variance and risk
 #'
-#' The orders of their Theorems 2.1 to 2.3, without constants, for the bandwidth
-#' \eqn{h = n^{-1/(s + d)}}. The squared bias `rho_1` is \eqn{h^{2\beta}}. The
-#' variance given the covariates, `rho_2`, is \eqn{(nh^d)^{-2}}. A random design
-#' adds `rho_3`, \eqn{h^{2\beta}/(nh^d)}, which is the larger when
-#' \eqn{s > 2\beta}. The risk is smallest at \eqn{s = \beta}.
+#' Says how fast the error of link regression shrinks as the network grows,
+#' according to Theorems 2.1 to 2.3 of Okuno and Yano (2020). Use it to compare
+#' the theory with a [link_experiment()]. For the variance of a real fit, use
+#' [link_variance()].
+#'
+#' The bandwidth is \eqn{h = n^{-1/(s + d)}}. The squared bias `rho_1` then has
+#' the order \eqn{h^{2\beta}}, and the variance given the covariates, `rho_2`,
+#' has the order \eqn{(nh^d)^{-2}}. A random design adds the variance `rho_3`, of
+#' the order \eqn{h^{2\beta}/(nh^d)}, which is the larger of the two when
+#' \eqn{s > 2\beta}. The risk, which is the sum of all three, is smallest at
+#' \eqn{s = \beta}.
+#'
+#' The theorems give no constants. So compare how a column changes with `n`, and
+#' do not read its values as errors to expect.
 #'
 #' @param n Numbers of nodes.
 #' @param d The number of covariates.
@@ -17,6 +26,8 @@
 #'   `risk_exponent`. `condition` says whether their condition (2) holds:
 #'   \eqn{n^{-1/d} \le h \le 1}, and \eqn{(nh^d)^{-\nu} \le \lambda \le h^d} for
 #'   some \eqn{\nu > 0}.
+#' @seealso `vignette("link-variance", package = "linksmooth")` checks the rates
+#'   by simulation.
 #' @examples
 #' link_rates(500, d = 1, s = c(1, 3))
 #' @export

@@ -35,7 +35,9 @@ for trying out \code{\link[=link_smooth]{link_smooth()}}. \code{vignette("flight
 \details{
 They cover scheduled and charter passenger flights within the United States,
 summed over carriers and aircraft. Flights that returned to their own airport
-are left out, as is one airport with no recorded position.
+are left out, as is one airport with no recorded position. The positions are
+those of the source, which misplaces a few small airstrips: BVU, in Alaska,
+has that of Boulder City in Nevada.
 }
 \examples{
 plot(lat ~ lon, airports)

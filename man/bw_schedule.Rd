@@ -12,17 +12,21 @@ k_schedule(smoothness = 1, undersmooth = FALSE)
 \arguments{
 \item{s}{A positive number. Larger values give wider windows.}
 
-\item{smoothness}{1 or 2.}
+\item{smoothness}{1 for a Lipschitz target, 2 for a twice differentiable one.}
 
 \item{undersmooth}{Divide by \eqn{\log n}, so that the bias vanishes beside
 the standard error?}
 }
 \value{
-A function of \verb{(n, d)}.
+A function of \verb{(n, d)}. The fit calls it with the number of nodes or
+rows, and the number of numeric covariates.
 }
 \description{
-A schedule stands in for a number in \code{bandwidth} or \code{k}. The fit calls it
-with the number of nodes or rows \code{n} and of numeric covariates \code{d}.
+A schedule stands in for a number in \code{bandwidth} or \code{k}, and sets it from the
+size of the data at the rate that the theory recommends. Use one to study the
+papers' estimators over several sample sizes. The rates have no constants and
+ignore the outcome, so for the best predictions leave \code{bandwidth} or \code{k} out,
+and let the fit tune it.
 }
 \details{
 \code{bw_schedule()} is Okuno and Yano's \eqn{h = n^{-1/(s + d)}}, on covariates

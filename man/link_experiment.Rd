@@ -65,10 +65,13 @@ added to the mean, on the logit or log scale for those families.}
 \value{
 A data frame with the columns \code{design}, \code{s}, \code{replicate}, \code{estimate}
 and \code{conditional_mean}, the estimate's mean given the covariates.
+
 \code{summary()} gives, for each design and \code{s}, the \code{mean} and \code{sd} of the
 estimates, the squared bias \code{rho_1}, the variance given the covariates
 \code{rho_2}, the variance from the design \code{rho_3}, and their sum, the \code{risk}.
-\code{plot()} draws the paper's histograms.
+Where \code{rho_3} exceeds \code{rho_2}, the positions of the nodes matter more than
+the noise in their outcomes. \code{plot()} draws the paper's histograms, with a
+panel for each \code{s} and a colour for each design.
 }
 \description{
 Draws many data sets under a fixed and a random design, and smooths each at
@@ -77,6 +80,10 @@ their Appendix B. For links, the random design's variance is much the larger
 once \code{s} exceeds 2. For ordinary regression the two designs agree.
 }
 \details{
+Use it to see how a bandwidth, a design or node effects change the error of
+the paper's smoother. \code{vignette("link-variance", package = "linksmooth")}
+reads the results. For a single network to analyse, use \code{\link[=simulate_links]{simulate_links()}}.
+
 The work is cut into chunks, which run on a \code{future} plan if one is set. A
 seed gives the same result under every plan.
 }

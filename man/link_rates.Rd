@@ -26,12 +26,26 @@ risk shrink as \eqn{n} to the powers \code{variance_exponent} and
 some \eqn{\nu > 0}.
 }
 \description{
-The orders of their Theorems 2.1 to 2.3, without constants, for the bandwidth
-\eqn{h = n^{-1/(s + d)}}. The squared bias \code{rho_1} is \eqn{h^{2\beta}}. The
-variance given the covariates, \code{rho_2}, is \eqn{(nh^d)^{-2}}. A random design
-adds \code{rho_3}, \eqn{h^{2\beta}/(nh^d)}, which is the larger when
-\eqn{s > 2\beta}. The risk is smallest at \eqn{s = \beta}.
+Says how fast the error of link regression shrinks as the network grows,
+according to Theorems 2.1 to 2.3 of Okuno and Yano (2020). Use it to compare
+the theory with a \code{\link[=link_experiment]{link_experiment()}}. For the variance of a real fit, use
+\code{\link[=link_variance]{link_variance()}}.
+}
+\details{
+The bandwidth is \eqn{h = n^{-1/(s + d)}}. The squared bias \code{rho_1} then has
+the order \eqn{h^{2\beta}}, and the variance given the covariates, \code{rho_2},
+has the order \eqn{(nh^d)^{-2}}. A random design adds the variance \code{rho_3}, of
+the order \eqn{h^{2\beta}/(nh^d)}, which is the larger of the two when
+\eqn{s > 2\beta}. The risk, which is the sum of all three, is smallest at
+\eqn{s = \beta}.
+
+The theorems give no constants. So compare how a column changes with \code{n}, and
+do not read its values as errors to expect.
 }
 \examples{
 link_rates(500, d = 1, s = c(1, 3))
+}
+\seealso{
+\code{vignette("link-variance", package = "linksmooth")} checks the rates
+by simulation.
 }
