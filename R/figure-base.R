@@ -101,6 +101,8 @@ open_plot <- function(figure, limits, ...) {
   limits[named] <- lapply(figure$data[c("x", "y")][named], function(x) {
     c(0.5, nlevels(x) + 0.5)
   })
+  # Long numbers that lay flat would run into the axis's title.
+  flat <- max(nchar(format(pretty(limits[[2]])))) <= 4
   do.call(
     graphics::plot.default,
     utils::modifyList(
@@ -114,7 +116,7 @@ open_plot <- function(figure, limits, ...) {
         cex.lab = fitting_size(figure$labels$x),
         xlab = figure$labels$x,
         ylab = figure$labels$y,
-        las = 1,
+        las = as.integer(flat),
         bty = "l",
         log = if (isTRUE(figure$log_x)) "x" else "",
         xaxt = if (named[1]) "n" else "s",
@@ -124,7 +126,7 @@ open_plot <- function(figure, limits, ...) {
     )
   )
   if (!is.null(figure$ticks)) {
-    graphics::axis(2, figure$ticks, las = 1)
+    graphics::axis(2, figure$ticks, las = as.integer(flat))
   }
   for (side in which(named)) {
     names <- levels(figure$data[[c("x", "y")[side]]])

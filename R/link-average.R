@@ -1,11 +1,17 @@
 # Average effects of a link fit's terms, on the scale of the outcome.
 #
 # Every effect is the mean, over some pairs, of the change in the outcome's mean
-# when one term moves `from` some values `to` others. For a slope those lie just
-# either side of its own. Errors come from the delta method.
+# when one term moves. Errors come from the delta method.
 
-# A slope is taken over this share of a term's range.
-slope_step <- 1e-5
+slope_rules <- list(
+  # A curve is bent by the ranks of its values, so it is rough between close
+  # ones. Its slope is that of a chord, which reaches this share of the ranks to
+  # either side, and at least this many values.
+  reach = 0.02,
+  values = 8,
+  # The term moves along that slope by this share of its range.
+  step = 1e-5
+)
 
 #' @rdname average_effects
 #' @export
@@ -40,7 +46,7 @@ average_effects.link_smooth <- function(
     block_field(found, "term"),
     block_field(found, "contrast"),
     scaled(block_field(found, "estimate")),
-    scaled(sqrt(variance)),
+    scaled(sqrt(replace(variance, !model$testable, NA))),
     level,
     model$freedom
   )
@@ -185,65 +191,69 @@ as_training_nodes <- function(end, side) {
   end
 }
 
-# The moves of a part: each has a `contrast`, and either two values `at` which
-# to set the term, or the `step` to take from its own.
+# The moves of a part. Each has a `contrast`, and sides(), which for the term's
+# `own` values gives the two states to compare. In a state the predictor has
+# changed by `factor` times the curve's rise `from` some values `to` others. The
+# difference between the states is divided by `span`.
 part_moves <- function(model, part) {
   own <- part_values(model, part)$value
   names <- part_levels(model, part)
   if (is.null(names)) {
-    return(list(list(contrast = "slope", step = slope_step * diff(range(own)))))
+    return(list(slope_move(typical_values(own))))
   }
   values <- sort(unique(own))
   # A term that does not vary still gets a row, with no estimate.
   lapply(seq.int(min(length(values), 2), length(values)), function(k) {
-    list(contrast = paste(names[k], "-", names[1]), at = values[c(1, k)])
+    sides <- function(own) {
+      lapply(values[c(1, k)], function(value) {
+        list(from = own, to = rep(value, length(own)), factor = 1)
+      })
+    }
+    list(contrast = paste(names[k], "-", names[1]), sides = sides, span = 1)
   })
+}
+
+slope_move <- function(typical) {
+  runs <- rle(typical)
+  ranks <- cumsum(runs$lengths) - runs$lengths / 2
+  reach <- max(slope_rules$reach * length(typical), slope_rules$values)
+  step <- slope_rules$step * diff(range(typical))
+  sides <- function(own) {
+    rank <- stats::approx(runs$values, ranks, own, rule = 2)$y
+    chord <- lapply(c(from = -reach, to = reach), function(reach) {
+      stats::approx(ranks, runs$values, rank + reach, rule = 2)$y
+    })
+    lapply(c(-step, step), function(step) {
+      c(chord, list(factor = step / (chord$to - chord$from)))
+    })
+  }
+  list(contrast = "slope", sides = sides, span = 2 * step)
 }
 
 # One row of the table, with the gradients that its error needs. That which is
 # `direct` holds the rest of the predictor as it is.
 average_move <- function(move, part, model, over) {
-  variable <- over$variables[[part$variable]]
-  stage <- model$fitted$stage
+  coefficients <- model$fitted$stage$coefficients
   columns <- unlist(model$fitted$model$columns[part$blocks])
   rows <- list(count = length(over$eta))
-  curve <- function(at) {
-    design_times(
-      rows,
-      part_blocks(model, part, at),
-      stage$coefficients[columns]
-    )
+  rise <- function(pass, side, x) {
+    pass(rows, part_blocks(model, part, side$to), x) -
+      pass(rows, part_blocks(model, part, side$from), x)
   }
-  totals <- function(at, weight) {
-    design_totals(rows, part_blocks(model, part, at), weight)
-  }
-  # An undirected pair has the term at both its ends, which take turns.
-  values <- if (part$of_nodes) {
-    ends <- if (model$pairs$apart) part$end else 1:2
-    Map(`[`, variable$values[ends], pair_visits(over$rows)[ends])
-  } else {
-    list(pair_values(variable, over$rows))
-  }
-  span <- length(values) * if (is.null(move$step)) 1 else 2 * move$step
+  values <- values_at_pairs(part, over, model$pairs$apart)
   estimate <- slopes <- 0
-  direct <- numeric(length(stage$coefficients))
-  for (own in values) {
-    rest <- over$eta - curve(own)
+  direct <- 0 * coefficients
+  for (sides in lapply(values, move$sides)) {
     for (k in 1:2) {
-      sign <- c(-1, 1)[k]
-      at <- if (is.null(move$step)) {
-        0 * own + move$at[k]
-      } else {
-        own + sign * move$step
-      }
-      eta <- rest + curve(at)
-      weight <- sign * over$weight / span
+      side <- sides[[k]]
+      eta <- over$eta +
+        side$factor * rise(design_times, side, coefficients[columns])
+      weight <- c(-1, 1)[k] * over$weight / move$span / length(values)
       slope <- weight * over$slope(eta)
       estimate <- estimate + sum(weight * over$mean(eta))
       slopes <- slopes + slope
       direct[columns] <- direct[columns] +
-        totals(at, slope) -
-        totals(own, slope)
+        rise(design_totals, side, slope * side$factor)
     }
   }
   spread <- over$spread(slopes)
@@ -255,4 +265,15 @@ average_move <- function(move, part, model, over) {
     gradient = direct + spread$gradient,
     noise = spread$noise
   )
+}
+
+# A list of a part's values at the pairs. Unless the ends are `apart`, a
+# covariate is at both, which take turns.
+values_at_pairs <- function(part, over, apart) {
+  variable <- over$variables[[part$variable]]
+  if (!part$of_nodes) {
+    return(list(pair_values(variable, over$rows)))
+  }
+  ends <- if (apart) part$end else 1:2
+  Map(`[`, variable$values[ends], pair_visits(over$rows)[ends])
 }

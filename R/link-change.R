@@ -62,6 +62,7 @@ link_change <- function(
   change <- total(family$scale * (means$after - means$before))
   gradient <- do.call(rbind, gradient)
   error <- sqrt(sandwich_variances(model$fitted, pairs, gradient))
+  error[!model$testable] <- NA
   half <- critical_value(level, 0, model$freedom) * error
   data.frame(
     before = total(unstandardise(means$before, family)),

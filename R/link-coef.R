@@ -8,7 +8,8 @@
 #' coefficients therefore come from the additive trend, fitted again with every
 #' line unshrunk, as do those of `summary()`. They are effects given the node
 #' effects. Their errors count any two pairs that share a node as dependent, and
-#' one that the data do not identify is `NA`.
+#' one that the data do not identify is `NA`. Among fewer than five nodes, so
+#' are all the errors.
 #'
 #' @param object A fit from [link_smooth()].
 #' @param parm The names or numbers of the coefficients, by default all.

@@ -12,18 +12,21 @@ effect_rules <- list(
   # made of them, so that choosing the curve does not bias the test.
   tested_bends = 2,
   # An effect that keeps this share of its prior variance is not identified.
-  unidentified = 0.01
+  unidentified = 0.01,
+  # Zeros are separated if they get less than this share of the fitted total.
+  stray = 0.01
 )
 
 # Returns the fitted `stage` with its `variables`, its `pairs` and the `freedom`
-# of its tests, and its `parts`: the blocks of each variable at each end.
+# of its tests, and its `parts`: the blocks of each variable at each end. Among a
+# handful of nodes an effect is not `testable`, and gets no error.
 effects_model <- function(fit) {
   first <- training_pairs(fit)
   variables <- lapply(first$variables, c, reported = TRUE)
   pairs <- trend_pairs(first$pairs, variables)
   fitted <- finish_stage(fit_additive(pairs, variables), pairs)
-  separated <- pairs$certain &&
-    all(abs(fitted$score$residual) < pairs$weight / 2)
+  fitted$excess <- excess_between(fitted, pairs$layout)
+  separated <- is_separated(fitted, pairs)
   if (separated) {
     warn(
       "The trend separates the links from the other pairs, so its effects ",
@@ -37,12 +40,26 @@ effects_model <- function(fit) {
     variables = variables,
     pairs = pairs,
     unit = link_unit(fit$family),
+    testable = !too_few_nodes(fit$network),
     freedom = max(
       nodes - fitted$state$between / (1 + is_one_mode_directed(fit)),
       2
     ),
     parts = effect_parts(fitted$stage$blocks, variables, pairs, fit)
   )
+}
+
+# Does the trend tell the zeros from the rest without fail? Counts that are not
+# zero may still identify it, unless it has a parameter for each of them.
+is_separated <- function(fitted, pairs) {
+  residual <- fitted$score$residual
+  if (pairs$family$name != "poisson") {
+    return(pairs$certain && all(abs(residual) < pairs$weight / 2))
+  }
+  zero <- pairs$y == 0
+  any(zero) &&
+    sum(series_sums(pairs, !zero) > 0) <= length(fitted$state$effects) &&
+    -sum(residual[zero]) < effect_rules$stray * pairs$mass * pairs$mean
 }
 
 is_one_mode_directed <- function(fit) network_kind(fit$network) == "directed"
@@ -159,6 +176,7 @@ contrast_estimates <- function(model, contrasts) {
     colSums(contrasts^2) == 0 |
     left > effect_rules$unidentified * unshrunk_variance * colSums(lines^2)
   covariance[lost, ] <- covariance[, lost] <- NA
+  covariance[!model$testable] <- NA
   estimate <- drop(stage$coefficients %*% contrasts)
   list(estimate = replace(estimate, lost, NA), covariance = covariance)
 }
@@ -208,7 +226,7 @@ part_test <- function(model, part) {
   fitted <- model$fitted
   columns <- fitted$model$columns[part$blocks]
   at <- unlist(columns)
-  if (length(at) == 0 || model$separated) {
+  if (length(at) == 0 || model$separated || !model$testable) {
     return(c(0, NA))
   }
   # What the data alone say of these coefficients.

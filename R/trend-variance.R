@@ -61,11 +61,30 @@ trend_covariances <- function(fit, pairs, clustered) {
   list(total = total, pair = pair)
 }
 
+# How much more the nodes' effects pull on the coefficients than their prior
+# expects. That is large where one hub, and not the nodes at large, makes an
+# effect.
+excess_between <- function(fit, layout) {
+  nodes <- fit$curvature$nodes
+  pull <- times_coupled(nodes$prior, fit$state$effects, layout)
+  excess <- list(
+    own = pull^2 - nodes$weight$own,
+    twin = pull * pull[layout$twin] - nodes$weight$twin
+  )
+  split <- fit$curvature$split
+  if (!is.null(split)) {
+    split$within <- 0 * split$within
+  }
+  trend_information(fit$model, split, excess, layout)
+}
+
 # The variances of some `contrasts`, which are columns, from each node's own
-# pull on them. They are never below the model's.
+# pull on them. Neither the part between nodes nor that within them is below the
+# model's. `fit` has its `excess` between nodes.
 sandwich_variances <- function(fit, pairs, contrasts) {
   pull <- fit$curvature$covariance %*% contrasts
-  model <- colSums(contrasts * pull)
+  model <- colSums(contrasts * pull) +
+    pmax(colSums(pull * fit$excess %*% pull), 0)
   if (is.null(fit$clustered)) {
     return(model)
   }
@@ -74,7 +93,7 @@ sandwich_variances <- function(fit, pairs, contrasts) {
   own <- within * relative_persistence(fit, pairs, pull)
   by_node <- colSums(crossprod(fit$clustered$by_node, pull)^2)
   # Every pair is in the scores of two nodes.
-  pmax(model - within, 0) + pmax(by_node - own, own)
+  pmax(model - within, 0) + own + pmax(by_node - 2 * own, 0)
 }
 
 # How the linear predictor of each pair changes when the folds of its two nodes

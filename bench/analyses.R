@@ -46,10 +46,10 @@ summary(turnover)
 drop1(turnover)
 plot(turnover, "terms")
 
-# Lawyers: who asks whom for advice.
+# Lawyers: who names whom as a friend.
 firm <- cran_data("amen", "lazegalaw")
-advice <- link_smooth(
-  firm$Y[,, "advice"] ~ seniority +
+friendship <- link_smooth(
+  firm$Y[,, "friendship"] ~ seniority +
     factor(status) +
     same(office) +
     same(practice) +
@@ -57,10 +57,10 @@ advice <- link_smooth(
     gap(age),
   as.data.frame(firm$X)
 )
-summary(advice)
-average_effects(advice)
-plot(advice, "terms")
-plot(advice)
+summary(friendship)
+average_effects(friendship)
+plot(friendship, "terms")
+plot(friendship)
 
 # Leeds: the decay of commuting with distance, and where the jobs are.
 trips <- as.data.frame(cran_data("od", "od_data_df_medium"))
@@ -82,7 +82,7 @@ if (identical(arguments[2], "time")) {
   options(linksmooth.threads = 1)
   pdf(NULL)
   seconds <- function(f) median(replicate(5, sum(system.time(f())[1:2])))
-  fits <- mget(c("gravity", "turnover", "advice", "commuting"))
+  fits <- mget(c("gravity", "turnover", "friendship", "commuting"))
   cat("\nProcessor time of the fit in seconds, and the rest as shares of it\n")
   print(round(
     digits = 2,
