@@ -14,7 +14,8 @@
 #' It comes from the unshrunk additive trend that
 #' [summary()][summary.link_smooth] describes, which gives the same effects on
 #' the scale of the link. The errors count any two pairs that share a node as
-#' dependent.
+#' dependent. They are for the average among these nodes, not in a population of
+#' others.
 #'
 #' Each term moves alone. So the slope of `x` holds `gap(x)` as it is, and that
 #' of `linear(log(gdp))` is for a unit of `log(gdp)`. In a directed network a

@@ -233,11 +233,12 @@ surprise <- function(y, mean, family, noise) {
   if (family$name == "poisson") log((y + noise) / (mean + noise)) else y - mean
 }
 
-# That for the mirror of each pair of `nodes`, and 0 where it is unobserved.
+# That for the mirror of each pair of `nodes`, and 0 where it is unobserved. A
+# panel has no single mirror.
 mirror_residuals <- function(model, nodes) {
   fit <- model$fit
   residuals <- numeric(length(nodes[[1]]))
-  if (network_kind(fit$network) != "directed") {
+  if (network_kind(fit$network) != "directed" || is_panel(fit$network)) {
     return(residuals)
   }
   at <- which(nodes[[1]] != nodes[[2]])

@@ -185,7 +185,7 @@ pairs_among <- function(fit, ends) {
 # An end whose nodes are all known gets their numbers.
 as_training_nodes <- function(end, side) {
   if (is.null(end$node) && !anyNA(end$known)) {
-    end$node <- rep_len(end$known, nrow(end$x))
+    end$node <- end$known
     end$visit <- visit_number(end$node, end[["time"]], length(side$kept))
   }
   end

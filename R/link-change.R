@@ -1,7 +1,9 @@
 #' What would change if the nodes' covariates did
 #'
 #' `link_change()` adds up the change in the means of the observed pairs when
-#' the covariates of the nodes become those of `newdata`.
+#' the covariates of the nodes become those of `newdata`. Use it for questions
+#' such as how much more a country would export if it were a tenth richer. For the
+#' effect of one term on an average pair, use [average_effects()].
 #'
 #' Each node keeps its own effect, and `pair()` terms stay as they are. The
 #' change comes from the unshrunk additive trend that `summary()` describes, and
@@ -10,7 +12,8 @@
 #'
 #' @param fit A fit from [link_smooth()].
 #' @param newdata The fit's table of nodes, with some values changed, or for a
-#'   bipartite network a list of both tables.
+#'   bipartite network a list of both tables. A panel's sums are over all its
+#'   times.
 #' @param by `"total"` for one sum, or `"from"` or `"to"` for the sum at each
 #'   node of that end. In an undirected network, both sum all of a node's pairs.
 #' @param level The confidence level.

@@ -1,13 +1,15 @@
 #' How well a link fit predicts what it has not seen
 #'
 #' `link_cv()` fits the model again without each fold, with the same tuning
-#' values, and scores its predictions for what was held out.
+#' values, and scores its predictions for what was held out. Use it to compare
+#' formulas, or to see how far the fit's loss is below that of a constant. The
+#' held-out loss that `print()` shows costs nothing, but is less exact.
 #'
 #' With `hold = "nodes"`, each pair is predicted by a fit that has seen neither
 #' the fold of its first node nor that of its second. This measures predictions
 #' for new nodes. With `hold = "pairs"`, all the nodes stay, and hidden pairs
 #' are predicted with `known = TRUE`. This measures the search for missing
-#' links.
+#' links, and is not for panels.
 #'
 #' The folds depend on the data alone, so the result is repeatable. The standard
 #' errors count any two pairs that share a node as dependent.
@@ -36,7 +38,7 @@ link_cv <- function(fit, hold = c("nodes", "pairs"), folds = 5) {
   )
   check_varies(fit, "predict")
   if (hold == "pairs") {
-    refuse_panel(fit, "`hold = \"pairs\"`")
+    refuse_panel(fit, "only whole nodes can be held out of several times.")
   }
   first <- training_pairs(fit)
   pairs <- first$pairs

@@ -99,7 +99,11 @@ effect_parts <- function(blocks, variables, pairs, fit) {
 
 end_label <- function(variable, end) {
   inner <- paste0(c("from", "to")[end], "(", variable$key, ")")
-  if (variable$form == "linear") paste0("linear(", inner, ")") else inner
+  if (variable$form %in% term_forms) {
+    paste0(variable$form, "(", inner, ")")
+  } else {
+    inner
+  }
 }
 
 # A part's own values, and the weight that each has in the fit.

@@ -158,7 +158,8 @@ with_known_nodes <- function(fit, ends) {
       } else {
         match_ids(end$labels, column_ids(side$ids[side$kept]))
       }
-      c(end, list(known = known))
+      # In a panel the nodes come round again at each time.
+      c(end, list(known = rep_len(known, nrow(end$x))))
     },
     ends,
     rep_len(fit$sides, 2)

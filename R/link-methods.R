@@ -52,3 +52,27 @@ shown_outcomes <- function(fit) {
     unclass(y)
   }
 }
+
+#' @importFrom stats deviance df.residual logLik model.matrix
+#' @export
+logLik.link_smooth <- function(object, ...) refuse_likelihood("likelihood")
+
+#' @export
+deviance.link_smooth <- function(object, ...) refuse_likelihood("deviance")
+
+#' @export
+df.residual.link_smooth <- function(object, ...) {
+  refuse_likelihood("residual degrees of freedom")
+}
+
+refuse_likelihood <- function(what) {
+  abort(
+    "A link fit blends smoothers that are tuned on held-out nodes, so it has ",
+    "no ", what, ". Compare fits by their held-out loss, with link_cv()."
+  )
+}
+
+#' @export
+model.matrix.link_smooth <- function(object, ...) {
+  abort("A link fit has no design matrix. model.frame() has its data.")
+}

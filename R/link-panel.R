@@ -23,12 +23,9 @@ present_nodes <- function(sides, panel) {
   })
 }
 
-refuse_panel <- function(fit, what, remedy = NULL) {
+refuse_panel <- function(fit, ...) {
   if (is_panel(fit$network)) {
-    abort(
-      what, " rests on what one network shows of each node and pair, and a ",
-      "panel has several. Fit a single time for that.", remedy
-    )
+    abort("The fit is of a panel, and ", ...)
   }
 }
 

@@ -11,7 +11,7 @@
 #' Outcomes have the family's variance, times the dispersion of the fit's
 #' residuals. Counts are Poisson or negative binomial, other flows are multiples
 #' of a Poisson count, and proportions are binomial shares. The mean of every
-#' pair is held in memory, as in `fitted()`.
+#' pair is held in memory, as in `fitted()`. Panels cannot be drawn.
 #'
 #' @param object A fit from [link_smooth()].
 #' @param nsim The number of networks.
@@ -39,7 +39,11 @@ simulate.link_smooth <- function(
 ) {
   check_dots(...)
   fit <- check_fit(object)
-  refuse_panel(fit, "simulate()")
+  refuse_panel(
+    fit,
+    "has no model of how a pair's outcomes hang together over time. Fit ",
+    "a single time to draw networks from it."
+  )
   nsim <- check_count(nsim, "nsim")
   seed <- if (!is.null(seed)) check_count(seed, "seed", -.Machine$integer.max)
   check_varies(fit, "draw")

@@ -1,6 +1,12 @@
 #' Regression of a pair's outcome on its nodes' covariates
 #'
-#' Estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')}. Name the
+#' `link_smooth()` learns how the outcome of a pair of nodes, such as a friendship
+#' or a flow of trade, depends on what the two nodes are like. Use it to predict
+#' the pairs of new nodes, to find missing links, or to estimate effects without
+#' assuming their shape. [summary()][summary.link_smooth] explains what it prints.
+#' For one outcome in each row of a table, use [knn_cdf()].
+#'
+#' It estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')}. Name the
 #' `bandwidth` and you get Okuno and Yano's smoother, their equation (1). Leave
 #' it out and you get a smooth trend with an effect for each node, corrected by
 #' their smoother and blended with it, all tuned on held-out nodes.
@@ -54,12 +60,25 @@
 #' On a bipartite network, a term that compares two nodes needs its columns in
 #' both tables.
 #'
+#' # Panels
+#' `dyads(pairs, value, time = year)` holds networks at several times on one set
+#' of nodes. `data` has a row for each node, or for each node and time, with the
+#' times in a column of the same name. A node with no row at some time, or with a
+#' missing covariate then, has no pairs at that time.
+#'
+#' The trend gets an effect for each time, and a node keeps its own effect at all
+#' times. Errors count any two observations that share a node as dependent, and a
+#' node is held out at all times together. The local step pools the times, and
+#' places each node at the mean of its numbers and the last of its categories.
+#' There is no blend with the plain smoother.
+#'
 #' @param formula The network (see [dyads()]) on the left, and covariates of the
 #'   nodes on the right. Factors, text and logicals are categories; ordered
 #'   factors and dates are numbers. For a bipartite network, `|` separates the
 #'   covariates of its two kinds of node.
 #' @param data The table of nodes, or for a bipartite network a list of two. The
-#'   default is a graph's vertex attributes, or the formula's environment.
+#'   default is a graph's vertex attributes, or the formula's environment. A
+#'   table of pairs needs none if the formula has only `pair()` terms.
 #' @param bandwidth One number, a vector named by covariate, or a
 #'   [bw_schedule()]. For a category it is the weight in \[0, 1\] of another
 #'   level, 0 unless named. `Inf` leaves a number out.
@@ -88,12 +107,13 @@
 #' @param trend Fit a trend? By default there is one if the fit is tuned, or the
 #'   formula has terms that need it. `FALSE` gives the plain smoother.
 #' @return A fit with methods for [predict()][predict.link_smooth], `fitted()`,
-#'   `residuals()`, `summary()`, `nobs()`, `update()`,
+#'   `residuals()`, [summary()][summary.link_smooth], `nobs()`, `update()`,
+#'   [model.frame()][model.frame.link_smooth], [anova()][anova.link_smooth],
 #'   [coef()][coef.link_smooth], [drop1()][drop1.link_smooth],
 #'   [simulate()][simulate.link_smooth] and [plot()][plot.linksmooth_fit].
 #'   `$tuning` holds its settings. `$bandwidth` and `$degree` are those of the
 #'   plain smoother, and `$cv` is the path of their search.
-#' @seealso [link_top()], [link_cv()] and [link_change()].
+#' @seealso [average_effects()], [link_top()], [link_cv()] and [link_change()].
 #' @references Okuno, A. and Yano, K. Dependence of variance on covariate design
 #'   in nonparametric link regression. *Statistics and Probability Letters*.
 #' @examples

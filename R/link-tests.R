@@ -121,6 +121,9 @@ without_covariate <- function(fit, name) {
 #' plot(fit, "misfit")
 #' @export
 anova.link_smooth <- function(object, ...) {
+  if (any(vapply(list(...), inherits, NA, "linksmooth_fit"))) {
+    abort("anova() tests one fit. Compare two with link_cv(), or use drop1().")
+  }
   check_dots(...)
   fit <- check_fit(object)
   first <- tested_stage(fit)

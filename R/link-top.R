@@ -1,7 +1,9 @@
 #' Each node's best partners
 #'
-#' `link_top()` gives what sorting each row of
-#' [predict()][predict.link_smooth] would, without ever holding all the pairs.
+#' `link_top()` lists the partners with which each node has the highest expected
+#' outcome. Use it to suggest links that are missing. It gives what sorting each
+#' row of [predict()][predict.link_smooth] would, without ever holding all the
+#' pairs. It is not for panels.
 #'
 #' Among the known nodes of a sparse network, a bound rules out most candidates
 #' unscored, provided that the terms which compare two nodes are weak beside the
@@ -34,7 +36,11 @@ link_top <- function(
   exclude = c("links", "none")
 ) {
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
-  refuse_panel(fit, "link_top()", " Or sort what predict() gives.")
+  refuse_panel(
+    fit,
+    "a node's best partners differ by time. Sort what predict() gives ",
+    "for the time you want."
+  )
   k <- check_count(k, "k")
   exclude <- check_choice(exclude, "exclude", c("links", "none"))
   ends <- link_ends(fit, newdata, list(to), FALSE)

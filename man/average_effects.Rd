@@ -44,7 +44,8 @@ The average is over the observed pairs, and each node keeps its own effect.
 It comes from the unshrunk additive trend that
 \link[=summary.link_smooth]{summary()} describes, which gives the same effects on
 the scale of the link. The errors count any two pairs that share a node as
-dependent.
+dependent. They are for the average among these nodes, not in a population of
+others.
 
 Each term moves alone. So the slope of \code{x} holds \code{gap(x)} as it is, and that
 of \code{linear(log(gdp))} is for a unit of \code{log(gdp)}. In a directed network a

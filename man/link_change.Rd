@@ -10,7 +10,8 @@ link_change(fit, newdata, by = c("total", "from", "to"), level = 0.95)
 \item{fit}{A fit from \code{\link[=link_smooth]{link_smooth()}}.}
 
 \item{newdata}{The fit's table of nodes, with some values changed, or for a
-bipartite network a list of both tables.}
+bipartite network a list of both tables. A panel's sums are over all its
+times.}
 
 \item{by}{\code{"total"} for one sum, or \code{"from"} or \code{"to"} for the sum at each
 node of that end. In an undirected network, both sum all of a node's pairs.}
@@ -23,7 +24,9 @@ change's \code{std.error}, \code{lwr} and \code{upr}. Rows are named by the node
 }
 \description{
 \code{link_change()} adds up the change in the means of the observed pairs when
-the covariates of the nodes become those of \code{newdata}.
+the covariates of the nodes become those of \code{newdata}. Use it for questions
+such as how much more a country would export if it were a tenth richer. For the
+effect of one term on an average pair, use \code{\link[=average_effects]{average_effects()}}.
 }
 \details{
 Each node keeps its own effect, and \code{pair()} terms stay as they are. The

@@ -21,14 +21,16 @@ family's mean \code{loss} (log loss, Poisson deviance or squared error) and its
 }
 \description{
 \code{link_cv()} fits the model again without each fold, with the same tuning
-values, and scores its predictions for what was held out.
+values, and scores its predictions for what was held out. Use it to compare
+formulas, or to see how far the fit's loss is below that of a constant. The
+held-out loss that \code{print()} shows costs nothing, but is less exact.
 }
 \details{
 With \code{hold = "nodes"}, each pair is predicted by a fit that has seen neither
 the fold of its first node nor that of its second. This measures predictions
 for new nodes. With \code{hold = "pairs"}, all the nodes stay, and hidden pairs
 are predicted with \code{known = TRUE}. This measures the search for missing
-links.
+links, and is not for panels.
 
 The folds depend on the data alone, so the result is repeatable. The standard
 errors count any two pairs that share a node as dependent.

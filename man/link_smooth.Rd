@@ -27,7 +27,8 @@ factors and dates are numbers. For a bipartite network, \code{|} separates the
 covariates of its two kinds of node.}
 
 \item{data}{The table of nodes, or for a bipartite network a list of two. The
-default is a graph's vertex attributes, or the formula's environment.}
+default is a graph's vertex attributes, or the formula's environment. A
+table of pairs needs none if the formula has only \code{pair()} terms.}
 
 \item{bandwidth}{One number, a vector named by covariate, or a
 \code{\link[=bw_schedule]{bw_schedule()}}. For a category it is the weight in [0, 1] of another
@@ -68,19 +69,26 @@ formula has terms that need it. \code{FALSE} gives the plain smoother.}
 }
 \value{
 A fit with methods for \link[=predict.link_smooth]{predict()}, \code{fitted()},
-\code{residuals()}, \code{summary()}, \code{nobs()}, \code{update()},
+\code{residuals()}, \link[=summary.link_smooth]{summary()}, \code{nobs()}, \code{update()},
+\link[=model.frame.link_smooth]{model.frame()}, \link[=anova.link_smooth]{anova()},
 \link[=coef.link_smooth]{coef()}, \link[=drop1.link_smooth]{drop1()},
 \link[=simulate.link_smooth]{simulate()} and \link[=plot.linksmooth_fit]{plot()}.
 \verb{$tuning} holds its settings. \verb{$bandwidth} and \verb{$degree} are those of the
 plain smoother, and \verb{$cv} is the path of their search.
 }
 \description{
-Estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')}. Name the
+\code{link_smooth()} learns how the outcome of a pair of nodes, such as a friendship
+or a flow of trade, depends on what the two nodes are like. Use it to predict
+the pairs of new nodes, to find missing links, or to estimate effects without
+assuming their shape. \link[=summary.link_smooth]{summary()} explains what it prints.
+For one outcome in each row of a table, use \code{\link[=knn_cdf]{knn_cdf()}}.
+}
+\details{
+It estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')}. Name the
 \code{bandwidth} and you get Okuno and Yano's smoother, their equation (1). Leave
 it out and you get a smooth trend with an effect for each node, corrected by
 their smoother and blended with it, all tuned on held-out nodes.
-}
-\details{
+
 With \eqn{a_i = K_h(x - X_i)} and \eqn{b_j = K_h(x' - X_j)}, and sums over
 the \eqn{N} observed ordered pairs of different nodes, their estimate is
 \deqn{\frac{\sum a_i b_j Y_{ij} + \lambda \sum Y_{ij}}
@@ -135,6 +143,19 @@ On a bipartite network, a term that compares two nodes needs its columns in
 both tables.
 }
 
+\section{Panels}{
+\code{dyads(pairs, value, time = year)} holds networks at several times on one set
+of nodes. \code{data} has a row for each node, or for each node and time, with the
+times in a column of the same name. A node with no row at some time, or with a
+missing covariate then, has no pairs at that time.
+
+The trend gets an effect for each time, and a node keeps its own effect at all
+times. Errors count any two observations that share a node as dependent, and a
+node is held out at all times together. The local step pools the times, and
+places each node at the mean of its numbers and the last of its categories.
+There is no blend with the plain smoother.
+}
+
 \examples{
 # The paper's estimator
 net <- simulate_links(200)
@@ -154,5 +175,5 @@ Okuno, A. and Yano, K. Dependence of variance on covariate design
 in nonparametric link regression. \emph{Statistics and Probability Letters}.
 }
 \seealso{
-\code{\link[=link_top]{link_top()}}, \code{\link[=link_cv]{link_cv()}} and \code{\link[=link_change]{link_change()}}.
+\code{\link[=average_effects]{average_effects()}}, \code{\link[=link_top]{link_top()}}, \code{\link[=link_cv]{link_cv()}} and \code{\link[=link_change]{link_change()}}.
 }

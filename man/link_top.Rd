@@ -34,8 +34,10 @@ A data frame with the columns \code{from}, \code{to}, \code{rank} and \code{fit}
 to the lowest id. A node with too few candidates has fewer than \code{k} rows.
 }
 \description{
-\code{link_top()} gives what sorting each row of
-\link[=predict.link_smooth]{predict()} would, without ever holding all the pairs.
+\code{link_top()} lists the partners with which each node has the highest expected
+outcome. Use it to suggest links that are missing. It gives what sorting each
+row of \link[=predict.link_smooth]{predict()} would, without ever holding all the
+pairs. It is not for panels.
 }
 \details{
 Among the known nodes of a sparse network, a bound rules out most candidates

@@ -36,7 +36,7 @@ reproduced only in part, since the factors absorb some of it. With \code{known =
 Outcomes have the family's variance, times the dispersion of the fit's
 residuals. Counts are Poisson or negative binomial, other flows are multiples
 of a Poisson count, and proportions are binomial shares. The mean of every
-pair is held in memory, as in \code{fitted()}.
+pair is held in memory, as in \code{fitted()}. Panels cannot be drawn.
 }
 \examples{
 net <- simulate_links(100, node_sd = 1)

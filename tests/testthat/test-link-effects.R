@@ -112,3 +112,58 @@ test_that("average effects agree with the coefficients, and with the truth", {
   effects <- average_effects(lines, level = 0.9)
   expect_close(unname(confint(lines, level = 0.9)[, 1]), effects$conf.low, 1e-5)
 })
+
+test_that("the plot of a misfit finds the bump that the equation lacks", {
+  set.seed(6)
+  net <- gravity_network(100, 1)
+  fit <- link_smooth(net$y ~ linear(x) + x, net$nodes, family = poisson)
+  withr::local_pdf(NULL)
+  drawn <- plot(fit, "misfit")
+  peak <- drawn[which.max(drawn$z), ]
+  expect_lt(max(abs(c(peak$x, peak$y) - 0.5)), 0.1)
+  expect_gt(peak$z, 0.4)
+})
+
+test_that("a weighted sum of chi-squares has the right tail", {
+  weights <- c(4, 2, 1, 0.5)
+  set.seed(7)
+  sums <- colSums(weights * matrix(rnorm(4e5)^2, 4))
+  tail <- quadratic_test(quantile(sums, 0.95), diag(weights))[[3]]
+  expect_lt(abs(tail - 0.05), 0.004)
+  expect_equal(quadratic_test(14, diag(2, 3))[[3]], 1 - pchisq(7, 3))
+})
+
+test_that("tests keep their size, and average effects their coverage", {
+  skip_simulation()
+  set.seed(8)
+  runs <- replicate(100, {
+    x <- runif(40)
+    own <- x + rnorm(40, sd = 0.4)
+    y <- symmetric_draw(outer(own, own, "+"), "gaussian")
+    slope <- average_effects(link_smooth(y ~ x, bandwidth = 0.3))
+    c(
+      anova(link_smooth(y ~ linear(x) + x, bandwidth = 0.3))$p.value,
+      slope$estimate,
+      slope$conf.low < 1 && slope$conf.high > 1
+    )
+  })
+  expect_lte(mean(runs[1, ] < 0.05), 0.07)
+  expect_gt(mean(runs[1, ] < 0.5), 0.3)
+  expect_lt(abs(mean(runs[2, ]) - 1), 3 * sd(runs[2, ]) / 10)
+  expect_lt(sd(runs[2, ]), 0.4)
+  expect_gte(mean(runs[3, ]), 0.9)
+})
+
+test_that("one hub, or three nodes, make no effect significant", {
+  set.seed(9)
+  x <- c(3, rnorm(39))
+  own <- c(6, numeric(39))
+  y <- symmetric_draw(outer(own, own, "+"), "gaussian")
+  expect_gt(summary(link_smooth(y ~ linear(x)))$terms$p.value, 0.05)
+  star <- symmetric_draw(outer(own, own, "+"), "poisson")
+  fit <- link_smooth(star ~ gap(x), family = poisson)
+  expect_warning(terms <- summary(fit)$terms, "separates")
+  expect_identical(terms$p.value, NA_real_)
+  few <- summary(link_smooth(y[1:3, 1:3] ~ linear(x[1:3])))$terms
+  expect_true(is.finite(few$estimate) && is.na(few$std.error))
+})

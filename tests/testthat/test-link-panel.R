@@ -95,7 +95,24 @@ test_that("a panel is predicted at each time, however it is asked", {
   expect_equal(link_variance(fit, pairs = net$pairs)$fit, listed)
   expect_refusal(predict(fit, pairs = net$pairs[1:2]), "`year`")
   expect_refusal(predict(fit, pairs = transform(net$pairs, year = 7)), "only")
-  expect_refusal(predict(fit, known = TRUE), "panel")
+  known <- predict(fit, pairs = net$pairs, known = TRUE)
+  expect_lt(rmse(known, net$pairs$mean), rmse(listed, net$pairs$mean) / 2)
+  expect_equal(predict(fit, net$nodes, pairs = net$pairs, known = TRUE), known)
+  frame <- merge(
+    model.frame(fit),
+    net$pairs,
+    by.x = c("(from)", "(to)", "year"),
+    by.y = 1:3
+  )
+  expect_equal(frame$outcome, frame$y)
+  expect_equal(frame$`pair(treaty)`, frame$treaty)
+  withr::local_pdf(NULL)
+  years <- lapply(2001:2002, function(year) plot(fit, at = list(year = year))$z)
+  expect_close(
+    mean(years[[2]] - years[[1]], na.rm = TRUE),
+    coef(fit)[["year2002"]],
+    0.1
+  )
   expect_refusal(link_top(fit), "panel")
   expect_refusal(simulate(fit), "panel")
   expect_refusal(link_cv(fit, "pairs"), "panel")
