@@ -1,7 +1,7 @@
 #' Simulate a network from Okuno and Yano's model
 #'
 #' Draws covariates in the unit cube, and for each undirected pair an outcome
-#' with mean `f`. Use it to try [link_smooth()] on a network whose truth you know.
+#' with mean `f`. Use it to try [link_smooth()] on a network with a known mean.
 #' To smooth thousands of such networks, [link_experiment()] is quicker. To draw
 #' networks like one that you have fitted, use
 #' [simulate()][simulate.link_smooth].

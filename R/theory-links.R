@@ -7,8 +7,8 @@
 #'
 #' The bandwidth is \eqn{h = n^{-1/(s + d)}}. The squared bias `rho_1` then has
 #' the order \eqn{h^{2\beta}}, and the variance given the covariates, `rho_2`,
-#' has the order \eqn{(nh^d)^{-2}}. A random design adds the variance `rho_3`, of
-#' the order \eqn{h^{2\beta}/(nh^d)}, which is the larger of the two when
+#' has the order \eqn{(nh^d)^{-2}}. A random design adds the variance `rho_3`,
+#' of the order \eqn{h^{2\beta}/(nh^d)}, which is the larger of the two when
 #' \eqn{s > 2\beta}. The risk, which is the sum of all three, is smallest at
 #' \eqn{s = \beta}.
 #'

@@ -34,8 +34,8 @@ the theory with a \code{\link[=link_experiment]{link_experiment()}}. For the var
 \details{
 The bandwidth is \eqn{h = n^{-1/(s + d)}}. The squared bias \code{rho_1} then has
 the order \eqn{h^{2\beta}}, and the variance given the covariates, \code{rho_2},
-has the order \eqn{(nh^d)^{-2}}. A random design adds the variance \code{rho_3}, of
-the order \eqn{h^{2\beta}/(nh^d)}, which is the larger of the two when
+has the order \eqn{(nh^d)^{-2}}. A random design adds the variance \code{rho_3},
+of the order \eqn{h^{2\beta}/(nh^d)}, which is the larger of the two when
 \eqn{s > 2\beta}. The risk, which is the sum of all three, is smallest at
 \eqn{s = \beta}.
 

@@ -40,7 +40,7 @@ a data frame with the column \code{x}, or \code{x1}, \code{x2} and so on.
 }
 \description{
 Draws covariates in the unit cube, and for each undirected pair an outcome
-with mean \code{f}. Use it to try \code{\link[=link_smooth]{link_smooth()}} on a network whose truth you know.
+with mean \code{f}. Use it to try \code{\link[=link_smooth]{link_smooth()}} on a network with a known mean.
 To smooth thousands of such networks, \code{\link[=link_experiment]{link_experiment()}} is quicker. To draw
 networks like one that you have fitted, use
 \link[=simulate.link_smooth]{simulate()}.
