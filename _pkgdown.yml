@@ -25,10 +25,10 @@ reference:
       - knn_search
       - kernel_smooth
   - title: Plots and tables
-    contents: [plot.linksmooth_fit, tidiers]
+    contents: [plot.linksmooth_fit, tidiers, augment.knn_fit, nearest_neighbor_linksmooth]
   - title: Theory and simulation
     contents: [bw_schedule, link_rates, knn_bound, simulate_links, link_experiment]
 articles:
   - title: Articles
     navbar: ~
-    contents: [link-variance, neighbour-processes, methods, linksmooth]
+    contents: [linksmooth, flights, link-variance, neighbour-processes, methods]
