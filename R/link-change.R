@@ -88,7 +88,12 @@ changed_ends <- function(fit, newdata, before) {
   times <- max(length(panel$times), 1)
   ends <- lapply(seq_along(fit$sides), function(at) {
     side <- fit$sides[[at]]
-    new <- table_end(fit, at, check_table(tables[[at]], "newdata"), "newdata")
+    table <- check_table(tables[[at]], "newdata")
+    if (is_by_time(table, panel)) {
+      fitted <- match_times(table, panel) %in% seen_times(panel)
+      table <- table[fitted, , drop = FALSE]
+    }
+    new <- table_end(fit, at, table, "newdata")
     size <- nrow(new$x) / times
     rows <- if (!is.null(side$ids) && !is.null(new$labels)) {
       find_ids(column_ids(side$ids[side$kept]), new$labels, "`newdata`")

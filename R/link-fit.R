@@ -80,9 +80,19 @@ plain_share <- function(fit) if (is.null(fit$trend)) 1 else fit$tuning$blend
 
 scale_sides <- function(sides, method) {
   lapply(sides, function(side) {
-    side$scale <- learn_scale(side$x, side$coding$d, method)
+    # Any scale will do for a constant, so long as there is one.
+    x <- side$x
+    flat <- is_flat(side)
+    x[, flat] <- c(1, numeric(nrow(x) - 1))
+    side$scale <- learn_scale(x, side$coding$d, method)
     side
   })
+}
+
+# A covariate may vary only over time, or only among nodes that are held out.
+is_flat <- function(side) {
+  ends <- summarise_columns(side$x)
+  ends$low == ends$high
 }
 
 # The standard deviation of each covariate on a side's scale.

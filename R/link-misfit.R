@@ -16,6 +16,8 @@ misfit_rules <- list(
   anchors = 200,
   functions = 10,
   products = 36,
+  # They are evaluated at this many nodes at a time, which bounds the memory.
+  at_a_time = 1e4,
   # A test is left out if the trend leaves it less than this share of its
   # information.
   least_left = 1e-6
@@ -76,7 +78,16 @@ kernel_functions <- function(variables, end) {
   vectors <- t(modes$vectors[, kept, drop = FALSE]) *
     sqrt(nrow(anchors)) /
     values
-  if (any(kept)) list(x = centred(vectors %*% kernel(x)), weight = values)
+  if (!any(kept)) {
+    return(NULL)
+  }
+  functions <- lapply(
+    chunk_ranges(nrow(x), misfit_rules$at_a_time),
+    function(at) {
+      vectors %*% kernel(x[at, , drop = FALSE])
+    }
+  )
+  list(x = centred(do.call(cbind, functions)), weight = values)
 }
 
 # The blocks to test. Each has a `weight` for every column, and those with

@@ -140,7 +140,7 @@ pair_term_at <- function(term, network, ends, rows, columns) {
     } else if (!is.null(end$node)) {
       term$at[[k]][end$node]
     } else if (!is.null(end$labels) && !is.null(term$ids[[k]])) {
-      match_ids(end$labels, term$ids[[k]])
+      rep_len(match_ids(end$labels, term$ids[[k]]), nrow(end$x))
     }
   })
   if (is.null(nodes[[1]]) || is.null(nodes[[2]])) {
@@ -154,6 +154,6 @@ pair_term_at <- function(term, network, ends, rows, columns) {
     return(term$matrix[do.call(cbind, nodes)])
   }
   # The list may have more nodes than a fit with some held out.
-  network$size <- max(unlist(term$listed[1:2]), unlist(nodes), 1, na.rm = TRUE)
+  network$size <- do.call(max, c(term$listed[1:2], nodes, 1, na.rm = TRUE))
   term$listed$value[find_pairs(nodes[[1]], nodes[[2]], term$listed, network)]
 }

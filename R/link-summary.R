@@ -15,6 +15,7 @@
 #' * *Other terms* have the change `from` one value `to` another: for a number,
 #'   from its 10% point to its 90% point, and for a category, from its first level.
 #'   A curve can rise and fall between those, so see `plot(fit, "terms")`.
+#'   Beside `linear(x)`, the term `x` is only what bends away from that line.
 #' * The *tests of a whole term* ask whether it has any effect, of any shape. One
 #'   can be significant when the change above is near zero.
 #' * The *node effects* say how much nodes differ beyond their covariates. When

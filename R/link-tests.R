@@ -152,6 +152,9 @@ local_gain <- function(fit, first) {
     first$smoothed,
     rep(1, length(first$smoothed))
   )
+  if (!any(shape > 0)) {
+    return(0)
+  }
   bins <- search_bins(fit$network$size[seq_along(fit$sides)])
   space <- search_space(fit, first, shape, bins)
   settings <- list(

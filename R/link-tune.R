@@ -102,6 +102,7 @@ smoother_shape <- function(sides, variables, importance) {
     strongest <- steady_order(!numeric, -signif(shape, 6), names)
     weak <- shape < link_search$least_share & (numeric | size == 0)
     shape[weak | (numeric & order(strongest) > link_search$numbers)] <- 0
+    shape[is_flat(side)] <- 0
     shape[names %in% excess_categories(side, shape)] <- 0
     stats::setNames(shape, names)
   }))

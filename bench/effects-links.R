@@ -52,7 +52,8 @@ draw_network <- function(design, shape) {
   eta <- own[i] +
     own[j] +
     shape(nodes$x[i], nodes$x[j]) -
-    pairs$km -
+    pairs$km +
+    0.5 * (nodes$g[i] == nodes$g[j]) -
     1 +
     (slope[i] + slope[j]) * (pairs$km + pairs$noise - 1) +
     rnorm(nrow(cells), sd = 0.3 * (times > 1))
@@ -79,45 +80,69 @@ draw_network <- function(design, shape) {
 }
 
 curve <- function(x) x + x^2 / 2
-curved <- function(a, b) curve(a) + curve(b)
+curved <- function(a, b) curve(a) + curve(b) - 0.8 * abs(a - b)
 
-# The estimate, truth and coverage of each effect, at the first end if directed.
-score_effects <- function(design) {
-  net <- draw_network(design, curved)
-  fit <- link_smooth(
-    net$y ~ x + g + idle + linear(pair(km)) + pair(noise),
+whole_fit <- function(net, design) {
+  link_smooth(
+    net$y ~ x + g + idle + gap(x) + same(g) + linear(pair(km)) + pair(noise),
     net$nodes,
     family = design$family
   )
-  pick <- function(table, names) {
-    labels <- sub("^from[(](.*)[)]", "\\1", table$term)
-    table[match(names, labels), ]
-  }
-  summary <- summary(fit)
-  terms <- pick(summary$terms, c("x", "gb", "linear(pair(km))", "pair(noise)"))
-  half <- qt(0.975, summary$freedom) * terms$std.error
-  average <- pick(average_effects(fit), c("x", "g", "linear(pair(km))"))
+}
+
+# The rows of a table for some terms, at the first end if there are two.
+pick <- function(table, names) {
+  table[match(names, sub("^from[(](.*)[)]", "\\1", table$term)), ]
+}
+
+true_averages <- function(net) {
   slope <- net$family$mu.eta(net$eta)
   over_ends <- function(f) mean(vapply(net$ends, function(at) mean(f(at)), 0))
-  truth <- c(
-    curve(terms$to[1]) - curve(terms$from[1]),
-    0.6,
-    -1,
-    0,
-    over_ends(function(at) slope * (1 + net$nodes$x[at])),
-    over_ends(function(at) {
+  c(
+    `average slope of x` = over_ends(function(at) {
+      slope * (1 + net$nodes$x[at])
+    }),
+    `average of level` = over_ends(function(at) {
       a <- net$eta - 0.6 * (net$nodes$g[at] == "b")
       net$family$linkinv(a + 0.6) - net$family$linkinv(a)
     }),
-    -mean(slope)
+    `average slope of gap` = -0.8 * mean(slope),
+    `average slope of km` = -mean(slope)
+  )
+}
+
+# Each effect's estimate and truth, and whether its interval covers that.
+score_effects <- function(design) {
+  net <- draw_network(design, curved)
+  fit <- whole_fit(net, design)
+  summary <- summary(fit)
+  terms <- pick(
+    summary$terms,
+    c("x", "gb", "gap(x)", "same(g)", "linear(pair(km))", "pair(noise)")
+  )
+  average <- pick(
+    average_effects(fit),
+    c("x", "g", "gap(x)", "linear(pair(km))")
+  )
+  truth <- c(
+    `curve of x` = curve(terms$to[1]) - curve(terms$from[1]),
+    level = 0.6,
+    `curve of gap` = -0.8 * (terms$to[3] - terms$from[3]),
+    `same level` = 0.5,
+    `line of km` = -1,
+    `idle curve of the pair` = 0,
+    true_averages(net)
   )
   estimate <- c(terms$estimate, average$estimate)
-  half <- c(half, average$conf.high - average$estimate)
-  idle <- pick(summary$terms, c("idle", "pair(noise)"))$p.value < 0.05
-  cbind(
-    estimate = c(estimate, NA, NA),
-    truth = c(truth, NA, NA),
-    covers = c(abs(estimate - truth) < half, !idle)
+  half <- c(
+    qt(0.975, summary$freedom) * terms$std.error,
+    average$conf.high - average$estimate
+  )
+  idle <- pick(summary$terms, c("idle", "pair(noise)"))$p.value
+  rbind(
+    cbind(truth, estimate, covers = abs(estimate - truth) < half),
+    `test of idle covariate` = c(0, 0, idle[1] > 0.05),
+    `test of idle term of the pair` = c(0, 0, idle[2] > 0.05)
   )
 }
 
@@ -128,37 +153,23 @@ run <- function(design, score) {
 
 if ("effects" %in% wanted) {
   runs <- lapply(designs, run, score_effects)
-  means <- lapply(runs, apply, 1:2, mean)
-  show <- function(title, table, rows) {
-    rownames(table) <- c(
-      "curve of x",
-      "level",
-      "line of km",
-      "idle curve of the pair",
-      "average slope of x",
-      "average of level",
-      "average slope of km",
-      "test of idle covariate",
-      "test of idle term of the pair"
-    )
+  show <- function(title, summarise, rows = TRUE) {
     cat("\n", title, "\n", sep = "")
-    print(round(table[rows, ], 3))
+    print(round(sapply(runs, summarise)[rows, ], 3))
   }
-  signal <- c(1:3, 5:7)
+  mean_of <- function(x, column) rowMeans(x[, column, ])
+  signal <- mean_of(runs[[1]], "truth") != 0
   show(
     "Estimate over truth",
-    sapply(means, function(x) x[, 1] / x[, 2]),
+    function(x) mean_of(x, "estimate") / mean_of(x, "truth"),
     signal
   )
-  errors <- sapply(runs, function(x) {
-    apply(x[, 1, ] - x[, 2, ], 1, sd) / abs(rowMeans(x[, 2, ])) / sqrt(networks)
-  })
-  show("Its error of simulation", errors, signal)
-  show(
-    "Coverage, or share not rejected",
-    sapply(means, function(x) x[, 3]),
-    1:9
-  )
+  error <- function(x) {
+    spread <- apply(x[, "estimate", ] - x[, "truth", ], 1, sd)
+    spread / abs(mean_of(x, "truth")) / sqrt(networks)
+  }
+  show("Its error of simulation", error, signal)
+  show("Coverage, or share not rejected", function(x) mean_of(x, "covers"))
 }
 
 if ("anova" %in% wanted) {
@@ -173,7 +184,7 @@ if ("anova" %in% wanted) {
     mean(run(design, function(design) {
       net <- draw_network(design, shape)
       anova(link_smooth(
-        net$y ~ linear(x) + x + linear(g) + linear(pair(km)),
+        net$y ~ linear(x) + x + linear(g) + same(g) + linear(pair(km)),
         net$nodes,
         bandwidth = 0.3,
         family = design$family
@@ -192,14 +203,8 @@ if ("drop1" %in% wanted) {
   print(sapply(designs, function(design) {
     rowMeans(run(design, function(design) {
       net <- draw_network(design, curved)
-      drops <- drop1(
-        link_smooth(
-          net$y ~ x + g + idle + pair(km) + pair(noise),
-          net$nodes,
-          family = design$family
-        ),
-        c("idle", "pair(noise)", "x", "pair(km)")
-      )
+      scope <- c("idle", "pair(noise)", "x", "linear(pair(km))")
+      drops <- drop1(whole_fit(net, design), scope)
       setNames(drops$p.value < 0.05, rownames(drops))
     }))
   }))

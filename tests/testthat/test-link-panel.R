@@ -210,3 +210,15 @@ test_that("a bipartite panel takes one table by time and one by node", {
   expect_lt(max(abs(coef(fit) - c(1, -1, 1, 2)) / sqrt(diag(vcov(fit)))), 3)
   expect_identical(dim(fitted(fit)), c(20L, 12L, 3L))
 })
+
+test_that("a covariate that varies only with time is left to the times", {
+  set.seed(8)
+  net <- panel_network(15)
+  nodes <- transform(net$nodes, era = year - 2000)
+  flows <- dyads(net$pairs, y, time = year)
+  fit <- link_smooth(flows ~ z + era, nodes, family = poisson)
+  terms <- summary(fit)$terms
+  expect_true(all(is.na(terms$estimate[grepl("era", terms$term)])))
+  without <- update(fit, . ~ z)
+  expect_gt(cor(c(fitted(fit)), c(fitted(without)), use = "complete"), 0.99)
+})
