@@ -2,25 +2,26 @@
 #'
 #' `plot()` shows what a fit has learnt, with base graphics.
 #' `ggplot2::autoplot()` draws the same data as a ggplot, which is easier to
-#' restyle. In most plots one covariate varies, and the others are held at values
-#' that the plot states. For a plot of your own, use `predict()`.
+#' restyle. In most plots one covariate varies, and the others are held at
+#' values that the plot states. For a plot of your own, use `predict()`.
 #'
 #' # Fits of links
 #' A fit from [link_smooth()] has these values of `type`:
 #'
 #' * `"surface"`, the default, is the whole fit's prediction for new nodes, with
 #'   one node's covariate on each axis. It is on the scale of the family's link,
-#'   except for the paper's estimator. It is blank where there are too few nodes.
+#'   except for the paper's estimator. It is blank where there are too few
+#'   nodes.
 #' * `"se"` is the standard error of that surface.
-#' * `"terms"` has each term's curve about its mean, with a pointwise band, and a
-#'   rug at its percentiles. It is the plot of distance decay or of homophily,
+#' * `"terms"` has each term's curve about its mean, with a pointwise band, and
+#'   a rug at its percentiles. It is the plot of distance decay or of homophily,
 #'   and the default for a fit with no plain covariate. A term with levels, or
 #'   with two values, is drawn when `along` names it.
 #' * `"misfit"` shows where the trend that [anova()][anova.link_smooth] tests
-#'   goes wrong. Red means that outcomes are higher than it says, and blue lower.
-#'   Noise alone makes patterns too, so read it beside that test.
-#' * `"calibration"` compares the outcomes with their predictions when both nodes
-#'   are held out. Points near the diagonal are good.
+#'   goes wrong. Red means that outcomes are higher than it says, and blue
+#'   lower. Noise alone makes patterns too, so read it beside that test.
+#' * `"calibration"` compares the outcomes with their predictions when both
+#'   nodes are held out. Points near the diagonal are good.
 #'
 #' # Fits of rows
 #' These have the following values of `type`, the default first:

@@ -3,7 +3,8 @@
 # A curve is drawn through this many values, and its rug has as many marks.
 term_steps <- 100
 
-# One panel for each term with more than two numbers, or for the one named `along`.
+# One panel for each term with more than two numbers, or for the one named
+# `along`.
 terms_figure <- function(fit, along, level) {
   check_varies(fit, "plot")
   model <- effects_model(fit)

@@ -13,6 +13,8 @@ slope_rules <- list(
   step = 1e-5
 )
 
+# nolint start: object_name_linter.
+
 #' @rdname average_effects
 #' @export
 average_effects.link_smooth <- function(
@@ -51,6 +53,8 @@ average_effects.link_smooth <- function(
     model$freedom
   )
 }
+
+# nolint end
 
 # A term's own label picks it at both ends.
 chosen_parts <- function(model, terms) {

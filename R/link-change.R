@@ -2,8 +2,8 @@
 #'
 #' `link_change()` adds up the change in the means of the observed pairs when
 #' the covariates of the nodes become those of `newdata`. Use it for questions
-#' such as how much more a country would export if it were a tenth richer. For the
-#' effect of one term on an average pair, use [average_effects()].
+#' such as how much more a country would export if it were a tenth richer. For
+#' the effect of one term on an average pair, use [average_effects()].
 #'
 #' Each node keeps its own effect, and `pair()` terms stay as they are. The
 #' change comes from the unshrunk additive trend that `summary()` describes, and
@@ -81,7 +81,8 @@ link_change <- function(
   )
 }
 
-# The ends as they were `before`, with the covariates of their rows in `newdata`.
+# The ends as they were `before`, with the covariates of their rows in
+# `newdata`.
 changed_ends <- function(fit, newdata, before) {
   tables <- node_tables(newdata, fit$network)
   panel <- fit$network[["panel"]]

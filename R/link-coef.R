@@ -2,9 +2,9 @@
 #'
 #' `coef()`, `vcov()` and `confint()` describe the straight terms of the trend:
 #' `linear()`, `same()`, and `pair()` of two values. `ranef()` gives the effect
-#' of each node. All are on the scale of the family's link, so under a log link the
-#' coefficient of a logarithm is an elasticity. A panel also has a coefficient for
-#' each time after its first. For the effects of curves, use
+#' of each node. All are on the scale of the family's link, so under a log link
+#' the coefficient of a logarithm is an elasticity. A panel also has a
+#' coefficient for each time after its first. For the effects of curves, use
 #' [summary()][summary.link_smooth].
 #'
 #' A trend that predicts well shrinks its terms, which would bias them. The

@@ -18,8 +18,8 @@ effect_rules <- list(
 )
 
 # Returns the fitted `stage` with its `variables`, its `pairs` and the `freedom`
-# of its tests, and its `parts`: the blocks of each variable at each end. Among a
-# handful of nodes an effect is not `testable`, and gets no error.
+# of its tests, and its `parts`: the blocks of each variable at each end. Among
+# a handful of nodes an effect is not `testable`, and gets no error.
 effects_model <- function(fit) {
   first <- training_pairs(fit)
   variables <- lapply(first$variables, c, reported = TRUE)

@@ -13,9 +13,10 @@
 #' @param ... Must be empty.
 #' @return `model.frame()` returns a data frame. Its first column is the
 #'   `outcome`. Each covariate follows at both ends, as `from(x)` and `to(x)`,
-#'   and then each term of the pair. Dates and ordered factors are numbers there.
-#'   The last columns are the ids `(from)` and `(to)`, and any `(weights)`, which
-#'   `weights()` returns alone. An undirected pair has one row.
+#'   and then each term of the pair. Dates and ordered factors are numbers
+#'   there. The last columns are the ids `(from)` and `(to)`, and any
+#'   `(weights)`, which `weights()` returns alone. An undirected pair has one
+#'   row.
 #' @examples
 #' net <- simulate_links(20)
 #' fit <- link_smooth(net$y ~ x + gap(x), net$nodes)

@@ -23,8 +23,8 @@ misfit_rules <- list(
   least_left = 1e-6
 )
 
-# What training_pairs() gives, with the trend under test as `fitted`. That has no
-# curve for a covariate which the formula also gives a line or an offset.
+# What training_pairs() gives, with the trend under test as `fitted`. That has
+# no curve for a covariate which the formula also gives a line or an offset.
 tested_stage <- function(fit) {
   check_varies(fit, "test")
   if (length(covariate_kinds(fit$sides)) == 0 || is.null(fit$trend)) {
@@ -185,8 +185,8 @@ with_untried <- function(fit, pairs, blocks) {
   fit
 }
 
-# Returns c(statistic, df, p.value) for each look, as columns. The statistic is 1
-# on average if the trend is right.
+# Returns c(statistic, df, p.value) for each look, as columns. The statistic is
+# 1 on average if the trend is right.
 misfit_tests <- function(first) {
   pairs <- first$pairs
   blocks <- misfit_blocks(first$smoothed, pairs)
@@ -220,8 +220,8 @@ misfit_tests <- function(first) {
   )
 }
 
-# As sandwich_variances(), for the scores. Each node's own gives the shape of the
-# part within nodes, and the rule for variances is applied to its trace.
+# As sandwich_variances(), for the scores. Each node's own gives the shape of
+# the part within nodes, and the rule for variances is applied to its trace.
 score_covariance <- function(fit, pairs, contrasts) {
   model <- crossprod(contrasts, fit$information %*% contrasts)
   if (is.null(fit$clustered)) {

@@ -1,6 +1,7 @@
 # The values of pair(): a column of the table of pairs, which a fit keeps as the
-# pairs `listed`, of nodes or of visits; or a `matrix`, with the `ids` of its rows and columns and the
-# place `at` which each training node stands among them.
+# pairs `listed`, of nodes or of visits; or a `matrix`, with the `ids` of its
+# rows and columns and the place `at` which each training node stands among
+# them.
 
 # `number` gives each of the network's nodes its number in the fit. Each of the
 # `sides` has its `table` of nodes.

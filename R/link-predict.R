@@ -1,12 +1,12 @@
 #' Predict the outcomes of pairs of nodes
 #'
-#' `predict()` gives the expected outcome for all pairs of two tables of nodes, or
-#' for listed pairs. By default it knows the nodes only by their covariates. To
-#' find each node's best partners, [link_top()] needs far less memory.
+#' `predict()` gives the expected outcome for all pairs of two tables of nodes,
+#' or for listed pairs. By default it knows the nodes only by their covariates.
+#' To find each node's best partners, [link_top()] needs far less memory.
 #'
-#' `link_variance()` splits the variance of those estimates as Okuno and Yano do,
-#' which shows whether more nodes or more precise pairs would help.
-#' Its `pair` is the variance from the pairs' own noise, which is all that a fixed
+#' `link_variance()` splits the variance of those estimates as Okuno and Yano
+#' do, which shows whether more nodes or more precise pairs would help. Its
+#' `pair` is the variance from the pairs' own noise, which is all that a fixed
 #' design has in their model. `node` is what comes from drawing the nodes, and
 #' from any effects that nodes have of their own. Real networks have such
 #' effects, so intervals use the `total` by default.
@@ -22,10 +22,10 @@
 #' latent factors, and in a directed network the residual of the mirror pair.
 #' Use it to find missing links. These parts are fitted at the first such call.
 #'
-#' For a panel, `pairs` needs a further column of times, with the name that it had
-#' in [dyads()]. Tables of nodes may have that column too. Without `pairs`, the
-#' result is an array with a matrix for each time. Only the times that were fitted
-#' can be predicted, and `known = TRUE` makes no use of mirror pairs.
+#' For a panel, `pairs` needs a further column of times, with the name that it
+#' had in [dyads()]. Tables of nodes may have that column too. Without `pairs`,
+#' the result is an array with a matrix for each time. Only the times that were
+#' fitted can be predicted, and `known = TRUE` makes no use of mirror pairs.
 #'
 #' @param object,fit A fit from [link_smooth()].
 #' @param newdata,to Tables of nodes for the two ends, by default the training

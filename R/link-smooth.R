@@ -1,10 +1,11 @@
 #' Regression of a pair's outcome on its nodes' covariates
 #'
-#' `link_smooth()` learns how the outcome of a pair of nodes, such as a friendship
-#' or a flow of trade, depends on what the two nodes are like. Use it to predict
-#' the pairs of new nodes, to find missing links, or to estimate effects without
-#' assuming their shape. [summary()][summary.link_smooth] explains what it prints.
-#' For one outcome in each row of a table, use [knn_cdf()].
+#' `link_smooth()` learns how the outcome of a pair of nodes, such as a
+#' friendship or a flow of trade, depends on what the two nodes are like. Use it
+#' to predict the pairs of new nodes, to find missing links, or to estimate
+#' effects without assuming their shape. [summary()][summary.link_smooth]
+#' explains what it prints. For one outcome in each row of a table, use
+#' [knn_cdf()].
 #'
 #' It estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')}. Name the
 #' `bandwidth` and you get Okuno and Yano's smoother, their equation (1). Leave
@@ -63,14 +64,14 @@
 #' # Panels
 #' `dyads(pairs, value, time = year)` holds networks at several times on one set
 #' of nodes. `data` has a row for each node, or for each node and time, with the
-#' times in a column of the same name. A node with no row at some time, or with a
-#' missing covariate then, has no pairs at that time.
+#' times in a column of the same name. A node with no row at some time, or with
+#' a missing covariate then, has no pairs at that time.
 #'
-#' The trend gets an effect for each time, and a node keeps its own effect at all
-#' times. Errors count any two observations that share a node as dependent, and a
-#' node is held out at all times together. The local step pools the times, and
-#' places each node at the mean of its numbers and the last of its categories.
-#' There is no blend with the plain smoother.
+#' The trend gets an effect for each time, and a node keeps its own effect at
+#' all times. Errors count any two observations that share a node as dependent,
+#' and a node is held out at all times together. The local step pools the times,
+#' and places each node at the mean of its numbers and the last of its
+#' categories. There is no blend with the plain smoother.
 #'
 #' @param formula The network (see [dyads()]) on the left, and covariates of the
 #'   nodes on the right. Factors, text and logicals are categories; ordered

@@ -7,17 +7,18 @@
 #' the effects. For effects in the outcome's own units, use [average_effects()].
 #'
 #' # Reading the summary
-#' Effects are on the scale of the family's link, for nodes with the same effects
-#' of their own. They come from the additive trend, fitted again with no line
-#' shrunk. Their errors count any two pairs that share a node as dependent.
+#' Effects are on the scale of the family's link, for nodes with the same
+#' effects of their own. They come from the additive trend, fitted again with no
+#' line shrunk. Their errors count any two pairs that share a node as dependent.
 #'
 #' * *Straight terms* have one coefficient each, as in [glm()].
 #' * *Other terms* have the change `from` one value `to` another: for a number,
-#'   from its 10% point to its 90% point, and for a category, from its first level.
-#'   A curve can rise and fall between those, so see `plot(fit, "terms")`.
-#'   Beside `linear(x)`, the term `x` is only what bends away from that line.
-#' * The *tests of a whole term* ask whether it has any effect, of any shape. One
-#'   can be significant when the change above is near zero.
+#'   from its 10% point to its 90% point, and for a category, from its first
+#'   level. A curve can rise and fall between those, so see
+#'   `plot(fit, "terms")`. Beside `linear(x)`, the term `x` is only what bends
+#'   away from that line.
+#' * The *tests of a whole term* ask whether it has any effect, of any shape.
+#'   One can be significant when the change above is near zero.
 #' * The *node effects* say how much nodes differ beyond their covariates. When
 #'   they are large, `predict(known = TRUE)` gains much.
 #' * The *blend* has the shares of the trend and the plain smoother in the
@@ -32,7 +33,8 @@
 #' @param ... Must be empty.
 #' @return A list that prints as above. Its `terms` is a data frame with the
 #'   columns `term`, `from`, `to`, `estimate` and `std.error`, and the `df` and
-#'   `p.value` of the whole term. An effect that the data do not identify is `NA`.
+#'   `p.value` of the whole term. An effect that the data do not identify is
+#'   `NA`.
 #' @examples
 #' net <- simulate_links(100, node_sd = 0.5)
 #' summary(link_smooth(net$y ~ x + gap(x), net$nodes))

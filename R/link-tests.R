@@ -4,13 +4,13 @@
 #' without each of its terms. Use it to rank the terms, or to choose those that
 #' are worth collecting.
 #'
-#' The trend is fitted again without the term, the smoothers keep their settings,
-#' and the two losses are compared with both nodes of each pair held out. A
-#' `loss` near or below zero means that the other terms can stand in for this
-#' one. The errors count any two pairs that share a node as dependent.
+#' The trend is fitted again without the term, the smoothers keep their
+#' settings, and the two losses are compared with both nodes of each pair held
+#' out. A `loss` near or below zero means that the other terms can stand in for
+#' this one. The errors count any two pairs that share a node as dependent.
 #'
-#' The test is one-sided, and cautious: a real effect may be too small to improve
-#' predictions clearly. To test that a term has no effect at all, use
+#' The test is one-sided, and cautious: a real effect may be too small to
+#' improve predictions clearly. To test that a term has no effect at all, use
 #' [summary()][summary.link_smooth], which has more power. To test the form of
 #' the whole trend, use [anova()][anova.link_smooth].
 #'
@@ -88,8 +88,8 @@ without_covariate <- function(fit, name) {
 #' Test a parametric model of links against the smoother
 #'
 #' `anova()` asks whether smoothing finds anything that the trend has missed.
-#' Use it to check an equation, such as a gravity equation, before you report its
-#' coefficients. To ask whether one term matters, use `summary()` or
+#' Use it to check an equation, such as a gravity equation, before you report
+#' its coefficients. To ask whether one term matters, use `summary()` or
 #' [drop1()][drop1.link_smooth].
 #'
 #' Write the equation with `linear()` terms or offsets, and add as plain
@@ -101,8 +101,8 @@ without_covariate <- function(fit, name) {
 #'
 #' The test is a score test on the residuals, weighted by a kernel of fixed
 #' width. It looks for a missing curve at either end, and for an interaction
-#' between the ends, and the p-value allows for all these looks. It counts any two
-#' pairs that share a node as dependent.
+#' between the ends, and the p-value allows for all these looks. It counts any
+#' two pairs that share a node as dependent.
 #'
 #' A small p-value says that the equation is wrong, and `loss` says whether that
 #' matters for prediction. `plot(fit, "misfit")` shows where it is wrong.
@@ -142,7 +142,8 @@ anova.link_smooth <- function(object, ...) {
   )
 }
 
-# The fall in held-out loss when a tuned local step follows the trend under test.
+# The fall in held-out loss when a tuned local step follows the trend under
+# test.
 local_gain <- function(fit, first) {
   pairs <- first$pairs
   fold <- node_folds(first$orders)

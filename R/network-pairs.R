@@ -44,7 +44,8 @@ matrix_links <- function(network, chosen) {
 
 # Returns rows for trend-design.R, with what list_pairs() gives, their `count`,
 # and those that are `mutual` mirrors. `lots` is a canonical number for each
-# node, `orders` are canonical, and `places` are values that may keep links close.
+# node, `orders` are canonical, and `places` are values that may keep links
+# close.
 observed_pairs <- function(network, orders, places) {
   lister <- if (is_panel(network)) panel_pairs else list_pairs
   pairs <- lister(network, orders, places)
@@ -78,8 +79,8 @@ node_lots <- function(network, orders) {
   lots
 }
 
-# Each pair's nodes, outcome `y` and `weight`. The `listed` pairs come first, and
-# each after those stands for as many zeros as its weight.
+# Each pair's nodes, outcome `y` and `weight`. The `listed` pairs come first,
+# and each after those stands for as many zeros as its weight.
 list_pairs <- function(network, orders, places) {
   links <- unusual_pairs(network)
   zeros <- if (is.null(links)) {

@@ -7,7 +7,8 @@
 #
 # `rows` are list(count) for nodes. For pairs they are list(from, to, size,
 # apart), where ends that are `apart` have effects of their own. In a panel,
-# blocks read their values at the pairs' `visits`, which are list(from, to, size).
+# blocks read their values at the pairs' `visits`, which are list(from, to,
+# size).
 
 block_sources <- c("own", "gap", "same", "tilt", "columns", "products")
 

@@ -136,7 +136,8 @@ model_predictor <- function(
   )
 }
 
-# The transpose: the sum of each column over the pairs, with a `weight` for each.
+# The transpose: the sum of each column over the pairs, with a `weight` for
+# each.
 model_totals <- function(rows, model, weight) {
   totals <- node_totals(model, effect_sums(rows, weight), effect_layout(rows))
   replace(totals, model$within, design_totals(rows, model$pairs, weight))
@@ -201,8 +202,8 @@ marginal_curve <- function(spread, family) {
 # level.
 marginal <- list(draws = 65, reach = 8, knots = 64, logit = 8)
 
-# Gives a trend what for_new_nodes() needs, from its linear predictor `eta` at the
-# observed pairs and the `spread` of the node effects.
+# Gives a trend what for_new_nodes() needs, from its linear predictor `eta` at
+# the observed pairs and the `spread` of the node effects.
 with_new_nodes <- function(trend, pairs, eta, spread) {
   trend$marginal <- marginal_curve(spread, pairs$family)
   trend$shift <- matching_shift(pairs, for_new_nodes(trend, eta, 0))

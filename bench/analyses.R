@@ -1,5 +1,5 @@
-# Four analyses, each from its raw data to a table and a figure. Run it from the
-# package's folder, with a folder for the figures:
+# Four analyses, each from its raw data to a table and a figure, and two panels.
+# Run it from the package's folder, with a folder for the figures:
 #
 #   Rscript bench/analyses.R figures [time]
 #
@@ -49,7 +49,7 @@ plot(turnover, "terms")
 # Lawyers: who names whom as a friend.
 firm <- cran_data("amen", "lazegalaw")
 friendship <- link_smooth(
-  firm$Y[,, "friendship"] ~ seniority +
+  asplit(firm$Y, 3)$friendship ~ seniority +
     factor(status) +
     same(office) +
     same(practice) +
@@ -77,6 +77,27 @@ commuting <- link_smooth(
 summary(commuting)
 plot(commuting, "terms", "great_circle(lon, lat)")
 plot(commuting)
+
+# Panels: six copies of the trade above say no more than one, and a table of 21
+# years is fitted as it ships.
+copies <- merge(trade, list(year = 1:6))
+six <- update(gravity, dyads(copies, flow, absent = "missing", time = year) ~ .)
+once <- names(coef(gravity))
+cbind(
+  estimate = coef(six)[once] / coef(gravity),
+  std.error = sqrt(diag(vcov(six))[once] / diag(vcov(gravity)))
+)
+years <- as.data.frame(cran_data("tradepolicy", "agtpa_applications"))
+agreements <- link_smooth(
+  dyads(years, trade, time = year) ~ linear(pair(log(dist))) +
+    pair(cntg) +
+    pair(lang) +
+    pair(clny) +
+    pair(rta),
+  family = poisson
+)
+confint(agreements, 1:5)
+plot(agreements, "terms", "year")
 
 if (identical(arguments[2], "time")) {
   options(linksmooth.threads = 1)
