@@ -10,7 +10,7 @@
 #'
 #' * `"surface"`, the default, is the whole fit's prediction for new nodes, with
 #'   one node's covariate on each axis. It is on the scale of the family's link,
-#'   except for the paper's estimator. It is blank where there are too few
+#'   except for the paper's estimator. It is masked where there are too few
 #'   nodes.
 #' * `"se"` is the standard error of that surface.
 #' * `"terms"` has each term's curve about its mean, with a pointwise band, and
@@ -247,9 +247,10 @@ draw_tiles <- function(figure, ...) {
   limits <- tile_limits(figure)
   colours <- tile_colours(figure)
   open_plot(figure, list(range(x), range(y)), xaxs = "i", yaxs = "i", ...)
+  area <- graphics::par("usr")
+  graphics::rect(area[1], area[3], area[2], area[4], col = blank_colour(figure))
   graphics::image(x, y, z, limits, col = colours, add = TRUE)
   graphics::box()
-  area <- graphics::par("usr")
   across <- function(share) area[2] + share * (area[2] - area[1])
   up <- function(share) area[3] + 0.8 * share * (area[4] - area[3])
   graphics::rect(

@@ -149,16 +149,18 @@ held_note <- function(held) {
 # A number with no more values than this is held at one of them.
 few_values <- 10
 
-# The commonest value of a `category`, and otherwise the median.
+# The commonest value of a `category`, and otherwise the median, unless that
+# falls where there are no data.
 typical_value <- function(x, category) {
   x <- steady_sort(x)
   runs <- rle(x)
   if (category) {
     runs$values[which.max(runs$lengths)]
-  } else if (length(runs$values) <= few_values) {
-    x[ceiling(length(x) / 2)]
   } else {
-    stats::median(x)
+    lower <- x[ceiling(length(x) / 2)]
+    middle <- stats::median(x)
+    in_gap <- middle - lower > surface_gap * diff(range(x))
+    if (length(runs$values) <= few_values || in_gap) lower else middle
   }
 }
 
@@ -217,6 +219,10 @@ tile_colours <- function(figure) {
     64,
     if (isTRUE(figure$centred)) "Blue-Red 3" else "viridis"
   )
+}
+
+blank_colour <- function(figure) {
+  if (isTRUE(figure$centred)) "grey75" else "transparent"
 }
 
 tile_limits <- function(figure) {

@@ -25,6 +25,9 @@ autoplot.link_experiment <- function(object, ...) {
 # aes() from column names.
 columns_as <- function(...) do.call(ggplot2::aes, lapply(list(...), as.name))
 
+# ggplot2 does not wrap text, and a small plot has room for this many letters.
+note_width <- 55
+
 ggplot_figure <- function(figure) {
   labels <- figure$labels
   tiles <- figure$geometry == "tile"
@@ -36,7 +39,7 @@ ggplot_figure <- function(figure) {
         name = labels$z,
         colours = tile_colours(figure),
         limits = tile_limits(figure),
-        na.value = "transparent"
+        na.value = blank_colour(figure)
       )
     )
   } else {
@@ -45,10 +48,14 @@ ggplot_figure <- function(figure) {
   if (!tiles && is.null(data$group)) {
     data$group <- "all"
   }
+  note <- if (!is.null(labels$note)) {
+    paste(strwrap(labels$note, note_width), collapse = "\n")
+  }
   ggplot2::ggplot(data, columns_as(x = "x", y = "y")) +
     layers +
-    ggplot2::labs(x = labels$x, y = labels$y, subtitle = labels$note) +
-    ggplot2::theme_bw()
+    ggplot2::labs(x = labels$x, y = labels$y, subtitle = note) +
+    ggplot2::theme_bw() +
+    ggplot2::theme(plot.subtitle = ggplot2::element_text(size = 9))
 }
 
 ggplot_layers <- function(figure) {

@@ -103,7 +103,7 @@ tile_figure <- function(fit, slices, z, label, notes = NULL) {
     c("first node", "second node")
   }
   held <- unique(c(slices[[1]]$held, slices[[2]]$held, notes))
-  notes <- c(held_note(held), if (anyNA(z)) "Blank: too few nodes")
+  notes <- c(held_note(held), if (anyNA(z)) "Masked: too few nodes")
   list(
     data = data,
     geometry = "tile",

@@ -9,49 +9,57 @@ misfit_figure <- function(fit, along) {
   pairs <- first$pairs
   fitted <- first$fitted
   slices <- surface_slices(fit, along, NULL)
+  slices$ends <- lapply(slices$ends, replace, "held", list(NULL))
   axes <- Map(misfit_axis, slices$ends, observed_ends(fit))
-  steps <- Map(function(axis, rows) axis$step[rows], axes, pair_visits(pairs))
-  cell <- pair_key(steps[[1]], steps[[2]], slices$size[1])
-  mirror <- if (!pairs$apart) {
-    rows <- rev(pair_visits(pairs))
-    pair_key(
-      axes[[1]]$step[rows[[1]]],
-      axes[[2]]$step[rows[[2]]],
-      slices$size[1]
-    )
-  }
-  smooth <- function(x) {
-    sums <- sum_by(
-      rep_len(x, length(c(cell, mirror))),
-      c(cell, mirror),
-      prod(slices$size)
-    )
-    axes[[1]]$kernel %*% matrix(sums, slices$size[1]) %*% axes[[2]]$kernel
-  }
+  smooth <- window_summer(axes, pairs)
   prior <- link_search$local_prior * fitted$state$dispersion
   within <- smooth(fitted$score$residual) /
     (smooth(fitted$score$variance) + prior)
+  # Node effects take up whatever is wrong at one end, so they are put back.
   between <- Map(
-    function(axis, effects, weight) {
-      sums <- function(x) {
-        x <- rep_len(x, length(axis$step)) * axis$complete
-        drop(axis$kernel %*% sum_by(x, axis$step, nrow(axis$kernel)))
-      }
-      ratio_or_zero(sums(weight * effects), sums(weight))
-    },
+    smoothed_effects,
     axes,
     effects_by_end(fitted$state$effects, pairs$size),
     effects_by_end(fitted$curvature$nodes$weight$own, pairs$size)
   )
-  z <- link_unit(fit$family) * (within + outer(between[[1]], between[[2]], "+"))
+  z <- link_unit(fit$family) *
+    c(within + outer(between[[1]], between[[2]], "+"))
+  blank <- c(smooth(pair_counts(pairs)) < 1) |
+    beyond_nodes(slices, grid_rows(seq_along(z), slices$size))
   link <- pairs$family$link_name
   label <- paste0(
     "Outcome\nless trend",
     if (link != "identity") paste0("\n(", link, ")")
   )
-  slices$ends <- lapply(slices$ends, replace, "held", list(NULL))
-  blank <- smooth(pair_counts(pairs)) < 1
-  c(tile_figure(fit, slices, replace(c(z), blank, NA), label), centred = TRUE)
+  c(tile_figure(fit, slices, replace(z, blank, NA), label), centred = TRUE)
+}
+
+# A function that sums a value for each of the `pairs` in every window.
+window_summer <- function(axes, pairs) {
+  rows <- pair_visits(pairs)
+  if (!pairs$apart) {
+    rows <- Map(c, rows, rev(rows))
+  }
+  size <- vapply(axes, function(axis) nrow(axis$kernel), 0)
+  cell <- pair_key(
+    axes[[1]]$step[rows[[1]]],
+    axes[[2]]$step[rows[[2]]],
+    size[1]
+  )
+  function(x) {
+    sums <- matrix(sum_by(rep_len(x, length(cell)), cell, prod(size)), size[1])
+    axes[[1]]$kernel %*% sums %*% axes[[2]]$kernel
+  }
+}
+
+# The weighted mean of the node `effects` in each window, less that of all.
+smoothed_effects <- function(axis, effects, weight) {
+  sums <- function(x) {
+    x <- rep_len(x, length(axis$step)) * axis$complete
+    drop(axis$kernel %*% sum_by(x, axis$step, nrow(axis$kernel)))
+  }
+  effects <- effects - stats::weighted.mean(effects, weight)
+  ratio_or_zero(sums(weight * effects), sums(weight))
 }
 
 # The `step` along a slice that each row of an `end` is nearest to, and the

@@ -20,8 +20,8 @@ freedom, and is near 1 if the equation is right. The last column is the
 }
 \description{
 \code{anova()} asks whether smoothing finds anything that the trend has missed.
-Use it to check an equation, such as a gravity equation, before you report its
-coefficients. To ask whether one term matters, use \code{summary()} or
+Use it to check an equation, such as a gravity equation, before you report
+its coefficients. To ask whether one term matters, use \code{summary()} or
 \link[=drop1.link_smooth]{drop1()}.
 }
 \details{
@@ -34,8 +34,8 @@ whether one is straight, fit it without \code{linear()} and plot the terms.
 
 The test is a score test on the residuals, weighted by a kernel of fixed
 width. It looks for a missing curve at either end, and for an interaction
-between the ends, and the p-value allows for all these looks. It counts any two
-pairs that share a node as dependent.
+between the ends, and the p-value allows for all these looks. It counts any
+two pairs that share a node as dependent.
 
 A small p-value says that the equation is wrong, and \code{loss} says whether that
 matters for prediction. \code{plot(fit, "misfit")} shows where it is wrong.

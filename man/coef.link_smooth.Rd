@@ -33,9 +33,9 @@ a bipartite network there is a list of two such data frames.
 \description{
 \code{coef()}, \code{vcov()} and \code{confint()} describe the straight terms of the trend:
 \code{linear()}, \code{same()}, and \code{pair()} of two values. \code{ranef()} gives the effect
-of each node. All are on the scale of the family's link, so under a log link the
-coefficient of a logarithm is an elasticity. A panel also has a coefficient for
-each time after its first. For the effects of curves, use
+of each node. All are on the scale of the family's link, so under a log link
+the coefficient of a logarithm is an elasticity. A panel also has a
+coefficient for each time after its first. For the effects of curves, use
 \link[=summary.link_smooth]{summary()}.
 }
 \details{

@@ -23,13 +23,13 @@ without each of its terms. Use it to rank the terms, or to choose those that
 are worth collecting.
 }
 \details{
-The trend is fitted again without the term, the smoothers keep their settings,
-and the two losses are compared with both nodes of each pair held out. A
-\code{loss} near or below zero means that the other terms can stand in for this
-one. The errors count any two pairs that share a node as dependent.
+The trend is fitted again without the term, the smoothers keep their
+settings, and the two losses are compared with both nodes of each pair held
+out. A \code{loss} near or below zero means that the other terms can stand in for
+this one. The errors count any two pairs that share a node as dependent.
 
-The test is one-sided, and cautious: a real effect may be too small to improve
-predictions clearly. To test that a term has no effect at all, use
+The test is one-sided, and cautious: a real effect may be too small to
+improve predictions clearly. To test that a term has no effect at all, use
 \link[=summary.link_smooth]{summary()}, which has more power. To test the form of
 the whole trend, use \link[=anova.link_smooth]{anova()}.
 }

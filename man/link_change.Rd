@@ -25,8 +25,8 @@ change's \code{std.error}, \code{lwr} and \code{upr}. Rows are named by the node
 \description{
 \code{link_change()} adds up the change in the means of the observed pairs when
 the covariates of the nodes become those of \code{newdata}. Use it for questions
-such as how much more a country would export if it were a tenth richer. For the
-effect of one term on an average pair, use \code{\link[=average_effects]{average_effects()}}.
+such as how much more a country would export if it were a tenth richer. For
+the effect of one term on an average pair, use \code{\link[=average_effects]{average_effects()}}.
 }
 \details{
 Each node keeps its own effect, and \code{pair()} terms stay as they are. The

@@ -77,11 +77,12 @@ A fit with methods for \link[=predict.link_smooth]{predict()}, \code{fitted()},
 plain smoother, and \verb{$cv} is the path of their search.
 }
 \description{
-\code{link_smooth()} learns how the outcome of a pair of nodes, such as a friendship
-or a flow of trade, depends on what the two nodes are like. Use it to predict
-the pairs of new nodes, to find missing links, or to estimate effects without
-assuming their shape. \link[=summary.link_smooth]{summary()} explains what it prints.
-For one outcome in each row of a table, use \code{\link[=knn_cdf]{knn_cdf()}}.
+\code{link_smooth()} learns how the outcome of a pair of nodes, such as a
+friendship or a flow of trade, depends on what the two nodes are like. Use it
+to predict the pairs of new nodes, to find missing links, or to estimate
+effects without assuming their shape. \link[=summary.link_smooth]{summary()}
+explains what it prints. For one outcome in each row of a table, use
+\code{\link[=knn_cdf]{knn_cdf()}}.
 }
 \details{
 It estimates \eqn{f(x, x') = E(Y_{ij} \mid X_i = x, X_j = x')}. Name the
@@ -146,14 +147,14 @@ both tables.
 \section{Panels}{
 \code{dyads(pairs, value, time = year)} holds networks at several times on one set
 of nodes. \code{data} has a row for each node, or for each node and time, with the
-times in a column of the same name. A node with no row at some time, or with a
-missing covariate then, has no pairs at that time.
+times in a column of the same name. A node with no row at some time, or with
+a missing covariate then, has no pairs at that time.
 
-The trend gets an effect for each time, and a node keeps its own effect at all
-times. Errors count any two observations that share a node as dependent, and a
-node is held out at all times together. The local step pools the times, and
-places each node at the mean of its numbers and the last of its categories.
-There is no blend with the plain smoother.
+The trend gets an effect for each time, and a node keeps its own effect at
+all times. Errors count any two observations that share a node as dependent,
+and a node is held out at all times together. The local step pools the times,
+and places each node at the mean of its numbers and the last of its
+categories. There is no blend with the plain smoother.
 }
 
 \examples{

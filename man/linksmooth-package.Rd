@@ -6,7 +6,7 @@
 \alias{linksmooth-package}
 \title{linksmooth: Kernel Link Regression and Nearest-Neighbour Conditional Inference}
 \description{
-Predicts the outcome on a pair of nodes from their covariates by the kernel smoother of Okuno and Yano, on top of a penalised trend with node effects, and with standard errors that respect the design. Estimates conditional distributions, quantiles, gradients, survival curves and copulas from the nearest-neighbour measure of Portier (2025) \doi{10.3150/24-BEJ1729}. Fits are tuned by cross-validation unless a bandwidth or a number of neighbours is named.
+Predicts the outcome on a pair of nodes from their covariates by the kernel smoother of Okuno and Yano (2020) \doi{10.48550/arXiv.2012.13106}, on top of a penalised trend with node effects, and with standard errors that respect the design. Estimates conditional distributions, quantiles, gradients, survival curves and copulas from the nearest-neighbour measure of Portier (2025) \doi{10.3150/24-BEJ1729}. Fits are tuned by cross-validation unless a bandwidth or a number of neighbours is named.
 }
 \section{Where to start}{
 

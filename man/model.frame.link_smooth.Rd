@@ -20,9 +20,10 @@
 \value{
 \code{model.frame()} returns a data frame. Its first column is the
 \code{outcome}. Each covariate follows at both ends, as \code{from(x)} and \code{to(x)},
-and then each term of the pair. Dates and ordered factors are numbers there.
-The last columns are the ids \code{(from)} and \code{(to)}, and any \code{(weights)}, which
-\code{weights()} returns alone. An undirected pair has one row.
+and then each term of the pair. Dates and ordered factors are numbers
+there. The last columns are the ids \code{(from)} and \code{(to)}, and any
+\code{(weights)}, which \code{weights()} returns alone. An undirected pair has one
+row.
 }
 \description{
 \code{model.frame()} lays out what a link fit was fitted to, with a row for each

@@ -41,25 +41,26 @@ ggplot.
 \description{
 \code{plot()} shows what a fit has learnt, with base graphics.
 \code{ggplot2::autoplot()} draws the same data as a ggplot, which is easier to
-restyle. In most plots one covariate varies, and the others are held at values
-that the plot states. For a plot of your own, use \code{predict()}.
+restyle. In most plots one covariate varies, and the others are held at
+values that the plot states. For a plot of your own, use \code{predict()}.
 }
 \section{Fits of links}{
 A fit from \code{\link[=link_smooth]{link_smooth()}} has these values of \code{type}:
 \itemize{
 \item \code{"surface"}, the default, is the whole fit's prediction for new nodes, with
 one node's covariate on each axis. It is on the scale of the family's link,
-except for the paper's estimator. It is blank where there are too few nodes.
+except for the paper's estimator. It is masked where there are too few
+nodes.
 \item \code{"se"} is the standard error of that surface.
-\item \code{"terms"} has each term's curve about its mean, with a pointwise band, and a
-rug at its percentiles. It is the plot of distance decay or of homophily,
+\item \code{"terms"} has each term's curve about its mean, with a pointwise band, and
+a rug at its percentiles. It is the plot of distance decay or of homophily,
 and the default for a fit with no plain covariate. A term with levels, or
 with two values, is drawn when \code{along} names it.
 \item \code{"misfit"} shows where the trend that \link[=anova.link_smooth]{anova()} tests
-goes wrong. Red means that outcomes are higher than it says, and blue lower.
-Noise alone makes patterns too, so read it beside that test.
-\item \code{"calibration"} compares the outcomes with their predictions when both nodes
-are held out. Points near the diagonal are good.
+goes wrong. Red means that outcomes are higher than it says, and blue
+lower. Noise alone makes patterns too, so read it beside that test.
+\item \code{"calibration"} compares the outcomes with their predictions when both
+nodes are held out. Points near the diagonal are good.
 }
 }
 

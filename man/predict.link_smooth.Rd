@@ -56,14 +56,14 @@ where a covariate is. With errors or an interval it returns a list of such:
 \code{to}, \code{fit}, \code{pair}, \code{node} and \code{total}.
 }
 \description{
-\code{predict()} gives the expected outcome for all pairs of two tables of nodes, or
-for listed pairs. By default it knows the nodes only by their covariates. To
-find each node's best partners, \code{\link[=link_top]{link_top()}} needs far less memory.
+\code{predict()} gives the expected outcome for all pairs of two tables of nodes,
+or for listed pairs. By default it knows the nodes only by their covariates.
+To find each node's best partners, \code{\link[=link_top]{link_top()}} needs far less memory.
 }
 \details{
-\code{link_variance()} splits the variance of those estimates as Okuno and Yano do,
-which shows whether more nodes or more precise pairs would help.
-Its \code{pair} is the variance from the pairs' own noise, which is all that a fixed
+\code{link_variance()} splits the variance of those estimates as Okuno and Yano
+do, which shows whether more nodes or more precise pairs would help. Its
+\code{pair} is the variance from the pairs' own noise, which is all that a fixed
 design has in their model. \code{node} is what comes from drawing the nodes, and
 from any effects that nodes have of their own. Real networks have such
 effects, so intervals use the \code{total} by default.
@@ -79,10 +79,10 @@ With \code{known = TRUE}, the prediction adds each training node's own effect an
 latent factors, and in a directed network the residual of the mirror pair.
 Use it to find missing links. These parts are fitted at the first such call.
 
-For a panel, \code{pairs} needs a further column of times, with the name that it had
-in \code{\link[=dyads]{dyads()}}. Tables of nodes may have that column too. Without \code{pairs}, the
-result is an array with a matrix for each time. Only the times that were fitted
-can be predicted, and \code{known = TRUE} makes no use of mirror pairs.
+For a panel, \code{pairs} needs a further column of times, with the name that it
+had in \code{\link[=dyads]{dyads()}}. Tables of nodes may have that column too. Without \code{pairs},
+the result is an array with a matrix for each time. Only the times that were
+fitted can be predicted, and \code{known = TRUE} makes no use of mirror pairs.
 }
 \examples{
 net <- simulate_links(300)

@@ -14,7 +14,8 @@
 \value{
 A list that prints as above. Its \code{terms} is a data frame with the
 columns \code{term}, \code{from}, \code{to}, \code{estimate} and \code{std.error}, and the \code{df} and
-\code{p.value} of the whole term. An effect that the data do not identify is \code{NA}.
+\code{p.value} of the whole term. An effect that the data do not identify is
+\code{NA}.
 }
 \description{
 \code{summary()} gives the effect of each term and a test of it, and says what the
@@ -22,16 +23,18 @@ fit is made of and how well it predicts. \code{print()} is quicker, and leaves o
 the effects. For effects in the outcome's own units, use \code{\link[=average_effects]{average_effects()}}.
 }
 \section{Reading the summary}{
-Effects are on the scale of the family's link, for nodes with the same effects
-of their own. They come from the additive trend, fitted again with no line
-shrunk. Their errors count any two pairs that share a node as dependent.
+Effects are on the scale of the family's link, for nodes with the same
+effects of their own. They come from the additive trend, fitted again with no
+line shrunk. Their errors count any two pairs that share a node as dependent.
 \itemize{
 \item \emph{Straight terms} have one coefficient each, as in \code{\link[=glm]{glm()}}.
 \item \emph{Other terms} have the change \code{from} one value \code{to} another: for a number,
-from its 10\% point to its 90\% point, and for a category, from its first level.
-A curve can rise and fall between those, so see \code{plot(fit, "terms")}.
-\item The \emph{tests of a whole term} ask whether it has any effect, of any shape. One
-can be significant when the change above is near zero.
+from its 10\% point to its 90\% point, and for a category, from its first
+level. A curve can rise and fall between those, so see
+\code{plot(fit, "terms")}. Beside \code{linear(x)}, the term \code{x} is only what bends
+away from that line.
+\item The \emph{tests of a whole term} ask whether it has any effect, of any shape.
+One can be significant when the change above is near zero.
 \item The \emph{node effects} say how much nodes differ beyond their covariates. When
 they are large, \code{predict(known = TRUE)} gains much.
 \item The \emph{blend} has the shares of the trend and the plain smoother in the
