@@ -10,7 +10,10 @@ slope_rules <- list(
   reach = 0.02,
   values = 8,
   # The term moves along that slope by this share of its range.
-  step = 1e-5
+  step = 1e-5,
+  # A bend that is freed keeps this prior variance, in case nothing identifies
+  # it.
+  bend_variance = 0.1
 )
 
 # nolint start: object_name_linter.
@@ -261,14 +264,41 @@ average_move <- function(move, part, model, over) {
     }
   }
   spread <- over$spread(slopes)
+  gradient <- direct + spread$gradient
+  freed <- free_first_bends(model, part, gradient)
   list(
     term = part$label,
     contrast = move$contrast,
-    estimate = estimate,
+    estimate = estimate + freed[1],
     direct = direct,
-    gradient = direct + spread$gradient,
-    noise = spread$noise
+    gradient = gradient,
+    noise = spread$noise + freed[2]
   )
+}
+
+# Under a log link an average leans on one end of a curve, so a bend that is too
+# slight to be seen, and is shrunk away, would still bias it. Returns what the
+# estimate and its variance gain if the first bend is freed, at both ends, since
+# the data can tie one to the other.
+free_first_bends <- function(model, part, gradient) {
+  fitted <- model$fitted
+  parts <- Filter(function(x) x$variable == part$variable, model$parts)
+  blocks <- block_field(parts, "blocks")
+  curves <- blocks[block_field(fitted$stage$blocks[blocks], "kind") != "fixed"]
+  # A curve's first column is its rank, and its bends follow.
+  at <- vapply(fitted$model$columns[curves], `[`, 0, 2)
+  lifted <- fitted$state$precision[at] - 1 / slope_rules$bend_variance
+  at <- at[lifted > 0]
+  if (length(at) == 0) {
+    return(c(0, 0))
+  }
+  covariance <- fitted$curvature$covariance[at, , drop = FALSE]
+  pull <- covariance %*% gradient
+  gain <- solve_steadily(
+    with_ridge(-covariance[, at, drop = FALSE], 1 / lifted[lifted > 0]),
+    pull
+  )
+  c(sum(gain * fitted$state$coefficients[at]), sum(gain * pull))
 }
 
 # A list of a part's values at the pairs. Unless the ends are `apart`, a

@@ -151,6 +151,14 @@ run <- function(design, score) {
   simplify2array(replicate(networks, score(design), FALSE))
 }
 
+by_design <- function(test, rejected) {
+  cat("\n", test, ": share rejected at 5%\n", sep = "")
+  for (name in names(designs)) {
+    shares <- rejected(designs[[name]])
+    cat(format(name, width = 9), toString(sprintf("%s %.3f", names(shares), shares)), "\n")
+  }
+}
+
 if ("effects" %in% wanted) {
   runs <- lapply(designs, run, score_effects)
   show <- function(title, summarise, rows = TRUE) {
@@ -192,20 +200,17 @@ if ("anova" %in% wanted) {
         0.05
     }))
   }
-  cat("\nanova(): share rejected at 5%\n")
-  print(sapply(designs, function(design) {
+  by_design("anova()", function(design) {
     sapply(shapes, rejects, design = design)
-  }))
+  })
 }
 
 if ("drop1" %in% wanted) {
-  cat("\ndrop1(): share rejected at 5%\n")
-  print(sapply(designs, function(design) {
+  scope <- c("idle", "pair(noise)", "x", "linear(pair(km))")
+  by_design("drop1()", function(design) {
     rowMeans(run(design, function(design) {
-      net <- draw_network(design, curved)
-      scope <- c("idle", "pair(noise)", "x", "linear(pair(km))")
-      drops <- drop1(whole_fit(net, design), scope)
-      setNames(drops$p.value < 0.05, rownames(drops))
+      drops <- drop1(whole_fit(draw_network(design, curved), design), scope)
+      setNames(drops$p.value < 0.05, scope)
     }))
-  }))
+  })
 }

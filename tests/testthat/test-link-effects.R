@@ -167,3 +167,17 @@ test_that("one hub, or three nodes, make no effect significant", {
   few <- summary(link_smooth(y[1:3, 1:3] ~ linear(x[1:3])))$terms
   expect_true(is.finite(few$estimate) && is.na(few$std.error))
 })
+
+test_that("an average slope under a log link feels a slight bend", {
+  skip_simulation()
+  set.seed(10)
+  ratios <- replicate(60, {
+    x <- runif(40)
+    own <- x + x^2 / 2 + rnorm(40, sd = 0.4)
+    mean <- `diag<-`(exp(outer(own, own, "+")), 0)
+    y <- matrix(rpois(1600, mean), 40)
+    fit <- link_smooth(y ~ x, bandwidth = 0.3, trend = TRUE, family = poisson)
+    average_effects(fit, "from(x)")$estimate / (sum(mean * (1 + x)) / 1560)
+  })
+  expect_lt(abs(mean(ratios) - 1), 0.05)
+})
