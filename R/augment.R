@@ -18,9 +18,9 @@
 #' @param newdata New rows to predict. For a link fit, a table of new nodes.
 #' @param pairs The pairs to predict, as in [predict.link_smooth()].
 #' @param ... Passed to `predict()`, such as `type`, `interval` or `loo`.
-#' @param data The table that the fit was made from, in the same order, and
-#'   after any `subset`. For a link fit it is a table of pairs of the training
-#'   nodes, laid out as `pairs` is.
+#' @param data The table that the fit was made from, in the same order, less
+#'   any rows that `subset` or a zero weight left out. For a link fit it is a
+#'   table of pairs of the training nodes, laid out as `pairs` is.
 #' @param se_fit Add standard errors?
 #' @param conf.level The level of the interval, by default 0.95. Giving it asks
 #'   for a confidence interval, unless `interval` names another kind.
@@ -164,7 +164,8 @@ training_rows <- function(fit, data) {
   if (!same) {
     abort(
       "`data` must hold the rows that the fit was made from, in the same ",
-      "order and after any `subset`. Give any other table as `newdata`."
+      "order, less any that `subset` or a zero weight left out. Give any ",
+      "other table as `newdata`."
     )
   }
   if (inherits(fit$na.action, "exclude") && nrow(table) > length(used)) {
@@ -179,9 +180,18 @@ training_table <- function(fit) {
   table <- data.frame(row.names = seq_len(nrow(fit$x)))
   name <- fit$response$name
   table[[name]] <- as_class(whole_response(fit), classes[name])
-  for (k in seq_along(fit$coding$names)) {
-    name <- fit$coding$names[k]
-    column <- decode_column(fit$x[, k], fit$coding$kinds[[name]])
+  names <- fit$coding$names
+  # A column that only marks another's missing values goes back into that one.
+  marks <- match(sprintf("is.na(%s)", names), names)
+  marks[names[marks] %in% names(fit$coding$kinds)] <- NA
+  for (k in setdiff(seq_along(names), marks)) {
+    name <- names[k]
+    x <- replace(fit$x[, k], which(fit$x[, marks[k]] == 2), NA)
+    column <- decode_column(x, fit$coding$kinds[[name]])
+    order <- fit[["level_order"]][[name]]
+    if (!is.null(order)) {
+      column <- factor(column, distinct_text(name_levels(order)))
+    }
     table[[name]] <- as_class(column, classes[name])
   }
   table

@@ -31,9 +31,9 @@ augment.link_smooth(
 
 \item{...}{Passed to \code{predict()}, such as \code{type}, \code{interval} or \code{loo}.}
 
-\item{data}{The table that the fit was made from, in the same order, and
-after any \code{subset}. For a link fit it is a table of pairs of the training
-nodes, laid out as \code{pairs} is.}
+\item{data}{The table that the fit was made from, in the same order, less
+any rows that \code{subset} or a zero weight left out. For a link fit it is a
+table of pairs of the training nodes, laid out as \code{pairs} is.}
 
 \item{se_fit}{Add standard errors?}
 
