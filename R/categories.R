@@ -15,7 +15,8 @@ read_levels <- function(x, name) {
   levels
 }
 
-level_codes <- function(x, levels, name) {
+# A new level has no place among `ordered` ones.
+level_codes <- function(x, levels, name, ordered = FALSE) {
   if (!is.atomic(x) || NCOL(x) != 1) {
     abort("`", name, "` must be a category, not ", describe(x), ".")
   }
@@ -23,13 +24,63 @@ level_codes <- function(x, levels, name) {
   codes <- match_text(column_text(values), trim_text(levels))
   new <- values[is.na(codes) & !is_blank(values)]
   if (length(new) > 0) {
-    abort(
-      "`", name, "` has the new level ", describe(new), ". The fit knows ",
-      describe(levels, 8), "."
-    )
+    meet_new_levels(new, levels, name, ordered)
+    codes[is.na(codes) & !is_blank(values)] <- 0
   }
   # match() would confuse a factor's NA level with a missing value.
   as.double(codes)[match(unclass(x), unclass(values))]
+}
+
+# A new level is an error, unless with_new_levels() is there to accept it.
+meet_new_levels <- function(new, levels, name, ordered) {
+  near <- if (is_text(new)) near_levels(column_text(new), levels)
+  if (any(!is.na(near))) {
+    at <- which(!is.na(near))[1]
+    abort(
+      "`", name, "` has the new level ", describe(new[at]), ", which is nearly ",
+      "the known level ", describe(levels[near[at]]), ". Make them agree."
+    )
+  }
+  what <- paste0("`", name, "` has the new level ", describe(new))
+  withRestarts(
+    {
+      # A number where text was is a code of some other kind, not a level.
+      if (!ordered && (is_text(new) || !anyNA(as_number(levels)))) {
+        signalCondition(structure(
+          list(message = what),
+          class = c("linksmooth_new_level", "condition")
+        ))
+      }
+      abort(what, ". The fit knows ", describe(levels, 8), ".")
+    },
+    accept_new_level = function() NULL
+  )
+}
+
+# The level that each text differs from only as typing does, or NA.
+near_levels <- function(text, levels) {
+  bare <- function(x) gsub("[\\h_.-]", "", fold_text(x), perl = TRUE)
+  near <- match(bare(text), bare(levels))
+  same_number <- match(as_number(text), as_number(levels), incomparables = NA)
+  # Without its sign or its point, a number is another number.
+  ifelse(is.na(as_number(text)), near, same_number)
+}
+
+# Evaluates `code`, in which a category's new levels get the code 0 and so
+# differ from all known ones, under one warning.
+with_new_levels <- function(code) {
+  met <- NULL
+  value <- withCallingHandlers(code, linksmooth_new_level = function(level) {
+    met <<- c(met, conditionMessage(level))
+    invokeRestart("accept_new_level")
+  })
+  if (length(met) > 0) {
+    warn(
+      paste(unique(met), collapse = "; "), ". A new level is taken to differ from ",
+      "every level that the fit knows."
+    )
+  }
+  value
 }
 
 check_not_names <- function(levels, rows, name) {

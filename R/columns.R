@@ -112,7 +112,7 @@ column_values <- function(x, kind, name, rows = seq_len(NROW(x))) {
     return(rep(NA_real_, NROW(x) * kind$width))
   }
   if (!is.null(kind$levels)) {
-    return(level_codes(x, kind$levels, name))
+    return(level_codes(x, kind$levels, name, kind$type == "ordered"))
   }
   type <- if (is.logical(x)) "number" else column_type(x)
   if (type != kind$type || NCOL(x) != kind$width) {

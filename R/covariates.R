@@ -3,8 +3,8 @@
 most_covariates <- 1000
 
 # Returns list(x, coding) for a list of variables. `rows` are their row numbers,
-# for messages.
-encode_covariates <- function(variables, rows) {
+# for messages. With `gaps`, values may be missing, now or in new rows.
+encode_covariates <- function(variables, rows, gaps = FALSE) {
   kinds <- Map(column_kind, variables, names(variables))
   widths <- vapply(kinds, `[[`, 0, "width")
   if (sum(widths) > most_covariates) {
@@ -17,6 +17,10 @@ encode_covariates <- function(variables, rows) {
   names <- as.character(unlist(names))
   category <- unname(rep(vapply(kinds, `[[`, "", "type") == "category", widths))
   x <- encode_variables(kinds, variables, rows)
+  gaps <- if (gaps) learn_gaps(x, category, rep(kinds, widths))
+  x <- fill_gaps(x, gaps)
+  names <- c(names, sprintf("is.na(%s)", names[gaps$flagged]))
+  category <- c(category, rep(TRUE, length(gaps$flagged)))
   ends <- summarise_columns(x)
   varies <- ends$low < ends$high
   kept <- c(which(varies & !category), which(varies & category))
@@ -27,7 +31,34 @@ encode_covariates <- function(variables, rows) {
     d = sum(varies & !category),
     numbers = names[!category]
   )
+  coding$gaps <- gaps
   list(x = keep_columns(x, kept), coding = coding)
+}
+
+# A missing category is a level of its own. A missing number is the median, and
+# if training rows lack it, a further category says which.
+learn_gaps <- function(x, category, kinds) {
+  fill <- vapply(
+    seq_along(category),
+    function(k) {
+      if (category[k]) {
+        length(kinds[[k]]$levels) + 1
+      } else {
+        stats::median(x[, k], na.rm = TRUE)
+      }
+    },
+    0
+  )
+  list(fill = fill, flagged = which(colSums(is.na(x)) > 0 & !category))
+}
+
+fill_gaps <- function(x, gaps) {
+  if (is.null(gaps)) {
+    return(x)
+  }
+  missing <- is.na(x)
+  x[missing] <- gaps$fill[col(x)[missing]]
+  cbind(x, 1 + missing[, gaps$flagged, drop = FALSE])
 }
 
 # Returns list(x, complete) for `n` new rows.
@@ -35,7 +66,8 @@ encode_new <- function(coding, variables, n) {
   if (n == 0) {
     return(list(x = matrix(0, 0, length(coding$kept)), complete = logical()))
   }
-  x <- encode_variables(coding$kinds, variables, seq_len(n))
+  x <- with_new_levels(encode_variables(coding$kinds, variables, seq_len(n)))
+  x <- fill_gaps(x, coding$gaps)
   list(
     x = keep_columns(x, coding$kept),
     complete = if (anyNA(x)) stats::complete.cases(x) else rep(TRUE, n)

@@ -47,10 +47,7 @@ make_figure <- function(fit, type, along, at, level) {
   fit <- check_row_fit(fit)
   curves <- type %in% c("cdf", "survival")
   slice <- covariate_slice(fit, along, at, if (curves) 3 else 100)
-  queries <- list(
-    points = place_rows(fit$space, slice$x),
-    place = seq_along(slice$values)
-  )
+  queries <- new_queries(fit, slice$x)
   options <- read_options(
     fit,
     TRUE,

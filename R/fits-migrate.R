@@ -4,12 +4,12 @@
 # again is remembered.
 last_refit <- new.env()
 
-# `fit` is a bare list of format 1. Fits on rows have the same fields as now.
+# `fit` is a bare list of format 1.
 from_format_1 <- function(fit) {
   fit$seal <- NULL
   fit$format <- fit_format
   if (is.null(fit$network)) {
-    return(fit)
+    return(rows_from_format_1(fit))
   }
   outcome <- fit$network$outcome
   fit$network$outcome$zero_one <- outcome$binary

@@ -13,13 +13,15 @@ check_formula <- function(formula) {
   formula
 }
 
-read_terms <- function(formula, data, offsets = FALSE) {
+# Links can have `offsets`, and rows `strata`.
+read_terms <- function(formula, data, offsets = FALSE, strata = FALSE) {
   terms <- evaluating("the formula", stats::terms(formula, data = data))
   if (!offsets && !is.null(attr(terms, "offset"))) {
     abort("`formula` has an offset. Subtract it from the outcome instead.")
   }
   for (variable in Filter(is.call, used_variables(terms))) {
-    if (grepl(survival_specials, deparse1(variable[[1]]))) {
+    special <- grepl(survival_specials, deparse1(variable[[1]]))
+    if (special && !(strata && is_strata(variable))) {
       abort(
         backtick(deparse1(variable)), " is a special term of survival's ",
         "models, not a covariate. Leave it out, or use the variable itself."
@@ -30,6 +32,11 @@ read_terms <- function(formula, data, offsets = FALSE) {
 }
 
 survival_specials <- "^(survival::)?(cluster|strata|pspline|frailty([.].+)?)$"
+
+is_strata <- function(variable) {
+  is.call(variable) &&
+    deparse1(variable[[1]]) %in% c("strata", "survival::strata")
+}
 
 # The variables that some term uses. A smoother needs no interaction terms.
 used_variables <- function(terms) {
@@ -74,8 +81,8 @@ evaluate_variables <- function(variables, data, env, response = NULL) {
 }
 
 # Returns list(variables, rows, omitted): a frame's columns at those of `rows`
-# that `na.action` keeps.
-select_rows <- function(frame, rows, na_action) {
+# that `na.action` keeps. It sees only the columns that are `needed`.
+select_rows <- function(frame, rows, na_action, needed = seq_along(frame)) {
   frame[] <- lapply(frame, function(x) {
     if (is_text(x)) `is.na<-`(x, which(is_blank(x))) else settle_column(x)
   })
@@ -87,11 +94,19 @@ select_rows <- function(frame, rows, na_action) {
     for (name in names(Filter(function(x) all(is.na(x)), frame))) {
       abort("`", name, "` is missing in every row, so no rows are left to fit.")
     }
-    frame <- evaluating("`na.action`", match.fun(na_action)(frame))
-    if (!is.data.frame(frame) || anyNA(frame, recursive = TRUE)) {
+    kept <- frame[needed]
+    if (!is.null(na_action)) {
+      kept <- evaluating("`na.action`", match.fun(na_action)(kept))
+    }
+    if (!is.data.frame(kept) || anyNA(kept, recursive = TRUE)) {
       abort("`na.action` left missing values in the data. Use `na.omit`.")
     }
-    omitted <- attr(frame, "na.action")
+    omitted <- attr(kept, "na.action")
+    if (length(needed) == length(frame)) {
+      frame <- kept
+    } else if (!is.null(omitted)) {
+      frame <- frame[-omitted, , drop = FALSE]
+    }
   }
   list(
     variables = c(unclass(frame)),
@@ -135,6 +150,7 @@ caller_arguments <- function(call, env) {
   list(
     call = call,
     subset = if (given("subset")) substitute(subset, env),
+    weights = if (given("weights")) eval(quote(substitute(weights)), env),
     na_action = if (given("na.action")) env$na.action else usual
   )
 }

@@ -13,22 +13,23 @@ critical_value <- function(level, bias = 0, freedom = Inf) {
   (widening * stats::qt(tail, distinct))[match(freedom, distinct)]
 }
 
-# The bias to allow for in a tuned fit on rows: a floor from the covariates that
-# count in it, or what the tuning measured.
-row_bias <- function(fit) {
-  if (!fit$tuning$tuned) {
-    return(0)
+# The two-sided p-value at which such an interval just reaches zero. It is found
+# by halving, along the quantiles of |N(bias, 1)|.
+biased_p_value <- function(statistic, bias, freedom) {
+  size <- abs(statistic)
+  if (bias == 0) {
+    return(2 * stats::pt(-size, freedom))
   }
-  kept <- if (is.null(fit$bandwidth)) {
-    leading_count(fit$space$factor)
-  } else {
-    fit$space$d
+  tail <- function(at) (stats::pnorm(bias - at) + stats::pnorm(-bias - at)) / 2
+  low <- 0
+  # No tail beyond this many errors is worth telling from another.
+  for (step in 32 * 2^-seq_len(32)) {
+    at <- low + step
+    critical <- at * stats::qt(tail(at), freedom) / stats::qnorm(tail(at))
+    low <- low + step * (critical < size)
   }
-  least <- min(max(sqrt((kept + 1) / 3), 0.6 * kept), 5)
-  max(least, fit$tuning$bias)
+  2 * tail(low)
 }
-
-leading_count <- function(weights) sum(weights > 0.1 * max(weights, 0))
 
 with_interval <- function(result, critical, low = -Inf, high = Inf) {
   result$lwr <- clamp(result$fit - critical * result$se.fit, low = low)

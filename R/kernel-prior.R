@@ -2,28 +2,37 @@
 # C code sees only the window, and its results are mixed with the whole here.
 # Nearest-neighbour fits, whose results have no `mass`, pass unchanged.
 
-# The rows that a query can use, and the weight that lambda spreads over them.
-usable_rows <- function(fit, queries) nrow(fit$y) - !is.null(queries$omitted)
+# The kernel weight that each row gets from lambda.
+row_lambda <- function(fit) relative_lambda(fit$tuning, fit$space$height)
 
-kernel_prior <- function(fit, queries) {
+# The weight that is spread over all the rows, before any is left out.
+kernel_prior <- function(fit) {
   if (is.null(fit$tuning$bandwidth)) {
     return(0)
   }
-  lambda <- relative_lambda(fit$tuning, fit$space$height)
-  lambda * usable_rows(fit, queries) + fit$tuning$pseudo_count
+  row_lambda(fit) * nrow(fit$y) + fit$tuning$pseudo_count
+}
+
+# The row that each result leaves out, or NULL.
+omitted_rows <- function(fit, queries) {
+  if (!is.null(queries$omitted)) fit$index$row[queries$omitted][queries$place]
 }
 
 # Adds the `share` of each query's weight that is its kernel's and not lambda's,
 # and makes `n_eff` that of the mixture.
 with_share <- function(fit, queries, local, warn = TRUE) {
-  prior <- kernel_prior(fit, queries)
+  prior <- kernel_prior(fit)
+  weight <- row_weights(fit)
+  own <- if (is.null(queries$omitted)) 0 else weight[omitted_rows(fit, queries)]
   empty <- which(local$mass == 0)
   if (warn) {
     warn_empty(length(empty), length(local$mass), prior > 0)
   }
-  local$share <- share <- local$mass / (local$mass + prior)
-  own <- replace(share^2 / local$n_eff, empty, 0)
-  local$n_eff <- 1 / (own + (1 - share^2) / usable_rows(fit, queries))
+  local$share <- share <- local$mass /
+    (local$mass + prior - row_lambda(fit) * own)
+  window <- replace(share^2 / local$n_eff, empty, 0)
+  whole <- (sum(weight^2) - own^2) / (sum(weight) - own)^2
+  local$n_eff <- 1 / (window + (1 - share^2) * whole)
   if (prior == 0) {
     local$share[empty] <- local$n_eff[empty] <- NA
   }
@@ -39,15 +48,19 @@ blend_means <- function(fit, queries, local, values, warn = TRUE) {
   local <- with_share(fit, queries, local, warn)
   share <- local$share
   means <- seq_len(ncol(values))
-  sums <- rep(colSums(values), each = length(share))
+  weight <- row_weights(fit)
+  sums <- rep(colSums(weight * values), each = length(share))
+  total <- sum(weight)
   if (!is.null(queries$omitted)) {
-    sums <- sums - values[fit$index$row[queries$omitted][queries$place], ]
+    own <- omitted_rows(fit, queries)
+    sums <- sums - weight[own] * values[own, ]
+    total <- total - weight[own]
   }
   value <- local$value
   value[which(local$mass == 0), means] <- 0
   value <- share * value
   value[which(share < 0.5), -means] <- NA
-  overall <- (1 - share) * sums / usable_rows(fit, queries)
+  overall <- (1 - share) * sums / total
   value[, means] <- clamp(value[, means] + overall, min(values), max(values))
   local$value <- value
   local
@@ -60,7 +73,7 @@ blend_moments <- function(fit, queries, local, values) {
   }
   means <- seq_len(ncol(values))
   mixed <- blend_means(fit, queries, local, values)
-  overall <- stats::cov.wt(values, method = "ML")
+  overall <- stats::cov.wt(values, row_weights(fit), method = "ML")
   each <- function(x) rep(x, each = length(local$mass))
   apart <- local$value[, means, drop = FALSE] - each(overall$center)
   between <- apart[, rep(means, length(means))] *
@@ -77,10 +90,11 @@ blend_moments <- function(fit, queries, local, values) {
 }
 
 # The same for the lists of neighbour_entries(), which then hold every row.
-blend_entries <- function(entries, share, n) {
+blend_entries <- function(entries, share, row_weights) {
+  n <- length(row_weights)
   query <- rep.int(seq_along(share), diff(entries$offset))
   at <- pair_key(entries$row, query, n)
-  weight <- rep((1 - share) / n, each = n)
+  weight <- rep((1 - share) / n, each = n) * row_weights
   weight[at] <- weight[at] + share[query] * entries$weight
   entries[c("row", "weight", "offset")] <- list(
     rep.int(seq_len(n), length(share)),
@@ -92,19 +106,25 @@ blend_entries <- function(entries, share, n) {
 
 # Quantiles cannot be mixed afterwards, so the C code is given the whole too.
 measure_quantiles <- function(fit, queries, ..., warn = TRUE) {
-  prior <- kernel_prior(fit, queries)
+  if (has_classes(fit)) {
+    fit$index <- with_responses(fit$index, fit$y)
+  }
+  prior <- kernel_prior(fit)
   local <- if (prior > 0) {
-    overall <- sort.int(fit$y, method = "quick")
+    sorted <- order(fit$y, method = "radix")
     measure(
       fit,
       queries,
       "blended_quantile",
       ...,
       prior = prior,
-      overall = overall
+      lambda = row_lambda(fit),
+      overall = fit$y[sorted],
+      running = c(0, cumsum(row_weights(fit)[sorted]))
     )
   } else {
     measure(fit, queries, "quantile", ...)
   }
+  local$value <- nearest_support(fit, local$value)
   if (is.null(local$mass)) local else with_share(fit, queries, local, warn)
 }

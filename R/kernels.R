@@ -69,7 +69,7 @@ column_bandwidths <- function(bandwidth, coding) {
   h[seq_len(coding$d)] <- bandwidth[match("", names)]
   at <- match(coding$names, names, 0L)
   h[at > 0] <- bandwidth[at]
-  h
+  replace(h, coding$names %in% coding$strata, 0)
 }
 
 # What the C code needs to know of a kernel on one set of covariates. Those

@@ -1,12 +1,15 @@
 #' Conditional dependence from nearest neighbours
 #'
-#' The copula, Kendall's tau-b and Spearman's rho of two responses among the `k`
-#' nearest rows. The margins are the neighbours' own, and equal values get equal
-#' ranks.
+#' `knn_copula()` says how strongly two responses depend on each other, among
+#' rows with about the same covariates. Use it to see where that dependence is
+#' strong and where it is weak. It gives Kendall's tau-b, Spearman's rho, or the
+#' whole copula of the `k` nearest rows. The margins are the neighbours' own,
+#' and equal values get equal ranks.
 #'
 #' Two responses that merely share a trend look dependent within any
-#' neighbourhood. `degree = 1` takes the trend out of each first, and a tuned
-#' fit uses it where both responses are continuous.
+#' neighbourhood. `degree = 1` takes a local plane out of each first. If both
+#' responses are continuous, a tuned fit takes out an additive trend, and the
+#' plane too where that helps.
 #'
 #' @inheritParams knn_cdf
 #' @inheritParams predict.knn_cdf
@@ -33,7 +36,8 @@ knn_copula <- function(
   ties = c("share", "first"),
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  weights = NULL
 ) {
   caller <- caller_arguments(match.call(), environment())
   model <- row_model(formula, data, two_responses, caller)
@@ -64,7 +68,8 @@ predict.knn_copula <- function(
   fit <- check_row_fit(object)
   type <- check_choice(type, "type", c("tau", "rho", "copula"))
   options <- read_options(fit, se.fit, interval, level)
-  predict_dependence(fit, read_queries(fit, newdata, loo), options, type, at)
+  queries <- read_queries(fit, newdata, loo)
+  named_rows(predict_dependence(fit, queries, options, type, at), queries$names)
 }
 
 predict_dependence <- function(fit, queries, options, type, at) {
@@ -118,4 +123,9 @@ copula_points <- function(at) {
     abort("`at` must have two columns, u and v, not ", describe(at), ".")
   }
   matrix(check_numbers(at, "at", 0, 1), nrow = 2, byrow = TRUE)
+}
+
+# A tuned fit compares continuous margins after their trend is taken out.
+copula_responses <- function(trend, model) {
+  if (is.null(trend) || !is_continuous(model$y)) model$y else trend$left
 }

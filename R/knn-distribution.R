@@ -1,31 +1,64 @@
 # Means, distribution functions and quantiles, with their intervals.
 
 predict_mean <- function(fit, queries, options) {
+  if (has_classes(fit)) {
+    return(two_valued_mean(fit, queries, options))
+  }
   local <- measure(fit, queries, "mean", errors = options$errors)
   local <- blend_means(fit, queries, local, fit$y)
   if (!options$errors) {
     return(local$value[, 1])
   }
-  result <- with_errors(local$value[, 1], local$value[, 2], local$n_eff)
+  inflation <- trend_inflation(fit, queries, local$n_eff)
+  result <- with_errors(
+    local$value[, 1],
+    local$value[, 2] * sqrt(inflation),
+    local$n_eff / inflation
+  )
   switch(
     options$interval,
     none = result,
     prediction = with_prediction(fit, queries, result, options$level),
     confidence = with_interval(
       result,
-      critical_value(options$level, options$bias, mean_freedom(fit, local))
+      critical_value(
+        options$level,
+        options$bias,
+        mean_freedom(fit, queries, local)
+      )
     )
   )
 }
 
-# At degree 1 the variance rests on all the neighbours, whatever the weights.
-mean_freedom <- function(fit, local) {
-  least <- if (fit$degree == 1) {
-    max(fit[["k"]] - 1 - fit$space$columns, 1)
-  } else {
-    0
+# The mean of a response with two values follows from the chance of the greater.
+two_valued_mean <- function(fit, queries, options) {
+  ends <- fit$space$trend$values
+  local <- measure_classes(fit, queries, options$errors)
+  result <- proportion_result(local$value[, 2], local$n_eff[, 2], options)
+  if (!options$errors) {
+    return(ends[1] + diff(ends) * result)
   }
-  pmax(local$n_eff - 1, least)
+  levels <- intersect(c("fit", "lwr", "upr"), names(result))
+  result[levels] <- lapply(result[levels], function(p) ends[1] + diff(ends) * p)
+  result$se.fit <- diff(ends) * result$se.fit
+  if (options$interval == "prediction") {
+    tail <- (1 - options$level) / 2
+    result$lwr <- ends[1 + (local$value[, 1] < tail)]
+    result$upr <- ends[1 + (local$value[, 2] > tail)]
+  }
+  result
+}
+
+# At degree 1 the variance rests on all the neighbours, whatever the weights.
+mean_freedom <- function(fit, queries, local) {
+  if (fit$degree == 0) {
+    return(local$n_eff - 1)
+  }
+  size <- fit[["k"]]
+  if (is.null(size)) {
+    size <- measure(fit, queries, "count")$n_eff
+  }
+  pmax(local$n_eff - 1, size - 1 - length(fit$space$plane), 1)
 }
 
 # A new response is equally likely to fall in any of the gaps between k others.
@@ -84,32 +117,97 @@ proportion_result <- function(p, n_eff, options) {
   result
 }
 
-local_cdf <- function(fit, queries, options, at) {
-  local <- measure(
-    fit,
-    queries,
-    "cdf",
-    at = at,
-    errors = options$errors,
-    width = length(at)
-  )
-  blend_means(fit, queries, local, outer(fit$y[, 1], at, "<="))
+# The chances of the responses above each of `after` and up to each of `at`, as
+# list(value, n_eff).
+measure_chances <- function(fit, queries, errors, at, after = NULL) {
+  within <- function(y) {
+    outer(y, at, "<=") & if (is.null(after)) TRUE else outer(y, after, ">")
+  }
+  if (has_classes(fit)) {
+    local <- measure_classes(fit, queries, errors)
+    classes <- within(fit$space$trend$values)
+    local$value <- clamp(local$value %*% classes, 0, 1)
+    local$n_eff <- local$n_eff[, max.col(t(classes), "first"), drop = FALSE]
+    return(local)
+  }
+  cuts <- sort.int(unique(c(at, after)), method = "quick")
+  between <- function(statistic) {
+    local <- measure(
+      fit,
+      queries,
+      statistic,
+      at = support_edge(fit, cuts),
+      errors = errors,
+      width = length(cuts)
+    )
+    below <- if (is.null(after)) {
+      0
+    } else {
+      local$value[, match(after, cuts), drop = FALSE]
+    }
+    local$value <- clamp(
+      local$value[, match(at, cuts), drop = FALSE] - below,
+      0
+    )
+    local
+  }
+  own <- between("cdf")
+  local <- blend_means(fit, queries, own, within(fit$y[, 1]))
+  if (errors) {
+    local$n_eff <- local$n_eff /
+      trend_inflation(fit, queries, local$n_eff, "chance")
+    if (!is.null(fit[["weights"]])) {
+      local$n_eff <- local$n_eff /
+        weighting_effect(own$value, between("squared_cdf")$value)
+    }
+  }
+  local
+}
+
+# A proportion's sandwich variance over its usual one, given the same proportion
+# of the squared weights.
+weighting_effect <- function(p, of_squares) {
+  effect <- (p^2 + (1 - 2 * p) * of_squares) / (p * (1 - p))
+  replace(effect, !is.finite(effect) | effect <= 0, 1)
+}
+
+chance_result <- function(local, names, options) {
+  colnames(local$value) <- names
+  proportion_result(local$value, local$n_eff, options)
 }
 
 predict_cdf <- function(fit, queries, options, at) {
   at <- check_numbers(at, "at", finite = FALSE)
-  sorted <- sort.int(unique(at), method = "quick")
-  local <- local_cdf(fit, queries, options, sorted)
-  p <- value_block(local$value, 1, number_names(at), match(at, sorted))
-  proportion_result(p, local$n_eff, options)
+  chance_result(
+    measure_chances(fit, queries, options$errors, at),
+    number_names(at),
+    options
+  )
 }
 
-predict_prob <- function(fit, queries, options) {
-  levels <- fit$response$levels
-  local <- local_cdf(fit, queries, options, as.double(seq_along(levels)))
-  p <- value_block(local$value, 1, levels)
-  p[, -1] <- clamp(p[, -1] - p[, -length(levels)], 0)
-  proportion_result(p, local$n_eff, options)
+# The chance of each class, or of each of the values `at`.
+predict_prob <- function(fit, queries, options, at = NULL) {
+  names <- fit$response$levels
+  if (is.null(names)) {
+    at <- check_numbers(at, "at")
+    values <- sort(unique(fit$y))
+    after <- c(-Inf, values)[findInterval(at, values, left.open = TRUE) + 1]
+    names <- number_names(at)
+  } else {
+    at <- as.double(seq_along(names))
+    after <- at - 1
+  }
+  chance_result(
+    measure_chances(fit, queries, options$errors, at, after),
+    names,
+    options
+  )
+}
+
+predict_class <- function(fit, queries) {
+  p <- predict_prob(fit, queries, list(errors = FALSE))
+  # Rounding must not decide between equal shares.
+  factor(colnames(p)[max.col(signif(p, 12), "first")], colnames(p))
 }
 
 predict_quantile <- function(fit, queries, options, probs) {
@@ -137,7 +235,11 @@ predict_quantile <- function(fit, queries, options, probs) {
       (stats::qbinom(1 - tail, size, p) + 1) / size
     )
   }
-  result <- with_errors(estimate, estimate, local$n_eff)
+  n_eff <- local$n_eff / trend_inflation(fit, queries, local$n_eff, "chance")
+  if (!is.null(fit[["weights"]])) {
+    n_eff <- n_eff / quantile_weighting(fit, queries, estimate)
+  }
+  result <- with_errors(estimate, estimate, n_eff)
   usual <- critical_value(0.95)
   spanned <- limits(result, usual)
   result$se.fit <- (spanned$upr - spanned$lwr) / (2 * usual)
@@ -149,4 +251,15 @@ predict_quantile <- function(fit, queries, options, probs) {
     return(limits(result, options$critical))
   }
   c(result, spanned[c("lwr", "upr")])
+}
+
+quantile_weighting <- function(fit, queries, quantiles) {
+  queries$at <- support_edge(
+    fit,
+    quantiles[!is.na(queries$place), , drop = FALSE]
+  )
+  shares <- lapply(c("cdf", "squared_cdf"), function(statistic) {
+    measure(fit, queries, statistic, width = ncol(quantiles))$value
+  })
+  if (nrow(queries$at) > 0) weighting_effect(shares[[1]], shares[[2]]) else 1
 }

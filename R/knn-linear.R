@@ -1,16 +1,27 @@
 #' Local-linear regression and gradients from nearest neighbours
 #'
-#' Fits a plane to the `k` nearest rows by least squares (Portier, section 3.4).
-#' Its level estimates the mean, and its slopes the gradient, in the covariates'
-#' own units whatever the `scale`. Categories only choose the neighbours.
+#' `knn_linear()` fits a plane to the `k` nearest rows by least squares
+#' (Portier, section 3.4). Use it to see how the slope of a covariate changes
+#' from place to place. For one slope that sums up all the rows, call
+#' [average_effects()] on the fit. If you only want predictions, [knn_cdf()] is
+#' usually more accurate.
 #'
-#' Where the neighbours do not identify a slope, it is `NA`, with a warning.
-#' Without `k`, it is tuned for the mean, with a weight for each covariate.
+#' The plane's level estimates the mean, and its slopes the gradient, in the
+#' covariates' own units whatever the `scale`. With a given `k`, categories only
+#' choose the neighbours, and a slope that they do not identify is `NA`, with a
+#' warning.
+#'
+#' Without `k`, the fit is tuned for the mean, with a weight for each covariate,
+#' and the plane also allows for neighbours of other categories. Where the
+#' neighbours share nearly one value of a covariate, its slope is taken from a
+#' wider neighbourhood. Tests and intervals allow for the same bias, so they
+#' always agree.
 #'
 #' @inheritParams knn_cdf
 #' @inheritParams predict.knn_cdf
-#' @param sigma The residual standard deviation, if known. Otherwise it is
-#'   estimated in each neighbourhood, and tests use the t and F distributions.
+#' @param sigma How errors are found. By default they are robust to noise of
+#'   uneven size (HC3). `"pooled"` assumes even noise within each neighbourhood,
+#'   as [lm()] does. A number is the known standard deviation of the noise.
 #' @param object A fit from `knn_linear()`.
 #' @param type `"response"` or `"gradient"`.
 #' @param interval `"none"` or `"confidence"`.
@@ -36,71 +47,17 @@ knn_linear <- function(
   ties = c("share", "first"),
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  weights = NULL
 ) {
   caller <- caller_arguments(match.call(), environment())
   model <- row_model(formula, data, numeric_response, caller)
-  if (!is.null(sigma)) {
+  if (is.character(sigma)) {
+    model$sigma <- check_choice(sigma, "sigma", "pooled")
+  } else if (!is.null(sigma)) {
     model$sigma <- check_number(sigma, "sigma", 0, largest_value, open = TRUE)
   }
   fit_neighbours(model, "knn_linear", k, 1, scale, ties, tuning)
-}
-
-# The level and the slope of every numeric term, in its own units. With
-# `errors`, also their covariance, a row of it for each query.
-local_planes <- function(fit, queries, errors) {
-  names <- c("(Intercept)", fit$coding$numbers)
-  size <- fit$coding$d + 1
-  local <- measure(
-    fit,
-    queries,
-    "linear",
-    errors = errors,
-    width = size^(1 + errors)
-  )
-  at <- match(names, c("(Intercept)", fit$coding$names))
-  unit <- c(1, 1 / fit$space$slope_scale$spread)[at]
-  each <- function(x) rep(x, each = nrow(local$value))
-  planes <- list(
-    coefficients = local$value[, at, drop = FALSE] * each(unit),
-    n_eff = local$n_eff
-  )
-  colnames(planes$coefficients) <- names
-  if (errors) {
-    known <- !is.null(fit$sigma)
-    noise <- if (known) fit$sigma^2 else local$value[, size * (size + 1) + 1]
-    cells <- size + c(outer(at, (at - 1) * size, "+"))
-    planes$covariance <- local$value[, cells, drop = FALSE] *
-      each(c(outer(unit, unit))) *
-      noise
-    planes$se <- planes$coefficients
-    planes$se[] <- sqrt(planes$covariance[, seq(
-      1,
-      length(at)^2,
-      length(at) + 1
-    )])
-    planes$freedom <- local$value[, size * (size + 1) + 2] +
-      if (known) Inf else 0
-    planes$freedom[planes$freedom < 1e-9] <- NA
-  }
-  warn_unidentified(fit, planes)
-  planes
-}
-
-warn_unidentified <- function(fit, planes) {
-  varying <- planes$coefficients[,
-    fit$coding$names[seq_len(fit$coding$d)],
-    drop = FALSE
-  ]
-  lost <- is.na(varying) & !is.na(planes$n_eff)
-  if (any(lost)) {
-    warn(
-      "At ", count_of(sum(rowSums(lost) > 0), "query", "queries"),
-      " the neighbours do not identify the slope of ",
-      backtick(colnames(lost)[colSums(lost) > 0]), ", so it is NA. Raise `k`, ",
-      "or drop a covariate that others determine."
-    )
-  }
 }
 
 #' @rdname knn_linear
@@ -119,11 +76,12 @@ predict.knn_linear <- function(
   fit <- check_row_fit(object)
   type <- check_choice(type, "type", c("response", "gradient"))
   options <- read_options(fit, se.fit, interval, level)
-  predict_plane(fit, read_queries(fit, newdata, loo), options, type)
+  queries <- read_queries(fit, newdata, loo)
+  named_rows(predict_plane(fit, queries, options, type), queries$names)
 }
 
 predict_plane <- function(fit, queries, options, type) {
-  planes <- local_planes(fit, queries, options$errors)
+  planes <- local_planes(fit, queries, options$errors, type == "gradient")
   pick <- function(x) {
     if (type == "response") unname(x[, 1]) else x[, -1, drop = FALSE]
   }
@@ -138,10 +96,14 @@ predict_plane <- function(fit, queries, options, type) {
   if (options$interval == "none") {
     return(result)
   }
-  with_interval(
-    result,
+  critical <- if (type == "gradient") {
+    by_slope(fit, function(bias, k) {
+      critical_value(options$level, bias, planes$freedom)
+    })
+  } else {
     critical_value(options$level, options$bias, planes$freedom)
-  )
+  }
+  with_interval(result, critical)
 }
 
 #' @rdname knn_linear
@@ -149,12 +111,13 @@ predict_plane <- function(fit, queries, options, type) {
 vcov.knn_linear <- function(object, newdata = NULL, ...) {
   check_dots(...)
   fit <- check_row_fit(object)
-  planes <- local_planes(fit, read_queries(fit, newdata), TRUE)
+  queries <- read_queries(fit, newdata)
+  planes <- local_planes(fit, queries, TRUE)
   names <- colnames(planes$coefficients)
   array(
     t(planes$covariance),
     c(length(names), length(names), length(planes$n_eff)),
-    list(names, names, NULL)
+    list(names, names, queries$names)
   )
 }
 
@@ -167,46 +130,6 @@ summary.knn_linear <- function(object, newdata = NULL, ...) {
   }
   fit <- check_row_fit(object)
   planes <- local_planes(fit, read_queries(fit, newdata), TRUE)
-  slopes <- t(planes$coefficients[, -1, drop = FALSE])
-  se <- t(planes$se[, -1, drop = FALSE])
-  summary$slopes <- data.frame(
-    row = c(col(slopes)),
-    term = as.character(rownames(slopes))[row(slopes)],
-    estimate = c(slopes),
-    std.error = c(se),
-    statistic = c(slopes / se),
-    p.value = 2 * stats::pt(-abs(c(slopes / se)), planes$freedom[col(slopes)])
-  )
-  tested <- colSums(!is.na(slopes))
-  wald <- vapply(
-    seq_len(ncol(slopes)),
-    function(i) {
-      known <- which(se[, i] > 0)
-      if (length(known) == 0) {
-        return(NA_real_)
-      }
-      covariance <- matrix(planes$covariance[i, ], nrow(slopes) + 1)
-      z <- slopes[known, i] / se[known, i]
-      correlation <- stats::cov2cor(covariance[
-        known + 1,
-        known + 1,
-        drop = FALSE
-      ])
-      sum(z * qr.coef(qr(correlation, tol = 1e-13), z))
-    },
-    0
-  )
-  summary$joint <- data.frame(
-    row = seq_along(wald),
-    statistic = wald / tested,
-    df1 = tested,
-    df2 = planes$freedom,
-    p.value = stats::pf(
-      wald / tested,
-      tested,
-      planes$freedom,
-      lower.tail = FALSE
-    )
-  )
+  summary[c("slopes", "joint")] <- slope_tests(fit, planes)
   summary
 }

@@ -1,39 +1,77 @@
 # Running a statistic of the C code on the neighbourhoods of some queries.
 
-# The queries for `newdata`, as list(points, omitted, place). `place` gives each
-# row of the result its query, or NA.
+# The queries for `newdata`, as list(x, points, omitted, place, names). `place`
+# gives each row of the result its query, or NA.
 read_queries <- function(fit, newdata, loo = FALSE) {
   if (check_flag(loo, "loo") && !is.null(newdata)) {
     abort("`loo = TRUE` is for the training rows. Leave out `newdata`.")
   }
   if (is.null(newdata)) {
     n <- nrow(fit$x)
-    if (loo && max(fit[["k"]], 1) >= n) {
-      abort(
-        "`loo = TRUE` leaves ", n - 1, " rows, which is fewer than k = ",
-        max(fit[["k"]], 1), ". Use a smaller `k`."
+    queries <- if (loo) left_out_queries(fit) else new_queries(fit, fit$x)
+    place <- seq_len(n)
+    if (inherits(fit$na.action, "exclude")) {
+      place <- stats::naresid(
+        fit$na.action,
+        stats::setNames(place, fit$row_names)
       )
     }
-    return(list(
-      points = place_rows(fit$space, fit$x),
-      omitted = if (loo) row_places(fit$index),
-      place = unname(stats::naresid(fit$na.action, seq_len(n)))
-    ))
+    queries$names <- if (length(place) > n) names(place) else fit$row_names
+    queries$place <- unname(place)
+    return(queries)
   }
   newdata <- check_table(newdata, "newdata")
   variables <- new_variables(fit$recipe, newdata)
   new <- encode_new(fit$coding, variables, nrow(newdata))
   x <- if (all(new$complete)) new$x else new$x[new$complete, , drop = FALSE]
-  list(points = place_rows(fit$space, x), place = places_among(new$complete))
+  queries <- new_queries(fit, x)
+  queries$place <- places_among(new$complete)
+  queries$names <- attr(newdata, "row.names")
+  queries
+}
+
+# Queries at coded covariates.
+new_queries <- function(fit, x, shift = 0) {
+  list(
+    x = x,
+    shift = shift,
+    points = place_rows(fit$space, x, shift),
+    place = seq_len(nrow(x))
+  )
+}
+
+# Queries that each leave out one of the training `rows`, from the neighbours
+# and from the trend. They are at those rows, unless they are moved to `x`.
+left_out_queries <- function(fit, rows = seq_len(nrow(fit$x)), x = NULL) {
+  if (max(fit[["k"]], 1) >= nrow(fit$x)) {
+    abort(
+      "`loo = TRUE` leaves ", nrow(fit$x) - 1, " rows, which is fewer than k = ",
+      max(fit[["k"]], 1), ". Use a smaller `k`."
+    )
+  }
+  queries <- new_queries(
+    fit,
+    if (is.null(x)) fit$x[rows, , drop = FALSE] else x,
+    left_out_shift(fit$space[["trend"]], rows)
+  )
+  c(queries, list(omitted = row_places(fit$index)[rows], moved = !is.null(x)))
 }
 
 take_rows <- function(queries, rows) {
-  queries$points <- queries$points[rows, , drop = FALSE]
+  for (name in c("x", "shift", "points", "at")) {
+    if (is.matrix(queries[[name]])) {
+      queries[[name]] <- queries[[name]][rows, , drop = FALSE]
+    }
+  }
   queries$omitted <- queries$omitted[rows]
   queries$place <- seq_along(rows)
-  queries$at <- if (!is.null(queries$at)) queries$at[rows, , drop = FALSE]
+  queries$names <- NULL
   queries
 }
+
+# A plane's ridge is partly on each slope's own scale, so that a covariate with
+# a large weight is shrunk too.
+own_ridge_ratio <- 6
 
 # The request to the C code. It reads the first field of each name, so `...`
 # overrides the defaults.
@@ -47,11 +85,14 @@ new_request <- function(fit, statistic, ...) {
     k = tuning[["k"]],
     first_ties = identical(fit$ties, "first"),
     degree = tuning$degree,
-    columns = fit$space$columns,
-    carried = isTRUE(fit$space$carried),
+    plane = fit$space$plane,
+    carried = fit$space$carried,
+    masses = fit[["masses"]],
+    robust = FALSE,
+    cause = 0,
     ridge = tuning$ridge,
     taper = sum(tuning$taper),
-    own_ridge = 6 * tuning$ridge,
+    own_ridge = own_ridge_ratio * tuning$ridge,
     errors = FALSE,
     at = double(),
     at_by_query = FALSE,
@@ -60,7 +101,11 @@ new_request <- function(fit, statistic, ...) {
 }
 
 run_request <- function(queries, request) {
-  own <- list(queries = queries$points, omitted = queries$omitted)
+  own <- list(
+    queries = queries$points,
+    omitted = queries$omitted,
+    moved = isTRUE(queries$moved)
+  )
   if (!is.null(queries$at)) {
     own[c("at", "at_by_query")] <- list(as.double(t(queries$at)), TRUE)
   }
@@ -97,6 +142,26 @@ measure <- function(fit, queries, statistic, ..., width = 1) {
   result
 }
 
+# The share of a trend's variance that adds to the neighbours' own, as set by
+# simulation. They correct part of its error, and a probability moves less with
+# the level than a mean does.
+trend_variance_shares <- c(level = 0.4, chance = 0.15)
+
+# The factor by which the uncertainty of a trend raises each row's variance,
+# beside that of `n_eff` neighbours.
+trend_inflation <- function(fit, queries, n_eff, kind = "level") {
+  trend <- fit$space[["trend"]]
+  if (!any(fit$tuning$trend > 0)) {
+    return(1)
+  }
+  leverage <- score_variances(trend, queries$x) %*% trend$information
+  1 +
+    trend_variance_shares[[kind]] *
+      n_eff *
+      leverage[queries$place] /
+      ncol(trend$coefficients)
+}
+
 # Block `which` of `width` columns, named, or for no names a vector.
 value_block <- function(value, which, names = NULL, order = seq_along(names)) {
   if (is.null(names)) {
@@ -115,6 +180,19 @@ with_errors <- function(fit, se, n_eff) {
   list(fit = fit, se.fit = se, n_eff = shaped)
 }
 
+# Gives a result, or each of its parts, the names of its rows.
+named_rows <- function(result, names) {
+  if (is.list(result)) {
+    result <- lapply(result, named_rows, names)
+    return(structure(result, class = c("knn_prediction", "list")))
+  }
+  if (is.matrix(result)) {
+    `rownames<-`(result, names)
+  } else {
+    `names<-`(result, names)
+  }
+}
+
 # The options that every predict method for rows takes.
 read_options <- function(
   fit,
@@ -128,7 +206,7 @@ read_options <- function(
   if (!check_flag(se_fit, "se.fit") && interval == "none") {
     return(list(errors = FALSE, interval = interval))
   }
-  bias <- row_bias(fit)
+  bias <- sum(fit$tuning$bias)
   list(
     errors = TRUE,
     interval = interval,

@@ -15,6 +15,27 @@ residuals.knn_fit <- function(object, loo = FALSE, ...) {
   stats::naresid(object$na.action, object$y[, 1]) - predict(object, loo = loo)
 }
 
+#' @export
+print.knn_prediction <- function(x, ...) {
+  print(unclass(x), ...)
+  invisible(x)
+}
+
+# A row for each cell, where the parts are matrices.
+#' @export
+as.data.frame.knn_prediction <- function(x, ...) {
+  fit <- x$fit
+  if (!is.matrix(fit)) {
+    return(as.data.frame(unclass(x), ...))
+  }
+  at <- utils::type.convert(as.character(colnames(fit)), as.is = TRUE)
+  data.frame(
+    row = as.character(rownames(fit))[row(fit)],
+    at = at[col(fit)],
+    lapply(unclass(x), c)
+  )
+}
+
 fit_titles <- c(
   knn_cdf = "Nearest-neighbour conditional distribution",
   knn_linear = "Nearest-neighbour local-linear regression",
@@ -57,6 +78,9 @@ print.summary.knn_fit <- function(x, ...) {
     "\n", sep = ""
   )
   print_settings(x$tuning, x$covariates)
+  if (!is.null(x$tuning$trend)) {
+    cat("An additive trend in the covariates also chooses the neighbours.\n")
+  }
   print_loss(x$loss)
   if (!is.null(x$slopes)) {
     cat("\nLocal slopes:\n")
@@ -66,3 +90,62 @@ print.summary.knn_fit <- function(x, ...) {
   }
   invisible(x)
 }
+
+#' @rdname model.frame.link_smooth
+#' @export
+model.frame.knn_fit <- function(formula, ...) {
+  check_dots(...)
+  fit <- check_fit(formula)
+  table <- training_table(fit)
+  table[["(weights)"]] <- fit[["weights"]]
+  structure(
+    table,
+    row.names = fit$row_names,
+    terms = stats::terms(fit$formula),
+    na.action = fit$na.action
+  )
+}
+
+#' @rdname model.frame.link_smooth
+#' @export
+terms.knn_fit <- function(x, ...) {
+  check_dots(...)
+  stats::terms(check_fit(x)$formula)
+}
+
+# Generics that would return NULL, or fail for a reason that says nothing.
+refuse_generic <- function(what, instead) {
+  function(object, ...) {
+    abort("A fit on rows has no ", what, ". ", instead)
+  }
+}
+
+no_likelihood <- "Compare fits by their held-out loss, or see drop1()."
+no_coefficients <- "See average_effects(), or the slopes of knn_linear()."
+
+#' @export
+coef.knn_fit <- refuse_generic("coefficients", no_coefficients)
+
+#' @export
+confint.knn_fit <- function(object, parm, level, ...) coef.knn_fit(object)
+
+#' @export
+vcov.knn_fit <- coef.knn_fit
+
+#' @export
+model.matrix.knn_fit <- refuse_generic("design matrix", "See model.frame().")
+
+#' @export
+logLik.knn_fit <- refuse_generic("likelihood", no_likelihood)
+
+#' @export
+deviance.knn_fit <- refuse_generic("deviance", no_likelihood)
+
+#' @export
+df.residual.knn_fit <- refuse_generic(
+  "residual degrees of freedom",
+  no_likelihood
+)
+
+#' @export
+anova.knn_fit <- refuse_generic("analysis of variance", no_likelihood)

@@ -6,21 +6,22 @@ row_model <- function(formula, data, read_response, caller) {
   formula <- check_formula(formula)
   env <- environment(formula)
   table <- if (!is.null(data)) check_table(data, "data")
-  terms <- read_terms(formula, table)
+  terms <- read_terms(formula, table, strata = TRUE)
+  variables <- used_variables(terms)
+  exact <- vapply(variables, is_strata, NA)
+  variables[exact] <- lapply(variables[exact], `[[<-`, 1, quote(strata))
   frame <- evaluate_variables(
-    used_variables(terms),
+    variables,
     table,
-    env,
+    if (any(exact)) list2env(list(strata = stratum), parent = env) else env,
     list(formula[[2]])
   )
-  rows <- apply_subset(caller$subset, nrow(frame), table, env)
-  kept <- select_rows(frame, rows, caller$na_action)
-  if (length(kept$rows) == 0) {
-    abort("No rows are left to fit. Check `data`, `subset` and any NA.")
-  }
-  name <- names(kept$variables)[1]
-  response <- read_response(kept$variables[[1]], name, kept$rows)
   recipe <- frame_recipe(frame, table)
+  kept <- usable_frame(frame, table, env, caller)
+  name <- names(frame)[1]
+  response <- read_response(kept$variables[[1]], name, kept$rows)
+  model <- encode_covariates(kept$variables[-1], kept$rows, kept$gaps)
+  model$coding$strata <- vapply(variables[exact], deparse1, "")
   c(
     list(
       call = caller$call,
@@ -28,10 +29,90 @@ row_model <- function(formula, data, read_response, caller) {
       recipe = recipe,
       y = response$y,
       response = c(list(name = name), response[-1]),
+      weights = kept$weights,
+      row_names = attr(frame, "row.names")[kept$rows],
+      level_order = Filter(length, lapply(kept$variables[-1], levels)),
       na.action = kept$omitted
     ),
-    encode_covariates(kept$variables[-1], kept$rows)
+    model
   )
+}
+
+# What strata() means here: one category for the values of all its arguments.
+# The named arguments of survival's version only shape its labels.
+stratum <- function(..., na.group, shortlabel, sep) {
+  values <- lapply(list(...), function(x) column_text(column_ids(x)))
+  labels <- do.call(paste, c(unname(values), sep = ", "))
+  first <- if (...length() == 1) trim_text(as.character(levels(..1)))
+  is.na(labels) <- Reduce(`|`, lapply(values, is.na))
+  factor(labels, union(first, steady_sort(unique(labels))))
+}
+
+# The result of select_rows(), with the rows' `weights` and whether covariates
+# may have `gaps`. A row of no weight is left out, as one outside the subset is.
+usable_frame <- function(frame, table, env, caller) {
+  rows <- apply_subset(caller$subset, nrow(frame), table, env)
+  columns <- seq_along(frame)
+  weights <- read_row_weights(caller$weights, nrow(frame), table, env)
+  if (!is.null(weights)) {
+    frame[["(weights)"]] <- weights
+    rows <- rows[!weights[rows] %in% 0]
+  }
+  gaps <- identical(caller$na_action, stats::na.pass) ||
+    identical(caller$na_action, "na.pass")
+  kept <- if (gaps) {
+    select_rows(
+      frame,
+      rows,
+      stats::na.omit,
+      setdiff(seq_along(frame), columns[-1])
+    )
+  } else {
+    select_rows(frame, rows, caller$na_action)
+  }
+  if (length(kept$rows) == 0) {
+    abort("No rows are left to fit. Check `data`, `subset` and any NA.")
+  }
+  kept$variables <- kept$variables[columns]
+  weights <- weights[kept$rows]
+  if (any(weights != weights[1])) {
+    kept$weights <- weights / mean(weights)
+  }
+  c(kept, gaps = gaps)
+}
+
+# The squares of weights that differ by more than this would underflow.
+widest_weights <- 1e50
+
+read_row_weights <- function(code, n, table, env) {
+  weights <- evaluating(
+    "`weights`",
+    eval(code, settle_columns(table, code), env)
+  )
+  if (is.null(weights)) {
+    return(NULL)
+  }
+  if (NROW(weights) != n) {
+    abort(
+      "`weights` must have a number for each of the ", n, " rows, not ",
+      describe(weights), "."
+    )
+  }
+  weights <- read_numbers(weights, "weights")
+  top <- max(weights, 0, na.rm = TRUE)
+  wrong <- which(weights != 0 & weights < top / widest_weights | weights < 0)
+  if (length(wrong) > 0) {
+    abort(
+      "`weights` is ", weights[wrong[1]], " in row ", wrong[1], ". Weights ",
+      "must not be negative, nor vanishingly small beside the others."
+    )
+  }
+  weights
+}
+
+# Each row's sampling weight. They average 1.
+row_weights <- function(model) {
+  if (is.null(model[["weights"]])) rep(1, nrow(model$y)) else model$weights
 }
 
 numeric_response <- function(y, name, rows, columns = 1) {
@@ -83,9 +164,11 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
     given <- list(k = k, degree = degree, scale = scale)
     tuning <- read_tuning(tuning, estimator, given, model$coding$names)
     check_count(tuning[["k"]], "tuning$k", 1, nrow(model$x))
-    check_numbers(c(tuning$bias, 0), "tuning$bias", 0, 10)
+    check_numbers(c(tuning$bias, tuning$slope_bias, 0), "tuning$bias", 0, 10)
     check_numbers(c(tuning$taper, 0), "tuning$taper", 0, 0.99)
-    check_numbers(c(tuning$weights, 0), "tuning$weights", 0, 1e50)
+    check_numbers(c(tuning$weights, tuning$trend, 0), "tuning$weights", 0, 1e50)
+    check_numbers(c(tuning$trust, 1), "tuning$trust", 1e-9)
+    search$trend <- retrace_trend(model, tuning)
   }
   model$k <- tuning[["k"]]
   finish_row_fit(model, tuning, search)
@@ -107,11 +190,10 @@ finish_row_fit <- function(fit, tuning, search) {
   fit$degree <- tuning$degree
   fit$cv <- search$path
   fit$loss <- search$loss
-  fit$space <- row_space(
-    fit,
-    tuning,
-    learn_scale(fit$x, fit$coding$d, tuning$scale)
-  )
+  if (tuning$tuned && tuning$degree == 1 && tuning$estimator != "knn_linear") {
+    fit$masses <- find_masses(fit$y)
+  }
+  fit$space <- learn_space(fit, tuning, search$trend)
   fit$index <- fit_index(fit)
   new_fit(fit, c(tuning$estimator, "knn_fit"))
 }

@@ -1,142 +1,179 @@
 # The scores that judge a trial fit.
+#
+# A scorer has the responses `y` that trial fits hold, and `losses(fit, ks)`, a
+# column of each held row's loss for each of some decreasing k. The slopes of
+# its `targets` give the covariates their first weights. Those then follow the
+# local means of its `guides`, under the settings that `guided()` gives, and
+# `pulls(means, n_eff, held, settings)` is the derivative by those means of a
+# smooth stand-in for the loss. Bias is measured on the `witness`.
 
-uniform_scores <- function(x) (rank(x) - 0.5) / length(x)
+new_scorer <- function(model, estimator, trial, trend) {
+  scorer <- if (estimator == "knn_survival") {
+    survival_scorer(trial, survival_causes(model))
+  } else if (estimator == "knn_copula") {
+    copula_scorer(trial, trend, model)
+  } else if (!is.null(trend$splits)) {
+    class_scorer(class_responses(trend, model, trial$rows), trial)
+  } else if (estimator == "knn_cdf" && is.null(model$response$levels)) {
+    quantile_scorer(trial, find_masses(model$y))
+  } else {
+    mean_scorer(response_targets(model, trial$y), trial$held)
+  }
+  usual <- list(
+    degrees = 0,
+    guided = identity,
+    guides = scorer$targets,
+    witness = if (is.null(scorer[["guides"]])) {
+      scorer$targets
+    } else {
+      scorer$guides
+    },
+    pulls = function(means, n_eff, held, settings) {
+      means - scorer$targets[held, ]
+    }
+  )
+  utils::modifyList(usual, scorer)
+}
 
-# The mean `loss` at each k, which is a function of a statistic's values at the
-# held rows.
+# `loss` is a function of a statistic's values at the held rows, and their
+# n_eff. It may give several columns, which are averaged.
 losses_by_k <- function(fit, ks, statistic, loss, ...) {
   request <- new_request(fit, statistic, k = as.integer(ks), ...)
-  value <- run_request(fit$queries, request)$value
-  width <- ncol(value) / length(ks)
+  local <- run_request(fit$queries, request)
+  width <- ncol(local$value) / length(ks)
   at_k <- function(i) {
-    losses <- loss(value[, (i - 1) * width + seq_len(width), drop = FALSE])
-    sum(losses) / length(losses)
+    values <- local$value[, (i - 1) * width + seq_len(width), drop = FALSE]
+    losses <- rowMeans(cbind(loss(values, local$n_eff[, i])))
+    # A row that is alone in its stratum cannot tell one setting from another.
+    replace(losses, local$n_eff[, i] == 0, 0)
   }
-  vapply(seq_along(ks), at_k, 0)
+  matrix(vapply(seq_along(ks), at_k, local$n_eff[, 1]), ncol = length(ks))
 }
 
-# A scorer has the responses `y` that trial fits hold, the `targets` whose
-# slopes weight the covariates, the `degrees` worth trying, and `losses`, a
-# function of a trial fit and decreasing values of k.
-new_scorer <- function(model, estimator, trial) {
-  if (estimator == "knn_survival") {
-    return(survival_scorer(trial))
-  }
-  if (estimator == "knn_copula") {
-    return(copula_scorer(trial))
-  }
-  discrete <- !is.null(model$response$levels) || length(unique(trial$y)) <= 2
-  if (estimator == "knn_linear" || discrete) {
-    return(mean_scorer(response_targets(model, trial$y), trial$held, discrete))
-  }
-  quantile_scorer(trial)
-}
-
-mean_scorer <- function(y, held, discrete) {
+mean_scorer <- function(y, held) {
   list(
-    name = if (discrete) "Brier score" else "mean squared error",
+    name = if (ncol(y) > 1) "Brier score" else "mean squared error",
     y = y,
     targets = y,
-    degrees = 0,
     losses = function(fit, ks) {
-      losses_by_k(fit, ks, "mean", function(means) {
+      losses_by_k(fit, ks, "mean", function(means, n_eff) {
         ncol(y) * (means - y[held, ])^2
       })
     }
   )
 }
 
-# A response with few values is not continuous enough to move along a plane.
-continuous_degrees <- function(y) {
-  0:all(apply(y, 2, function(x) length(unique(x)) > min(10, length(x) / 2)))
-}
+# The trust in the trend that is tried, in rows' worth of evidence.
+trust_grid <- 2^c(-1, 0.5, 2, 3.5, 5, 8)
 
-quantile_scorer <- function(trial) {
-  y <- trial$y
-  probs <- c(0.05, 0.25, 0.5, 0.75, 0.95)
-  p <- rep(probs, each = length(trial$held))
+# The share of its standard error that a gain over the trend must exceed.
+caution <- 0.7
+
+# Unless the fit's settings fix the trust, each k gets its best.
+class_scorer <- function(y, trial) {
+  classes <- seq_len(ncol(y) / 2)
+  observed <- y[trial$held, classes, drop = FALSE]
+  chances <- y[trial$held, -classes, drop = FALSE]
+  alone <- -log(rowSums(observed * chances))
   list(
-    name = "pinball loss",
+    name = "log loss",
     y = y,
-    degrees = continuous_degrees(y),
-    targets = cbind(uniform_scores(y), y / stats::sd(y) / sqrt(12)),
-    taper = 0.9,
+    targets = y[, classes] - y[, -classes],
+    guides = y,
+    constant = {
+      shares <- colSums(trial$weight * observed)
+      -sum(shares[shares > 0] * log(shares[shares > 0]))
+    },
     losses = function(fit, ks) {
-      losses_by_k(fit, ks, "quantile", at = probs, loss = function(quantiles) {
-        miss <- y[trial$held] - quantiles
-        miss * (p - (miss < 0))
+      chosen <- NULL
+      trusts <- if (isTRUE(fit$tuning$fixed)) fit$tuning$trust else trust_grid
+      losses <- losses_by_k(fit, ks, "mean", function(means, n_eff) {
+        counts <- replace(n_eff * means, is.na(means), 0)
+        each <- lapply(trusts, function(trust) {
+          -log(rowSums(observed * corrected_chances(chances, counts, trust)))
+        })
+        each <- do.call(cbind, each)
+        # The least of many noisy losses flatters bold corrections, so each is
+        # charged part of the error of its gain.
+        error <- sqrt(drop(trial$weight^2 %*% (each - alone)^2))
+        charge <- if (length(trusts) > 1) caution * error else 0
+        best <- first_best(drop(trial$weight %*% each) + charge)
+        chosen <<- c(chosen, trusts[best])
+        each[, best] + charge[best]
       })
+      structure(losses, trust = chosen)
+    },
+    pulls = function(means, n_eff, held, settings) {
+      trust <- min(settings$trust, stats::median(trust_grid))
+      counts <- n_eff * means
+      miss <- corrected_chances(chances[held, , drop = FALSE], counts, trust) -
+        observed[held, ]
+      cbind(miss, -miss) * n_eff / (counts + trust)
     }
   )
 }
 
-# The Brier score at several times. A row whose state is then known stands in
-# for those like it that were censored.
-survival_scorer <- function(trial) {
-  time <- trial$y[, 1]
-  event <- trial$y[, 2] == 1
-  ends <- if (any(event)) time[event] else time
-  times <- unique(stats::quantile(
-    ends,
-    c(0.2, 0.4, 0.6, 0.8),
-    type = 1,
-    names = FALSE
-  ))
-  censoring <- survival::survfit(
-    survival::Surv(time, !event) ~ 1,
-    timefix = FALSE
-  )
-  uncensored <- function(t, before) {
-    pmax(
-      c(1, censoring$surv)[
-        findInterval(t, censoring$time, left.open = before) + 1
-      ],
-      0.05
-    )
+# The middle, and tails far enough out to ask for enough neighbours.
+scored_quantiles <- c(0.075, 0.5, 0.925)
+
+# The `masses` are those of the whole response.
+quantile_scorer <- function(trial, masses) {
+  y <- trial$y
+  p <- rep(scored_quantiles, each = length(trial$held))
+  pinball <- function(quantiles, n_eff) {
+    miss <- y[trial$held] - quantiles
+    miss * (p - (miss < 0))
   }
-  alive <- outer(time, times, ">")
-  weight <- ifelse(
-    alive,
-    rep(1 / uncensored(times, FALSE), each = length(time)),
-    event / uncensored(time, TRUE)
-  )
-  overall <- colSums(weight * alive) / colSums(weight)
-  held <- trial$held
   list(
-    name = "Brier score",
-    y = trial$y,
-    degrees = 0,
-    targets = weight * (alive - rep(overall, each = length(time))),
+    name = "pinball loss",
+    y = y,
+    degrees = 0:1,
+    targets = cbind(tame_response(y[, 1])),
     losses = function(fit, ks) {
-      losses_by_k(fit, ks, "survival", at = times, loss = function(survival) {
-        weight[held, ] * (alive[held, ] - survival)^2
-      })
+      fit$masses <- if (fit$tuning$tuned) masses
+      losses_by_k(fit, ks, "quantile", pinball, at = scored_quantiles)
+    },
+    guides = y,
+    # The pinball loss grows as a large miss does, not as its square.
+    pulls = function(means, n_eff, held, settings) {
+      miss <- means - y[held]
+      tanh(miss / max(mean(abs(miss), na.rm = TRUE), 1e-300) / 2)
     }
   )
 }
 
 # A copula needs each margin's trend gone, and its own variation followed. The
-# score adds the margins' squared errors, on a log scale as a Gaussian
-# likelihood would, to that of the product of their residuals.
-copula_scorer <- function(trial) {
-  y <- trial$y
+# score is a Gaussian likelihood of the two margins' misses, under their local
+# correlation, which is held below this so that one row cannot swamp it.
+surest_correlation <- 0.98
+
+copula_scorer <- function(trial, trend, model) {
+  y <- copula_responses(trend, model)[trial$rows, , drop = FALSE]
   held <- y[trial$held, , drop = FALSE]
-  total <- pmax(apply(y, 2, stats::sd), 1e-300)
-  loss <- function(moments) {
+  total <- pmax(summarise_columns(y, TRUE)$sd, 1e-150)
+  loss <- function(moments, n_eff) {
     miss <- held - moments[, 1:2]
-    spread <- sqrt(clamp(colMeans(miss^2), 1e-300))
+    miss[is.na(miss)] <- 0
+    spread <- sqrt(clamp(colSums(trial$weight * miss^2), 1e-300))
     a <- miss[, 1] / spread[1]
     b <- miss[, 2] / spread[2]
     r <- moments[, 4] / sqrt(moments[, 3] * moments[, 6])
-    r <- 0.98 * replace(r, !is.finite(r), 0)
+    r <- surest_correlation * replace(r, !is.finite(r), 0)
     joint <- log(1 - r^2) + (a^2 - 2 * r * a * b + b^2) / (1 - r^2)
-    exp(sum(log(spread / total)) + mean(joint) / 2 - 1)
+    # On the scale of a variance, with each row's part to first order.
+    mean <- sum(trial$weight * joint)
+    exp(sum(log(spread / total)) + mean / 2 - 1) * (1 + (joint - mean) / 2)
   }
+  left <- if (is.null(trend)) y else trend$left[trial$rows, ]
+  targets <- cbind(left, standardised(left[, 1] * left[, 2]))
   list(
     name = "Gaussian log score",
     y = y,
-    degrees = continuous_degrees(y),
-    targets = apply(y, 2, uniform_scores),
+    degrees = 0:is_continuous(model$y),
+    targets = targets,
+    witness = targets[, 3, drop = FALSE],
+    # No plane follows the dependence.
+    guided = function(settings) replace(settings, "degree", 0),
     losses = function(fit, ks) losses_by_k(fit, ks, "moments", loss)
   )
 }

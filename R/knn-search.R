@@ -44,7 +44,7 @@ knn_search <- function(x, query = NULL, k) {
 nearest_rows <- function(x, points, k, space) {
   fit <- list(
     index = build_index(space, x, matrix(0, nrow(x))),
-    space = list(columns = 0),
+    space = list(plane = integer(), carried = 0),
     ties = "first",
     tuning = list(k = as.integer(k), degree = 0, ridge = 0)
   )

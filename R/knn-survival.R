@@ -1,23 +1,39 @@
 #' Conditional survival from nearest neighbours
 #'
-#' The Kaplan-Meier and Nelson-Aalen estimates among the `k` nearest rows, with
-#' the values, quantile rule and errors that [survival::survfit()] gives on
-#' those rows. Beyond the neighbours' last time a curve stays level. Without
-#' `k`, it is tuned with a weight for each covariate, by the Brier score with
-#' inverse weights for censoring.
+#' `knn_survival()` gives each subject the Kaplan-Meier curve of the `k`
+#' subjects most like it. Use it where hazards need not be proportional. If they
+#' are, and you want hazard ratios, [survival::coxph()] is the better tool. For
+#' the effect of a treatment on the chance of survival, see [average_effects()].
+#'
+#' With a given `k`, the values, quantiles and errors are those of
+#' [survival::survfit()] on the neighbours. With `weights` the errors are its
+#' robust ones. Beyond the neighbours' last time a curve stays level.
+#'
+#' `Surv(start, stop, event)` is for subjects who enter late. Each row is taken
+#' to be independent of the others. A factor status gives competing risks, and
+#' its first level is censoring. `"survival"` is then the chance of no event of
+#' any kind, and `"incidence"` is the Aalen-Johansen chance of one `cause`.
+#'
+#' Without `k`, the fit is tuned by the Brier score, or with late entry by a
+#' Poisson deviance. The score of an additive Cox model then helps to choose the
+#' neighbours. To compare only subjects in the same arm, use `strata()`, as
+#' [knn_cdf()] describes.
 #'
 #' @inheritParams knn_cdf
 #' @inheritParams predict.knn_cdf
-#' @param formula A right-censored [survival::Surv()] on the left and covariates
+#' @param formula A [survival::Surv()] on the left and covariates
 #'   on the right. For `survfit()`, a fit.
 #' @param object A fit from `knn_survival()`.
-#' @param type `"survival"`, `"cumhaz"` or `"rmst"` (the mean restricted to each
-#'   of `times`), or `"quantile"`.
+#' @param type `"survival"`, `"cumhaz"`, `"incidence"` or `"rmst"` (the mean
+#'   time lived up to each of `times`), or `"quantile"`.
+#' @param cause For the incidence or the cumulative hazard, a level of the
+#'   status.
 #' @param times Where to evaluate the curves.
 #' @param probs For quantiles, the shares that have had the event; by default
 #'   the quartiles.
-#' @param interval `"none"` or `"confidence"`. Intervals for a curve are on the
-#'   log scale, as are `survfit()`'s.
+#' @param interval `"none"` or `"confidence"`. With a given `k`, intervals for a
+#'   chance are on the log scale, as are `survfit()`'s. A tuned fit has
+#'   Wilson's, which hold where few neighbours have had the event.
 #' @param conf.int The confidence level of the curves.
 #' @param ... Must be empty.
 #' @return `knn_survival()` returns a fit as [knn_cdf()] does. `predict()`
@@ -39,7 +55,8 @@ knn_survival <- function(
   ties = c("share", "first"),
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  weights = NULL
 ) {
   caller <- caller_arguments(match.call(), environment())
   formula <- check_formula(formula)
@@ -48,34 +65,77 @@ knn_survival <- function(
     parent = environment(formula)
   )
   model <- row_model(formula, data, survival_response, caller)
-  left <- formula[[2]]
-  model$response$time <- if (is.call(left) && length(left) == 3) {
-    deparse1(left[[2]])
-  } else {
-    "Time"
-  }
+  model$response$time <- time_label(formula[[2]], ncol(model$y) > 2)
   fit_neighbours(model, "knn_survival", k, 0, scale, ties, tuning)
 }
 
+# The name of the time in a call of Surv(), however its arguments are given.
+time_label <- function(left, truncated) {
+  surv <- is.call(left) && deparse1(left[[1]]) %in% c("Surv", "survival::Surv")
+  time <- if (surv) {
+    match.call(survival::Surv, left)[[if (truncated) "time2" else "time"]]
+  }
+  if (is.null(time)) "Time" else deparse1(time)
+}
+
+# The columns of `y` are the time, the status and any time of entry. A status
+# above 0 is the number of one of the `causes`, if there are several.
 survival_response <- function(y, name, rows) {
-  if (!inherits(y, "Surv") || !identical(attr(y, "type"), "right")) {
+  type <- if (inherits(y, "Surv")) attr(y, "type")
+  if (!isTRUE(type %in% c("right", "counting", "mright", "mcounting"))) {
     abort(
       "The response `", name, "` must be right-censored, as from Surv(time, ",
-      "status), not ",
-      if (inherits(y, "Surv")) {
-        paste0("of type \"", attr(y, "type"), "\"")
-      } else {
-        describe(y)
-      },
-      "."
+      "status) or Surv(start, stop, status), not ",
+      if (is.null(type)) describe(y) else paste0("of type \"", type, "\""), "."
     )
   }
-  time <- unclass(y)[, 1]
-  check_finite(time, name, rows)
-  if (min(time) < 0) {
-    abort("`", name, "` has a negative time in row ", rows[time < 0][1], ".")
+  columns <- if (ncol(y) == 3) c(2, 3, 1) else 1:2
+  times <- unclass(y)[, columns[-2], drop = FALSE]
+  check_finite(times, name, rows)
+  if (min(times) < 0) {
+    abort("`", name, "` has a negative time in row ", rows[rowSums(times < 0) > 0][1], ".")
   }
-  list(y = as_columns(list(survival::aeqSurv(y)), length(rows)))
+  tidy <- evaluating(backtick(name), survival::aeqSurv(y))
+  list(
+    y = as_columns(list(unclass(tidy)[, columns]), length(rows)),
+    causes = attr(y, "states")
+  )
+}
+
+survival_causes <- function(model) {
+  seq_len(max(length(model$response$causes), 1))
+}
+
+as_surv <- function(y, causes) {
+  status <- y[, 2]
+  if (!is.null(causes)) {
+    status <- factor(status, 0:length(causes), c("(censored)", causes))
+  }
+  if (ncol(y) > 2) {
+    survival::Surv(y[, 3], y[, 1], status)
+  } else {
+    survival::Surv(y[, 1], status)
+  }
+}
+
+# The number of the cause that `type` is for, or 0 for any.
+read_cause <- function(fit, cause, type) {
+  causes <- fit$response$causes
+  if (!type %in% c("incidence", "cumhaz")) {
+    check_unused(type, cause = cause)
+  }
+  if (is.null(cause) && (type != "incidence" || length(causes) < 2)) {
+    return(0)
+  }
+  if (is.null(causes)) {
+    abort("`cause` needs a fit whose status is a factor of causes.")
+  }
+  if (
+    length(cause) != 1 || !is.atomic(cause) || !as.character(cause) %in% causes
+  ) {
+    abort("`cause` must be one of ", describe(causes, 8), ", not ", describe(cause), ".")
+  }
+  match(as.character(cause), causes)
 }
 
 #' @rdname knn_survival
@@ -83,13 +143,14 @@ survival_response <- function(y, name, rows) {
 predict.knn_survival <- function(
   object,
   newdata = NULL,
-  type = c("survival", "cumhaz", "rmst", "quantile"),
+  type = c("survival", "cumhaz", "rmst", "quantile", "incidence"),
   times = NULL,
   probs = NULL,
   se.fit = FALSE,
   interval = "none",
   level = 0.95,
   loo = FALSE,
+  cause = NULL,
   ...
 ) {
   check_dots(...)
@@ -97,20 +158,27 @@ predict.knn_survival <- function(
   type <- check_choice(
     type,
     "type",
-    c("survival", "cumhaz", "rmst", "quantile")
+    c("survival", "cumhaz", "rmst", "quantile", "incidence")
   )
+  cause <- read_cause(fit, cause, type)
   options <- read_options(fit, se.fit, interval, level)
   queries <- read_queries(fit, newdata, loo)
   if (type == "quantile") {
     check_unused(type, times = times)
     probs <- check_probs(if (is.null(probs)) 1:3 / 4 else probs)
-    return(survival_quantiles(fit, queries, options, probs))
+    return(named_rows(
+      survival_quantiles(fit, queries, options, probs),
+      queries$names
+    ))
   }
   check_unused(type, probs = probs)
-  predict_curve(fit, queries, options, type, times)
+  named_rows(
+    predict_curve(fit, queries, options, type, times, cause),
+    queries$names
+  )
 }
 
-predict_curve <- function(fit, queries, options, type, times) {
+predict_curve <- function(fit, queries, options, type, times, cause = 0) {
   times <- check_numbers(times, "times", 0, finite = type == "rmst")
   sorted <- sort.int(unique(times), method = "quick")
   local <- measure(
@@ -118,6 +186,7 @@ predict_curve <- function(fit, queries, options, type, times) {
     queries,
     type,
     at = sorted,
+    cause = cause,
     errors = options$errors,
     width = length(times)
   )
@@ -127,19 +196,38 @@ predict_curve <- function(fit, queries, options, type, times) {
   if (!options$errors) {
     return(block(1))
   }
-  result <- with_errors(block(1), block(2), local$n_eff)
+  inflation <- trend_inflation(fit, queries, local$n_eff)
+  result <- with_errors(
+    block(1),
+    block(2) * sqrt(inflation),
+    local$n_eff / inflation
+  )
   if (options$interval == "none") {
     return(result)
   }
-  if (type != "survival") {
+  if (fit$tuning$tuned && type %in% c("survival", "incidence")) {
+    return(with_curve_wilson(result, options$critical))
+  }
+  if (!type %in% c("survival", "incidence")) {
     most <- if (type == "rmst") times[col(result$fit)] else Inf
     return(with_interval(result, options$critical, 0, most))
   }
   with_log_interval(result, options$critical)
 }
 
+# A tuned curve may have few events behind it, or none, and an interval on the
+# log scale would then be too narrow. It gets that of a proportion with the same
+# error.
+with_curve_wilson <- function(result, critical) {
+  size <- result$fit * (1 - result$fit) / result$se.fit^2
+  plain <- !is.finite(size) | size <= 0
+  with_wilson(result, critical, replace(size, plain, result$n_eff[plain]))
+}
+
 with_log_interval <- function(result, critical) {
-  spread <- exp(critical * result$se.fit / result$fit)
+  spread <- exp(
+    critical * result$se.fit / replace(result$fit, result$se.fit %in% 0, 1)
+  )
   c(result, list(lwr = result$fit / spread, upr = pmin(result$fit * spread, 1)))
 }
 
@@ -157,10 +245,16 @@ survival_quantiles <- function(fit, queries, options, probs) {
   if (!options$errors) {
     return(block(1))
   }
-  se <- (block(3) - block(2)) / (2 * options$critical)
+  # The limits move out by as much as the trend widens the error.
+  inflation <- trend_inflation(fit, queries, local$n_eff)
+  limits <- lapply(c(lwr = 2, upr = 3), function(which) {
+    out <- (block(which) - block(1)) * (sqrt(inflation) - 1)
+    clamp(block(which) + replace(out, is.na(out), 0), 0)
+  })
+  se <- (limits$upr - limits$lwr) / (2 * options$critical)
   c(
-    with_errors(block(1), se, local$n_eff),
-    if (options$interval != "none") list(lwr = block(2), upr = block(3))
+    with_errors(block(1), se, local$n_eff / inflation),
+    if (options$interval != "none") limits
   )
 }
 
@@ -182,29 +276,40 @@ survfit.knn_survival <- function(formula, newdata, conf.int = 0.95, ...) {
   level <- check_number(conf.int, "conf.int", 0, 1, open = TRUE)
   rows <- neighbour_entries(fit, queries)
   curve <- rep.int(seq_along(rows$n_eff), diff(rows$offset))
-  neighbours <- data.frame(
-    time = fit$y[rows$row, 1],
-    status = fit$y[rows$row, 2],
-    row = curve
-  )
+  neighbours <- data.frame(row = curve, id = seq_along(curve))
+  neighbours$y <- as_surv(fit$y[rows$row, , drop = FALSE], fit$response$causes)
   neighbours$subjects <- signif(rows$weight * rows$n_eff[curve], 14)
+  robust <- !is.null(fit[["weights"]]) || !is.null(fit$response$causes)
   curves <- do.call(
     survival::survfit,
-    list(
-      survival::Surv(time, status) ~ row,
-      neighbours,
-      weights = as.name("subjects"),
-      robust = FALSE,
-      conf.int = level,
-      timefix = FALSE
+    c(
+      list(y ~ row, neighbours, weights = as.name("subjects"), robust = robust),
+      if (robust) list(id = as.name("id")),
+      list(conf.int = level, timefix = FALSE)
     )
   )
-  curves[c("lower", "upper")] <- with_log_interval(
-    list(fit = curves$surv, se.fit = curves$surv * curves$std.err),
-    critical_value(level, row_bias(fit))
-  )[c("lwr", "upr")]
+  if (fit$tuning$tuned) {
+    curves <- with_tuned_limits(curves, fit, queries, rows$n_eff, level)
+  }
   curves$call <- match.call()
   curves
 }
 
 # nolint end
+
+# Gives survfit()'s curves the errors and limits that predict() would.
+with_tuned_limits <- function(curves, fit, queries, n_eff, level) {
+  steps <- if (is.null(curves$strata)) length(curves$time) else curves$strata
+  inflation <- rep(
+    rep_len(trend_inflation(fit, queries, n_eff), length(steps)),
+    steps
+  )
+  curves$std.err <- curves$std.err * sqrt(inflation)
+  p <- if (is.null(curves$pstate)) curves$surv else curves$pstate
+  se <- curves$std.err * if (isTRUE(curves$logse)) p else 1
+  curves[c("lower", "upper")] <- with_curve_wilson(
+    with_errors(p, se, rep(n_eff, steps) / inflation),
+    critical_value(level, sum(fit$tuning$bias))
+  )[c("lwr", "upr")]
+  curves
+}

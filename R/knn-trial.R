@@ -1,59 +1,132 @@
-# Trial fits for tuning.
+# Samples of rows, and trial fits on them for tuning.
 
 worth_tuning <- function(model) {
   nrow(model$x) >= 5 && ncol(model$x) > 0 && any(t(model$y) != model$y[1, ])
 }
 
-# A sample of at most `most` rows, of which `most_held` are predicted, each
-# without itself. Both depend only on the rows' values, not on their order.
-new_trial <- function(model, most, most_held) {
-  sorted <- value_order(model$x, model$y)
-  rows <- utils::head(sorted[order(scramble(seq_along(sorted)))], most)
-  held <- seq_len(min(length(rows), most_held))
-  scaled <- list()
-  scaled_by <- function(method) {
-    if (is.null(scaled[[method]])) {
-      x <- model$x[rows, , drop = FALSE]
-      scaled[[method]] <<- apply_scale(
-        learn_scale(model$x, model$coding$d, method),
-        x
-      )
+# A level with less than this share of the rows is sampled as if it had that
+# share, but no more than so many times as often as others.
+rare_level <- c(share = 0.02, most = 50)
+
+# The `rows` in an order of which every start is a sample, which depends only on
+# their values. A row is in a sample that reaches to some `key` with a chance of
+# that key times its `favour`.
+sample_order <- function(model) {
+  sorted <- value_order(model$x, model$y, row_weights(model))
+  n <- length(sorted)
+  ends <- summarise_columns(model$x)
+  fewest <- rep(n, n)
+  for (k in seq_len(ncol(model$x))) {
+    x <- model$x[, k]
+    if (k <= model$coding$d) {
+      x <- match(x, c(ends$low[k], ends$high[k]))
     }
-    scaled[[method]]
+    if (!anyNA(x)) {
+      fewest <- pmin.int(fewest, tabulate(x)[x])
+    }
   }
-  fit <- function(settings, y) {
-    x <- scaled_by(settings$scale)
-    space <- row_space(
-      list(coding = model$coding, x = x),
-      settings,
-      no_scale(model$coding$d)
-    )
-    points <- place_in(space, x)
-    if (isTRUE(space$carried)) {
-      points <- cbind(
-        points,
-        scaled_by("sd")[, seq_len(model$coding$d), drop = FALSE]
+  favour <- clamp(
+    rare_level[["share"]] * n / fewest[sorted],
+    1,
+    rare_level[["most"]]
+  )
+  key <- scramble(seq_len(n)) / favour
+  at <- order(key, method = "radix")
+  list(rows = sorted[at], key = key[at], favour = favour[at])
+}
+
+# The weights by which the first `count` of the `sorted` rows stand for all.
+sample_weights <- function(model, sorted, count) {
+  first <- seq_len(count)
+  chance <- pmin(c(sorted$key, 1)[count + 1] * sorted$favour[first], 1)
+  weight <- row_weights(model)[sorted$rows[first]] / chance
+  weight / sum(weight)
+}
+
+# A gradient is found on half of the held rows, but on at least this many.
+least_batch <- 300
+
+# The first `most` of the `sorted` rows, of which the first `most_held` are
+# predicted, each without itself. Their losses count by their `weight`.
+# `fit(settings, y)` gives a trial fit with its `queries`.
+new_trial <- function(model, sorted, trend, most, most_held) {
+  rows <- utils::head(sorted$rows, most)
+  held <- seq_len(min(length(rows), most_held))
+  x <- with_scores(trend, model$x[rows, , drop = FALSE])
+  scores <- seq_len(ncol(x) - ncol(model$x))
+  left_out <- x[held, , drop = FALSE]
+  left_out[, scores] <- left_out[, scores] + left_out_shift(trend, rows[held])
+  scaled <- trial_scaler(
+    model,
+    rbind(x, left_out),
+    length(scores),
+    length(rows)
+  )
+  d <- model$coding$d
+  list(
+    rows = rows,
+    y = model$y[rows, , drop = FALSE],
+    held = held,
+    weight = sample_weights(model, sorted, length(held)),
+    scores = x[, scores, drop = FALSE],
+    batch = min(length(held), max(least_batch, length(held) %/% 2)),
+    scaled = function(method) scaled(method)$x,
+    unit = function(method) scaled(method)$unit,
+    fit = function(settings, y) {
+      space <- row_space(model$coding, settings)
+      space$scale <- no_scale(d + length(scores))
+      points <- place_in(space, scaled(settings$scale)$x)
+      if (space$carried > 0) {
+        points <- cbind(points, scaled("sd")$x[, seq_len(d), drop = FALSE])
+      }
+      weights <- model[["weights"]][rows]
+      index <- build_index(
+        space,
+        points[seq_along(rows), , drop = FALSE],
+        y,
+        weights
       )
-    }
-    index <- build_index(space, points, y)
-    list(
-      tuning = settings,
-      space = space,
-      index = index,
-      y = y,
-      queries = list(
-        points = points[held, , drop = FALSE],
+      queries <- list(
+        points = points[length(rows) + held, , drop = FALSE],
         place = held,
         omitted = row_places(index)[held]
       )
-    )
-  }
-  list(
-    y = model$y[rows, , drop = FALSE],
-    held = held,
-    scaled = scaled_by,
-    fit = fit
+      list(
+        tuning = settings,
+        space = space,
+        index = index,
+        y = y,
+        weights = weights,
+        queries = queries
+      )
+    }
   )
+}
+
+# A function that gives `x` on any scale, and the weight for each column that
+# makes a `unit` of its standard deviation among the first `n` rows.
+trial_scaler <- function(model, x, scores, n) {
+  scaled <- list()
+  function(method) {
+    if (is.null(scaled[[method]])) {
+      own <- x[seq_len(n), seq_len(scores), drop = FALSE]
+      scale <- scale_with_scores(own, 0, scores, method)
+      rest <- learn_scale(model$x, model$coding$d, method)
+      for (part in names(rest)) {
+        scale[[part]] <- c(scale[[part]], rest[[part]])
+      }
+      z <- apply_scale(scale, x)
+      numbers <- seq_along(scale$centre)
+      spread <- summarise_columns(z[seq_len(n), numbers, drop = FALSE], TRUE)$sd
+      unit <- replace(
+        rep(1, ncol(x)),
+        numbers,
+        ifelse(spread > 1e-150, 1 / spread, 1)
+      )
+      scaled[[method]] <<- list(x = z, unit = unit)
+    }
+    scaled[[method]]
+  }
 }
 
 # A numeric response itself, or a category's indicators.
@@ -63,27 +136,4 @@ response_targets <- function(model, y) {
   } else {
     outer(y[, 1], sort(unique(y[, 1])), "==") + 0
   }
-}
-
-# The root mean square bias of the local mean, in standard errors. Going from k
-# to k / 4 removes a known share of the bias, and the same step on pure noise
-# shows how much of the change is chance.
-measure_bias <- function(settings, trial) {
-  n <- nrow(trial$y)
-  ks <- as.integer(settings$k %/% c(1, 4))
-  d <- leading_count(settings$weights)
-  if (ks[2] < 2 * (1 + d) || d == 0) {
-    return(0)
-  }
-  noise <- matrix(
-    stats::qnorm((scramble(seq_len(8 * n)) + 1e-8) / (1 + 2e-8)),
-    n
-  )
-  fit <- trial$fit(settings, cbind(trial$y, noise))
-  queries <- take_rows(fit$queries, utils::head(trial$held, 500))
-  means <- run_request(queries, new_request(fit, "mean", k = ks))$value
-  change <- colMeans((means[, 1:9] - means[, 10:18])^2)
-  variance <- mean((means[, 1] - trial$y[seq_len(nrow(means))])^2)
-  excess <- max(change[1] / max(variance, 1e-300) - mean(change[-1]), 0)
-  min(sqrt(excess / mean(means[, 2:9]^2)) / (1 - 4^(-2 / d)), 4)
 }

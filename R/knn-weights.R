@@ -50,7 +50,7 @@ neighbour_entries <- function(fit, queries) {
   check_entries <- function(entries) {
     check_size(2 * entries, "The weights", "Ask for fewer rows at a time.")
   }
-  blended <- kernel_prior(fit, queries) > 0
+  blended <- kernel_prior(fit) > 0
   check_entries(
     count * as.double(if (blended) nrow(fit$y) else max(fit[["k"]], 1))
   )
@@ -68,13 +68,17 @@ neighbour_entries <- function(fit, queries) {
     offset = offset,
     n_eff = sizes$n_eff
   )
-  if (blended) blend_entries(entries, sizes$share, nrow(fit$y)) else entries
+  if (blended) {
+    blend_entries(entries, sizes$share, row_weights(fit))
+  } else {
+    entries
+  }
 }
 
 # The response as the user gave it.
 whole_response <- function(fit) {
   if (fit$tuning$estimator == "knn_survival") {
-    survival::Surv(fit$y[, 1], fit$y[, 2])
+    as_surv(fit$y, fit$response$causes)
   } else if (!is.null(fit$response$levels)) {
     factor(fit$response$levels[fit$y], fit$response$levels)
   } else if (ncol(fit$y) == 1) {

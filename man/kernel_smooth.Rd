@@ -14,7 +14,8 @@ kernel_smooth(
   scale = "auto",
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  weights = NULL
 )
 }
 \arguments{
@@ -46,17 +47,29 @@ bandwidth schedule, \code{"sd"} for a given \code{k}, and otherwise \code{"sd"} 
 setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
+
+\item{weights}{Sampling weights, found in \code{data} as \code{\link[=lm]{lm()}} finds them. They
+multiply the neighbours' weights and the tuning score, and \code{k} still counts
+rows. Only their ratios matter, and errors treat each row as one draw. A
+row of weight 0 is left out.}
 }
 \value{
 A fit as from \code{\link[=knn_cdf]{knn_cdf()}}, with \verb{$bandwidth} in place of \verb{$k}.
 }
 \description{
-Okuno and Yano's equation (3), which both papers use for comparison:
+\code{kernel_smooth()} averages the responses within a window of fixed width. It
+is Okuno and Yano's equation (3), which both papers use for comparison:
 \deqn{\hat f(x) = \frac{\sum_i Y_i \{K_h(x - X_i) + \lambda\}}
   {\sum_i \{K_h(x - X_i) + \lambda\}}.}
-It is a measure on the rows like \code{\link[=knn_cdf]{knn_cdf()}}'s, with kernel weights, and has
-the same predictions. Without a \code{bandwidth}, one for each covariate is tuned
-by leaving rows out, with the scale and the degree.
+It has the same predictions as \code{\link[=knn_cdf]{knn_cdf()}}. Prefer that function unless you
+need this estimator, since neighbours adapt to sparse regions and a window
+does not.
+}
+\details{
+Without a \code{bandwidth}, one for each covariate is tuned by leaving rows out,
+with the scale and the degree. \code{print()} shows them. A number with the
+bandwidth \code{Inf}, or a category with 1, has been dropped. With \code{strata()},
+\code{lambda} is 0.
 }
 \examples{
 fit <- kernel_smooth(dist ~ speed, cars, bandwidth = 5)

@@ -13,7 +13,8 @@ knn_cdf(
   ties = c("share", "first"),
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  weights = NULL
 )
 }
 \arguments{
@@ -40,6 +41,11 @@ matter. \code{"first"} takes the lowest rows, as the paper does.}
 setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
+
+\item{weights}{Sampling weights, found in \code{data} as \code{\link[=lm]{lm()}} finds them. They
+multiply the neighbours' weights and the tuning score, and \code{k} still counts
+rows. Only their ratios matter, and errors treat each row as one draw. A
+row of weight 0 is left out.}
 }
 \value{
 A fit with methods for \code{predict()}, \code{summary()}, \code{nobs()}, \code{update()}
@@ -47,29 +53,68 @@ and \link[=plot.linksmooth_fit]{plot()}. \verb{$k}, \verb{$degree} and \verb{$tu
 settings, and \verb{$cv} is the path of the search.
 }
 \description{
-Estimates the distribution of a response given its covariates by Portier's
-measure: the distribution among the \code{k} nearest rows. Name \code{k} and you get
-that estimator. Leave it out, and \code{k}, the scale, the degree and a weight for
-each covariate are tuned by leaving rows out.
+\code{knn_cdf()} estimates the whole distribution of a response given its
+covariates, from the \code{k} nearest rows. Use it for quantiles, prediction
+intervals, the chances of counts, and class probabilities. If you want
+slopes, use \code{\link[=knn_linear]{knn_linear()}}; if the response is a censored time, use
+\code{\link[=knn_survival]{knn_survival()}}.
 }
-\details{
-At \code{degree = 1} each neighbour's response is first moved along the local
-plane to the query. That takes out the trend across the neighbourhood, which
-would otherwise widen the distribution. It is for continuous responses, and
-results stay within the observed range.
+\section{Given and tuned fits}{
 
-A category that differs adds 1 to the squared distance. In a tuned fit each
-covariate's difference is first multiplied by its weight.
+Name \code{k} and you get Portier's measure exactly. The squared distance adds the
+squared differences of the numbers, and 1 for each category that differs.
+
+Leave \code{k} out, and the fit is tuned by leaving rows out. It then chooses \code{k},
+the scale, the degree and a weight for each covariate, and nearer rows count
+for more. An additive trend sums up all the covariates in one score, which
+helps to choose the neighbours. For classes the trend gives the first
+probabilities and the neighbours correct them, so no class gets 0.
+
+At \code{degree = 1} each neighbour's response is first moved along the local
+plane to the query. That takes out the slope across the neighbourhood, which
+would otherwise widen the distribution. Results stay within the observed
+range. A tuned fit moves no response that many rows share, so counts keep
+their mass at zero and their quantiles are counts.
 }
+
+\section{Reading a fit}{
+
+\code{print()} shows the settings. A covariate's weight multiplies its
+differences, so a larger one means that neighbours must agree on it more
+closely. A weight of 0 means that it counts only through the trend, if at
+all. To learn whether a covariate matters, use \link[=drop1.knn_fit]{drop1()} or
+\code{\link[=average_effects]{average_effects()}}. The last line compares the loss on left-out rows with
+that of ignoring the covariates.
+}
+
+\section{Strata, missing values and new levels}{
+
+With \code{strata(g)} in the formula, every neighbour has the query's own value of
+\code{g}. A stratum with fewer than \code{k} rows gives all that it has.
+
+Incomplete rows are dropped, as by \code{\link[=lm]{lm()}}. With \code{na.action = na.pass}, rows
+with missing covariates are fitted and predicted. A missing category is then
+a level of its own. A missing number is set to the median, and a covariate
+such as \code{is.na(x)} is added, so that being missing can be informative.
+
+A level that the fit has not seen differs from every known one, and gives a
+warning. A new stratum has no neighbours, and gets \code{NA}. A level that differs
+from a known one only in case, spaces or accents is an error.
+}
+
 \examples{
 fit <- knn_cdf(stations ~ mag + depth, quakes)
 fit
 quantile(fit, c(0.1, 0.5, 0.9), data.frame(mag = c(4.5, 5.5), depth = 100))
+
+flowers <- knn_cdf(Species ~ ., iris)
+predict(flowers, iris[c(1, 71), ])
 }
 \references{
 Portier, F. (2025). Nearest neighbor empirical processes.
 \emph{Bernoulli} 31(1), 312-332. \doi{10.3150/24-BEJ1729}
 }
 \seealso{
-\code{\link[=predict.knn_cdf]{predict.knn_cdf()}}; \code{\link[=knn_weights]{knn_weights()}} for any other statistic.
+\code{\link[=predict.knn_cdf]{predict.knn_cdf()}} for all that can be predicted; \code{\link[=knn_weights]{knn_weights()}}
+for any other statistic.
 }

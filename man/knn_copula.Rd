@@ -14,7 +14,8 @@ knn_copula(
   ties = c("share", "first"),
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  weights = NULL
 )
 
 \method{predict}{knn_copula}(
@@ -53,6 +54,11 @@ setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 
+\item{weights}{Sampling weights, found in \code{data} as \code{\link[=lm]{lm()}} finds them. They
+multiply the neighbours' weights and the tuning score, and \code{k} still counts
+rows. Only their ratios matter, and errors treat each row as one draw. A
+row of weight 0 is left out.}
+
 \item{object}{A fit from \code{knn_copula()}.}
 
 \item{newdata}{A data frame, by default the training rows.}
@@ -78,14 +84,17 @@ errors a list as \code{\link[=predict.knn_cdf]{predict.knn_cdf()}} does. A corre
 response is constant among the neighbours.
 }
 \description{
-The copula, Kendall's tau-b and Spearman's rho of two responses among the \code{k}
-nearest rows. The margins are the neighbours' own, and equal values get equal
-ranks.
+\code{knn_copula()} says how strongly two responses depend on each other, among
+rows with about the same covariates. Use it to see where that dependence is
+strong and where it is weak. It gives Kendall's tau-b, Spearman's rho, or the
+whole copula of the \code{k} nearest rows. The margins are the neighbours' own,
+and equal values get equal ranks.
 }
 \details{
 Two responses that merely share a trend look dependent within any
-neighbourhood. \code{degree = 1} takes the trend out of each first, and a tuned
-fit uses it where both responses are continuous.
+neighbourhood. \code{degree = 1} takes a local plane out of each first. If both
+responses are continuous, a tuned fit takes out an additive trend, and the
+plane too where that helps.
 }
 \examples{
 fit <- knn_copula(cbind(mag, stations) ~ depth, quakes, k = 200)

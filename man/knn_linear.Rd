@@ -16,7 +16,8 @@ knn_linear(
   ties = c("share", "first"),
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  weights = NULL
 )
 
 \method{predict}{knn_linear}(
@@ -42,8 +43,9 @@ text and logicals are categories; ordered factors and dates are numbers.}
 
 \item{k}{The number of neighbours, or a \code{\link[=k_schedule]{k_schedule()}}.}
 
-\item{sigma}{The residual standard deviation, if known. Otherwise it is
-estimated in each neighbourhood, and tests use the t and F distributions.}
+\item{sigma}{How errors are found. By default they are robust to noise of
+uneven size (HC3). \code{"pooled"} assumes even noise within each neighbourhood,
+as \code{\link[=lm]{lm()}} does. A number is the known standard deviation of the noise.}
 
 \item{scale}{How numbers are scaled first: \code{"none"}, \code{"sd"}, \code{"range"} or
 \code{"rank"}. \code{"auto"} is \code{"none"} for a given bandwidth, \code{"range"} for a
@@ -58,6 +60,11 @@ matter. \code{"first"} takes the lowest rows, as the paper does.}
 setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
+
+\item{weights}{Sampling weights, found in \code{data} as \code{\link[=lm]{lm()}} finds them. They
+multiply the neighbours' weights and the tuning score, and \code{k} still counts
+rows. Only their ratios matter, and errors treat each row as one draw. A
+row of weight 0 is left out.}
 
 \item{object}{A fit from \code{knn_linear()}.}
 
@@ -84,13 +91,23 @@ data frames \verb{$slopes}, a test of each slope at each row, and \verb{$joint},
 test of all together.
 }
 \description{
-Fits a plane to the \code{k} nearest rows by least squares (Portier, section 3.4).
-Its level estimates the mean, and its slopes the gradient, in the covariates'
-own units whatever the \code{scale}. Categories only choose the neighbours.
+\code{knn_linear()} fits a plane to the \code{k} nearest rows by least squares
+(Portier, section 3.4). Use it to see how the slope of a covariate changes
+from place to place. For one slope that sums up all the rows, call
+\code{\link[=average_effects]{average_effects()}} on the fit. If you only want predictions, \code{\link[=knn_cdf]{knn_cdf()}} is
+usually more accurate.
 }
 \details{
-Where the neighbours do not identify a slope, it is \code{NA}, with a warning.
-Without \code{k}, it is tuned for the mean, with a weight for each covariate.
+The plane's level estimates the mean, and its slopes the gradient, in the
+covariates' own units whatever the \code{scale}. With a given \code{k}, categories only
+choose the neighbours, and a slope that they do not identify is \code{NA}, with a
+warning.
+
+Without \code{k}, the fit is tuned for the mean, with a weight for each covariate,
+and the plane also allows for neighbours of other categories. Where the
+neighbours share nearly one value of a covariate, its slope is taken from a
+wider neighbourhood. Tests and intervals allow for the same bias, so they
+always agree.
 }
 \examples{
 fit <- knn_linear(mpg ~ wt + hp, mtcars, k = 15)

@@ -14,26 +14,28 @@ knn_survival(
   ties = c("share", "first"),
   tuning = NULL,
   subset,
-  na.action
+  na.action,
+  weights = NULL
 )
 
 \method{predict}{knn_survival}(
   object,
   newdata = NULL,
-  type = c("survival", "cumhaz", "rmst", "quantile"),
+  type = c("survival", "cumhaz", "rmst", "quantile", "incidence"),
   times = NULL,
   probs = NULL,
   se.fit = FALSE,
   interval = "none",
   level = 0.95,
   loo = FALSE,
+  cause = NULL,
   ...
 )
 
 survfit.knn_survival(formula, newdata, conf.int = 0.95, ...)
 }
 \arguments{
-\item{formula}{A right-censored \code{\link[survival:Surv]{survival::Surv()}} on the left and covariates
+\item{formula}{A \code{\link[survival:Surv]{survival::Surv()}} on the left and covariates
 on the right. For \code{survfit()}, a fit.}
 
 \item{data}{A data frame.}
@@ -54,12 +56,17 @@ setting given beside it must agree with it.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 
+\item{weights}{Sampling weights, found in \code{data} as \code{\link[=lm]{lm()}} finds them. They
+multiply the neighbours' weights and the tuning score, and \code{k} still counts
+rows. Only their ratios matter, and errors treat each row as one draw. A
+row of weight 0 is left out.}
+
 \item{object}{A fit from \code{knn_survival()}.}
 
 \item{newdata}{A data frame, by default the training rows.}
 
-\item{type}{\code{"survival"}, \code{"cumhaz"} or \code{"rmst"} (the mean restricted to each
-of \code{times}), or \code{"quantile"}.}
+\item{type}{\code{"survival"}, \code{"cumhaz"}, \code{"incidence"} or \code{"rmst"} (the mean
+time lived up to each of \code{times}), or \code{"quantile"}.}
 
 \item{times}{Where to evaluate the curves.}
 
@@ -68,12 +75,16 @@ the quartiles.}
 
 \item{se.fit}{Return standard errors?}
 
-\item{interval}{\code{"none"} or \code{"confidence"}. Intervals for a curve are on the
-log scale, as are \code{survfit()}'s.}
+\item{interval}{\code{"none"} or \code{"confidence"}. With a given \code{k}, intervals for a
+chance are on the log scale, as are \code{survfit()}'s. A tuned fit has
+Wilson's, which hold where few neighbours have had the event.}
 
 \item{level}{The confidence level.}
 
 \item{loo}{Predict each training row without that row?}
+
+\item{cause}{For the incidence or the cumulative hazard, a level of the
+status.}
 
 \item{...}{Must be empty.}
 
@@ -86,11 +97,25 @@ a list as \code{\link[=predict.knn_cdf]{predict.knn_cdf()}} does. \code{survfit(
 with a stratum for each row of \code{newdata}.
 }
 \description{
-The Kaplan-Meier and Nelson-Aalen estimates among the \code{k} nearest rows, with
-the values, quantile rule and errors that \code{\link[survival:survfit]{survival::survfit()}} gives on
-those rows. Beyond the neighbours' last time a curve stays level. Without
-\code{k}, it is tuned with a weight for each covariate, by the Brier score with
-inverse weights for censoring.
+\code{knn_survival()} gives each subject the Kaplan-Meier curve of the \code{k}
+subjects most like it. Use it where hazards need not be proportional. If they
+are, and you want hazard ratios, \code{\link[survival:coxph]{survival::coxph()}} is the better tool. For
+the effect of a treatment on the chance of survival, see \code{\link[=average_effects]{average_effects()}}.
+}
+\details{
+With a given \code{k}, the values, quantiles and errors are those of
+\code{\link[survival:survfit]{survival::survfit()}} on the neighbours. With \code{weights} the errors are its
+robust ones. Beyond the neighbours' last time a curve stays level.
+
+\code{Surv(start, stop, event)} is for subjects who enter late. Each row is taken
+to be independent of the others. A factor status gives competing risks, and
+its first level is censoring. \code{"survival"} is then the chance of no event of
+any kind, and \code{"incidence"} is the Aalen-Johansen chance of one \code{cause}.
+
+Without \code{k}, the fit is tuned by the Brier score, or with late entry by a
+Poisson deviance. The score of an additive Cox model then helps to choose the
+neighbours. To compare only subjects in the same arm, use \code{strata()}, as
+\code{\link[=knn_cdf]{knn_cdf()}} describes.
 }
 \examples{
 library(survival)

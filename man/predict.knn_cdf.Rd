@@ -3,7 +3,7 @@
 \name{predict.knn_cdf}
 \alias{predict.knn_cdf}
 \alias{quantile.knn_fit}
-\title{Means, distribution functions and quantiles at new covariates}
+\title{Means, probabilities and quantiles at new covariates}
 \usage{
 \method{predict}{knn_cdf}(
   object,
@@ -25,10 +25,12 @@
 
 \item{newdata}{A data frame, by default the training rows.}
 
-\item{type}{\code{"mean"}, \code{"cdf"} or \code{"quantile"}; for a factor response,
-\code{"prob"}.}
+\item{type}{For a numeric response: \code{"mean"}; \code{"cdf"}, the chance of a
+response up to each of \code{at}; \code{"prob"}, the chance of exactly each of \code{at};
+or \code{"quantile"}. For a factor: \code{"prob"}, the chance of each class, or
+\code{"class"}, the likeliest one.}
 
-\item{at}{Where to evaluate the distribution function.}
+\item{at}{Values of a numeric response.}
 
 \item{probs}{Probabilities. A quantile is the smallest response at which the
 distribution function reaches one. The default is 5, 25, 50, 75 and 95\%.}
@@ -46,19 +48,27 @@ distribution function, \code{"band"} for one that holds at every \code{at} at on
 \item{...}{For \code{quantile()}, passed to \code{predict()}. Otherwise must be empty.}
 }
 \value{
-A vector for the mean, and otherwise a matrix, with one row for each
-of \code{newdata} and \code{NA} where a covariate is. With errors or an interval, a
-list of such: \code{fit}, \code{se.fit}, \code{n_eff}, and \code{lwr} and \code{upr}.
+A vector for the mean, a factor for the class, and otherwise a
+matrix. It has a row for each row of \code{newdata}, under the same name, and
+\code{NA} where a covariate is missing. With errors or an interval the result is
+a list of such: \code{fit}, \code{se.fit}, \code{n_eff}, and the limits \code{lwr} and \code{upr}.
+\code{as.data.frame()} turns that list into a table with one estimate in each
+row, where \code{at} is the value, probability, class or time that it is for.
 }
 \description{
-Means, distribution functions and quantiles at new covariates
+\code{predict()} reads one feature off the estimated distribution at each row of
+\code{newdata}. A confidence interval says how well that feature is known. A
+prediction interval says where a new response is likely to fall, and is much
+wider.
 }
 \details{
-The errors use \code{n_eff}, one over the sum of the squared weights, in place of
-\code{k}. At degree 1 those weights include the slopes' part. A mean has a t
-interval, a probability has Wilson's, and a quantile has one from order
-statistics, whose width also gives its standard error. A tuned fit's
-intervals are widened to allow for its bias.
+The errors rest on \code{n_eff}, the number of equally weighted rows that would
+give the same variance. It allows for unequal weights, for the slopes of a
+plane, and for the uncertainty of a trend. A mean has a t interval, a
+probability has Wilson's, and a quantile has one from order statistics, whose
+width also gives its standard error. A tuned fit measures its own bias, and
+widens its intervals to allow for it. They then cover at their level on
+average over the data, and less at sharp peaks.
 }
 \examples{
 fit <- knn_cdf(dist ~ speed, cars, k = 20)

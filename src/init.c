@@ -32,6 +32,8 @@ ENTRY(link_replicates)
 ENTRY(first_equal_rows)
 ENTRY(knn_index)
 ENTRY(knn_measure)
+ENTRY(weighted_products)
+ENTRY(quadratic_forms)
 ENTRY(trend_predict)
 ENTRY(trend_folds)
 ENTRY(trend_score)
@@ -51,6 +53,8 @@ static const R_CallMethodDef ROUTINES[] = {
     HOSTED(first_equal_rows),
     HOSTED(knn_index),
     HOSTED(knn_measure),
+    HOSTED(weighted_products),
+    HOSTED(quadratic_forms),
     HOSTED(trend_predict),
     HOSTED(trend_folds),
     HOSTED(trend_score),

@@ -125,7 +125,7 @@ Metric metric_fields(SEXP list) {
   const int64_t categories = Rf_xlength(field(list, "penalty"));
   require(categories <= MOST_COLUMNS, "penalty");
   return (Metric){d, d + (int)categories,
-                  weights_field(list, "penalty", categories, 1e300)};
+                  weights_field(list, "penalty", categories, INFINITY)};
 }
 
 Kernel kernel_fields(SEXP list, const Metric *metric) {

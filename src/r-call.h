@@ -59,6 +59,8 @@ SEXP link_replicates(Host *host, SEXP arguments);
 SEXP first_equal_rows(Host *host, SEXP arguments);
 SEXP knn_index(Host *host, SEXP arguments);
 SEXP knn_measure(Host *host, SEXP arguments);
+SEXP weighted_products(Host *host, SEXP arguments);
+SEXP quadratic_forms(Host *host, SEXP arguments);
 SEXP trend_predict(Host *host, SEXP arguments);
 SEXP trend_folds(Host *host, SEXP arguments);
 SEXP trend_score(Host *host, SEXP arguments);

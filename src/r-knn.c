@@ -38,13 +38,38 @@ static Sample read_sample(SEXP list) {
        integers_field(list, "row", rows),
        points < rows ? integers_field(list, "start", points + 1) : NULL},
       (int)(Rf_xlength(field(list, "y")) / rows),
+      NULL,
       NULL};
   Tree *const tree = &sample.index.tree;
   tree->x = reals_field(list, "x", tree_x_length(tree));
   tree->box = reals_field(list, "box", tree_box_length(tree));
   sample.y = reals_field(list, "y", rows * sample.columns);
   require(sample.columns > 0, "y");
+  if (!Rf_isNull(field(list, "weight"))) {
+    sample.weight = reals_field(list, "weight", rows);
+  }
   return sample;
+}
+
+static PlaneSettings read_plane(SEXP arguments, const Metric *metric) {
+  const int64_t columns = Rf_xlength(field(arguments, "plane"));
+  require(columns <= metric->p, "plane");
+  return (PlaneSettings){
+      (int)columns,
+      (int)number_field(arguments, "carried", 0, metric->p - metric->d),
+      positions_field(arguments, "plane", columns, metric->p),
+      number_field(arguments, "ridge", 0, DBL_MAX),
+      number_field(arguments, "own_ridge", 0, DBL_MAX)};
+}
+
+static Masses read_masses(SEXP list) {
+  if (Rf_isNull(list)) {
+    return (Masses){0, NULL, NULL, NULL};
+  }
+  const int64_t count = Rf_xlength(field(list, "value"));
+  return (Masses){count, reals_field(list, "value", count),
+                  reals_field(list, "floor", count + 1),
+                  reals_field(list, "ceiling", count + 1)};
 }
 
 static Request read_request(SEXP arguments, const Job *job) {
@@ -55,11 +80,11 @@ static Request read_request(SEXP arguments, const Job *job) {
       .degree = flag_field(arguments, "degree"),
       .errors = flag_field(arguments, "errors"),
       .responses = job->sample.columns,
-      .plane = {(int)number_field(arguments, "columns", 0,
-                                  job->sample.index.tree.metric.p),
-                flag_field(arguments, "carried"),
-                number_field(arguments, "ridge", 0, DBL_MAX),
-                number_field(arguments, "own_ridge", 0, DBL_MAX)},
+      .coordinates = job->sample.index.tree.metric.p,
+      .plane = read_plane(arguments, &job->sample.index.tree.metric),
+      .masses = read_masses(field(arguments, "masses")),
+      .robust = flag_field(arguments, "robust"),
+      .cause = (int)number_field(arguments, "cause", 0, INT32_MAX),
       .low = reals_field(index, "low", job->sample.columns),
       .high = reals_field(index, "high", job->sample.columns),
       .k = job->kernel != NULL ? 0 : job->k[0],
@@ -69,7 +94,10 @@ static Request read_request(SEXP arguments, const Job *job) {
   request.at_stride = by_query * request.values;
   if (job->statistic->compute == blended_quantile) {
     request.prior = number_field(arguments, "prior", 0, DBL_MAX);
+    request.lambda = number_field(arguments, "lambda", 0, request.prior);
     request.overall = reals_field(arguments, "overall", job->sample.index.rows);
+    request.running =
+        reals_field(arguments, "running", job->sample.index.rows + 1);
     require(job->sample.index.rows > (job->omitted != NULL), "row");
   }
   return request;
@@ -105,13 +133,14 @@ SEXP knn_measure(Host *host, SEXP arguments) {
   const Metric *const metric = &job.sample.index.tree.metric;
   require(Rf_isString(name) && XLENGTH(name) == 1, "statistic");
   job.statistic = find_statistic(CHAR(STRING_ELT(name, 0)));
-  require(job.statistic != NULL && (job.sample.columns == 2 ||
+  require(job.statistic != NULL && (job.sample.columns >= 2 ||
                                     !(job.statistic->traits & TWO_COLUMNS)),
           "y");
   job.queries = points_field(arguments, "queries", metric->p);
   job.omitted = positions_field(arguments, "omitted", job.queries.n,
                                 job.sample.index.rows);
   job.first_ties = flag_field(arguments, "first_ties");
+  job.moved = flag_field(arguments, "moved");
   Kernel kernel = {BOXCAR, NULL};
   if (Rf_isNull(field(index, "shape"))) {
     read_sizes(arguments, &job);

@@ -5,6 +5,8 @@
  *
  *   sum over numbers (x_k - q_k)^2 + sum over categories penalty_k [x_k != q_k]
  *
+ * An infinite penalty makes strata, between which no point is a neighbour.
+ *
  * A kernel is 1 at the centre. It is a function of the numeric part, times
  * `mismatch_k` for each category that differs. */
 #ifndef LINKSMOOTH_SPACE_H

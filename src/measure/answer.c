@@ -59,24 +59,41 @@ static int same_points(Worker *worker, const Candidates *found, int64_t most) {
   return same;
 }
 
+/* The search found a row to spare, in case the omitted one is among them. */
+static int take_nearest(const Job *job, Worker *worker, Candidates *found,
+                        int64_t k) {
+  Neighbourhood *const rows = &worker->rows;
+  if (found->rows > k + (rows->omitted >= 0)) {
+    narrow_candidates(&worker->searcher, found, k + (rows->omitted >= 0));
+  }
+  const int spare = finds_omitted(rows, found);
+  if (found->rows > k + spare) {
+    narrow_candidates(&worker->searcher, found, k);
+  }
+  if (!nearest_rows(rows, found, found->rows - spare)) {
+    return 0;
+  }
+  rows->taper = found->kth > 1e-300 ? job->taper / found->kth : 0;
+  if (rows->taper > 0 && rows->count > 0) {
+    taper_rows(rows);
+  }
+  return 1;
+}
+
 /* Fills one buffered row. Returns 0 if the arrays are too small. */
 static int answer(const Round *round, Worker *worker, Candidates *found,
                   double *out) {
   const Job *const job = round->job;
   Neighbourhood *const rows = &worker->rows;
   for (int size = 0; size < job->sizes; size++, out += round->width + 2) {
-    if (size > 0) {
-      narrow_candidates(&worker->searcher, found,
-                        job->k[size] + (job->omitted != NULL));
-    }
     if (!(job->kernel != NULL
               ? kernel_rows(rows, job->kernel, worker->searcher.packet,
                             worker->leaves)
-              : nearest_rows(rows, found, job->k[size]))) {
+              : take_nearest(job, worker, found, job->k[size]))) {
       return 0;
     }
-    if (job->taper > 0 && found->kth > 1e-300) {
-      taper_rows(rows, job->taper, found->kth);
+    if (job->sample.weight != NULL && rows->count > 0) {
+      weigh_rows(rows);
     }
     if (rows->count > 0 || (job->statistic->traits & TAKES_EMPTY)) {
       job->statistic->compute(&job->request, rows, out);
@@ -108,7 +125,8 @@ static int answer_packet(const Pass *pass, Worker *worker, const int32_t *order,
     double *const out = round->buffer + order[lane] * round->row_width;
     worker->rows.query = worker->queries + lane * p;
     worker->rows.query_row = query;
-    worker->rows.omitted = job->omitted != NULL ? job->omitted[query] - 1 : -1;
+    omit_place(&worker->rows,
+               job->omitted != NULL ? job->omitted[query] - 1 : -1);
     if (pass->shared_points > 0 &&
         same_points(worker, found, pass->shared_points)) {
       memcpy(out, worker->last_row, (size_t)round->row_width * sizeof(double));

@@ -1,50 +1,10 @@
 #include "curve.h"
 #include "../simd/simd.h"
 
-/* The rows in order of time, and from each the weight that is at risk. */
-typedef struct {
-  const Neighbourhood *rows;
-  const Item *sorted;
-  const double *status, *at_risk;
-} Risk;
-
-/* The rows with one time: the weight that has the event, and that outlives it.
- */
-typedef struct {
-  int64_t end;
-  double time, events, spared;
-} Instant;
-
-static Risk risk_make(const Neighbourhood *rows) {
-  double *const time = scratch_array(rows, 0);
-  double *const status = scratch_array(rows, 1);
-  double *const at_risk = scratch_array(rows, 2);
-  gather_response(rows, 0, time);
-  gather_response(rows, 1, status);
-  const Item *const sorted = sort_rows(rows, time, 0);
-  double later = 0;
-  for (int64_t i = rows->count - 1; i >= 0; i--) {
-    at_risk[i] = later += rows->weight[sorted[i].id];
-  }
-  return (Risk){rows, sorted, status, at_risk};
-}
-
-static inline Instant instant_from(const Risk *risk, int64_t first) {
-  const Neighbourhood *const rows = risk->rows;
-  Instant now = {first, risk->sorted[first].key, 0, 0};
-  do {
-    const int64_t i = risk->sorted[now.end].id;
-    now.events += rows->weight[i] * risk->status[i];
-    now.spared += rows->weight[i] * (1 - risk->status[i]);
-  } while (++now.end < rows->count && risk->sorted[now.end].key == now.time);
-  now.spared += now.end < rows->count ? risk->at_risk[now.end] : 0;
-  return now;
-}
-
 /* With no events, only the time and the area move. */
 static inline Step step_after(const Step *last, Instant now, double n_eff) {
   const double per_risk = 1 / greater(now.spared + now.events, 1e-300);
-  const double rate = now.events * per_risk;
+  const double rate = now.events * per_risk, wanted = now.wanted * per_risk;
   const double increment = now.spared > 0 ? rate / (now.spared * n_eff) : 0;
   const double area = area_until(last, now.time);
   return (Step){now.time,
@@ -53,14 +13,18 @@ static inline Step step_after(const Step *last, Instant now, double n_eff) {
                 {last->greenwood[0] + increment,
                  last->greenwood[1] + increment * area,
                  last->greenwood[2] + increment * area * area},
-                last->hazard + rate,
-                last->hazard_variance + rate * per_risk / n_eff};
+                last->hazard + wanted,
+                last->hazard_variance + wanted * per_risk / n_eff};
+}
+
+static Step *table_of(const Neighbourhood *rows, int64_t which) {
+  return (Step *)scratch_array(rows, RISK_ARRAYS + which * STEP_ARRAYS) + 1;
 }
 
 /* Fills table `which`, with `absent` less weight in every risk set. */
 static Curve fill_table(const Risk *risk, int64_t which, double absent) {
   const Neighbourhood *const rows = risk->rows;
-  Step *const table = (Step *)scratch_array(rows, 3 + which * STEP_ARRAYS) + 1;
+  Step *const table = table_of(rows, which);
   Step step = table[-1] = (Step){.survival = 1};
   int64_t steps = 0;
   for (int64_t first = 0; first < rows->count;) {
@@ -74,9 +38,20 @@ static Curve fill_table(const Risk *risk, int64_t which, double absent) {
       .steps = steps, .heads = steps, .head = table, .last_time = step.time};
 }
 
-Curve curve_make(const Neighbourhood *rows) {
-  const Risk risk = risk_make(rows);
-  return fill_table(&risk, 0, 0);
+Curve curve_make(const Request *request, const Neighbourhood *rows,
+                 int incidence) {
+  const Risk risk = risk_make(rows, request->cause);
+  const Curve curve = fill_table(&risk, 0, 0);
+  Step *const table = table_of(rows, 0);
+  for (int64_t s = 0; incidence && s < curve.steps; s++) {
+    const Step *const last = table + s - 1;
+    table[s].area =
+        last->area + last->survival * (table[s].hazard - last->hazard);
+  }
+  if (request->errors && (incidence || rows->sample->weight != NULL)) {
+    use_influences(&risk, incidence, table);
+  }
+  return curve;
 }
 
 /* Carries `joint` on, as a table goes from `from` to `to`. */
@@ -124,7 +99,7 @@ void read_without(const Request *request, Neighbourhood *twins,
   /* Whole subjects, so that a risk set can be emptied exactly. */
   simd->fill(twins->weight, 1, twins->count);
   twins->n_eff = 1;
-  const Risk risk = risk_make(twins);
+  const Risk risk = risk_make(twins, 0);
   const Curve all = fill_table(&risk, 0, 0), fewer = fill_table(&risk, 1, 1);
   const int64_t last = twins->count - 1;
   for (int64_t first = 0, before = 0; first <= last;) {
@@ -137,8 +112,8 @@ void read_without(const Request *request, Neighbourhood *twins,
         continue;
       }
       Instant own = now;
-      own.events -= risk.status[row];
-      own.spared -= 1 - risk.status[row];
+      own.wanted = own.events -= risk.status[row] != 0;
+      own.spared -= risk.status[row] == 0;
       const Curve curve = {before + (own.events > 0) + all.steps - after,
                            before,
                            own.events > 0,

@@ -1,5 +1,5 @@
-/* Kaplan-Meier and Nelson-Aalen estimates on a neighbourhood. The responses are
- * time and status, and a row counts as weight * n_eff subjects.
+/* Kaplan-Meier and Nelson-Aalen estimates on a neighbourhood. A row counts as
+ * weight * n_eff subjects.
  *
  * Leaving out a row whose time is t takes one subject from each risk set before
  * t, changes the step at t, and leaves the later steps' factors and increments
@@ -7,10 +7,11 @@
 #ifndef LINKSMOOTH_CURVE_H
 #define LINKSMOOTH_CURVE_H
 
-#include "statistic.h"
+#include "risk.h"
 
-/* The state just after a time with an event. greenwood[j] sums Greenwood's
- * increments times area^j. */
+/* The state just after a time with an event. The `hazard` is that of the cause
+ * wanted. greenwood[j] sums Greenwood's increments times area^j, so that
+ * step_variance() is that of the area. */
 typedef struct {
   double time, survival, area, greenwood[3], hazard, hazard_variance;
 } Step;
@@ -19,7 +20,12 @@ static inline double area_until(const Step *last, double time) {
   return last->area + last->survival * (time - last->time);
 }
 
-/* Three scratch arrays hold the risk sets, and this many each table. */
+static inline double step_variance(const Step *step, double area) {
+  const double *const sums = step->greenwood;
+  return greater((area * sums[0] - 2 * sums[1]) * area + sums[2], 0);
+}
+
+/* The scratch arrays that each table takes, after those of the risk sets. */
 enum { STEP_ARRAYS = sizeof(Step) / sizeof(double) };
 
 /* The first `heads` steps are the `head`'s. A spliced curve reaches `joint` at
@@ -32,7 +38,14 @@ typedef struct {
   double last_time;
 } Curve;
 
-Curve curve_make(const Neighbourhood *rows);
+/* With `incidence`, each step's `area` is the cumulative incidence of the cause
+ * wanted. */
+Curve curve_make(const Request *request, const Neighbourhood *rows,
+                 int incidence);
+
+/* Replaces Greenwood's variances in a `table` by the infinitesimal jackknife's,
+ * which hold for sampling weights and for an incidence. */
+void use_influences(const Risk *risk, int incidence, Step *table);
 
 /* Step `number`, or for -1 the start; and the last step no later than `time`.
  */

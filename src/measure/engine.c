@@ -11,14 +11,18 @@ enum { ROUND_VALUES = 1 << 22, LONGEST_ROUND = 1 << 17, COPY_ROWS = 16 };
 Neighbourhood neighbourhood_make(Host *host, const Job *job, int64_t capacity) {
   const int64_t q = job->request.plane.columns;
   const int64_t arrays = SCRATCH_ARRAYS + max_count(q + 1, job->sample.columns);
+  const int weighted = job->sample.weight != NULL;
+  double *const weight = ALLOCATE(host, capacity + LEAF, double);
   return (Neighbourhood){
       .sample = &job->sample,
-      .compact = job->statistic->traits & COMPACT,
+      .compact = (job->statistic->traits & COMPACT) && !weighted,
       .first_ties = job->first_ties,
       .capacity = capacity,
       .point = ALLOCATE(host, capacity + LEAF, int32_t),
       .place = ALLOCATE(host, capacity, int32_t),
-      .weight = ALLOCATE(host, capacity + LEAF, double),
+      .offset = RESERVE(host, capacity, int64_t),
+      .weight = weight,
+      .noise_weight = weighted ? ALLOCATE(host, capacity, double) : weight,
       .unit = ALLOCATE(host, capacity, double),
       .distance = ALLOCATE(host, capacity, double),
       .moments = ALLOCATE(host, REMEMBERED_GROUPS, GroupMoments),

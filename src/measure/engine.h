@@ -11,12 +11,13 @@ typedef struct {
   int sizes;
   const int32_t *k; /* decreasing: one search serves them all */
   int first_ties;
-  double taper; /* see taper_rows() */
+  double taper; /* at the k-th distance; see taper_rows() */
 
   const Statistic *statistic;
   Request request;
   Points queries;
   const int32_t *omitted; /* for each query a place, from 1; or NULL */
+  int moved;              /* are queries away from the rows that they omit? */
 } Job;
 
 /* Matrices with a row for each query, and for each k in turn: */

@@ -5,9 +5,13 @@
 #include "../simd/simd.h"
 #include "plane.h"
 
-/* sum_i l_ri l_ci, where coefficient r is sum_i l_ri y_i. It is G^+ for equal
- * weights, and the sandwich when ties are shared or there is a ridge. */
-static void coefficient_covariance(const Plane *plane, double *out) {
+/* A row of greater leverage has no residual but rounding. */
+static const double WHOLE_LEVERAGE = 1 - 1e-7;
+
+/* sum_i l_ri l_ci s_i^2, where coefficient r is sum_i l_ri y_i and row i has
+ * the `noise` s_i. */
+static void coefficient_covariance(const Plane *plane, const double *noise,
+                                   double *out) {
   const Neighbourhood *const rows = plane->rows;
   const int64_t q = plane->q, size = q + 1;
   double *const factor =
@@ -19,6 +23,7 @@ static void coefficient_covariance(const Plane *plane, double *out) {
     }
     plane_project(plane, plane->moment, own);
     simd->rescale(own, r == 0 ? -1 : 0, 1, rows->count);
+    simd->multiply(own, noise, rows->count);
     memcpy(plane->work, own, (size_t)rows->count * sizeof(double));
     simd->multiply(plane->work, rows->unit, rows->count);
     for (int64_t c = 0; c <= r; c++) {
@@ -32,22 +37,35 @@ static void coefficient_covariance(const Plane *plane, double *out) {
   }
 }
 
-/* The level and the slopes; for errors, then their covariance per unit of
- * residual variance, that variance, and its degrees of freedom. */
+/* The level and the slopes. Then the residual variance, and each slope's
+ * variance under noise of variance 1, were the weights equal. For errors, then
+ * the degrees of freedom and the covariance: HC3 if `robust`, and otherwise per
+ * unit of residual variance. */
 void local_linear(const Request *request, Neighbourhood *rows, double *out) {
   const Plane plane = plane_make(rows, &request->plane);
-  const int64_t size = plane.q + 1;
+  const int64_t q = plane.q, size = q + 1;
   double *const y = scratch_array(rows, 0);
   gather_response(rows, 0, y);
   out[0] = plane_fit(&plane, y);
-  for (int k = 0; k < plane.q; k++) {
-    out[1 + k] = plane.identified[k] != 0 ? plane.slope[k] : NOT_AVAILABLE;
+  out[size] = plane_noise(&plane, y);
+  for (int64_t k = 0; k < q; k++) {
+    const int known = plane.identified[k] != 0;
+    out[1 + k] = known ? plane.slope[k] : NOT_AVAILABLE;
+    out[size + 1 + k] =
+        known ? plane.inverse[k * q + k] / rows->n_eff : INFINITY;
   }
-  if (request->errors) {
-    coefficient_covariance(&plane, out + size);
-    out[size + size * size] = plane_noise(&plane, y);
-    out[size + size * size + 1] = rows->n_eff - 1 - plane.rank;
+  if (!request->errors) {
+    return;
   }
+  if (request->robust) {
+    double *const reach = scratch_array(rows, 1);
+    plane_reach(&plane, reach);
+    leave_each_out(&plane, reach, WHOLE_LEVERAGE, y);
+  } else {
+    simd->fill(y, 1, rows->count);
+  }
+  out[2 * size] = rows->n_eff - 1 - plane.rank;
+  coefficient_covariance(&plane, y, out + 2 * size + 1);
 }
 
 /* For learning a metric: each column's squared slopes, summed over the

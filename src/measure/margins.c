@@ -40,8 +40,8 @@ void find_margins(const Request *request, const Neighbourhood *rows,
 
 double standard_error(const Neighbourhood *rows, double *influence) {
   simd->rescale(influence, mean_of(rows, influence), 1, rows->count);
-  return rows->n_eff > 1 ? sqrt(simd->dot3(rows->weight, influence, influence,
-                                           rows->count) /
+  return rows->n_eff > 1 ? sqrt(simd->dot3(rows->noise_weight, influence,
+                                           influence, rows->count) /
                                 (rows->n_eff - 1))
                          : NOT_AVAILABLE;
 }

@@ -4,12 +4,6 @@
 #include "../simd/simd.h"
 #include "plane.h"
 
-static Plane plane_of_degree(const Request *request,
-                             const Neighbourhood *rows) {
-  const PlaneSettings flat = {0, 0, 0, 0};
-  return plane_make(rows, request->degree == 1 ? &request->plane : &flat);
-}
-
 /* Each response's mean, then each one's standard error. */
 void local_mean(const Request *request, Neighbourhood *rows, double *out) {
   const Plane plane = plane_of_degree(request, rows);
@@ -45,8 +39,8 @@ void local_moments(const Request *request, Neighbourhood *rows, double *out) {
     out[r] = clamp(plane_fit(&plane, y), request->low[r], request->high[r]);
     for (int c = 0; c <= r; c++) {
       out[p + r * p + c] = out[p + c * p + r] =
-          scale * simd->dot3(rows->weight, y, residuals + c * rows->capacity,
-                             rows->count);
+          scale * simd->dot3(rows->noise_weight, y,
+                             residuals + c * rows->capacity, rows->count);
     }
   }
 }

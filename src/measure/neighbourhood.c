@@ -7,8 +7,8 @@
 
 enum { LARGE_GROUP = 32 };
 
-static void add_entry(Neighbourhood *rows, int64_t point, int64_t place,
-                      double weight, double unit, double distance) {
+static inline void add_entry(Neighbourhood *rows, int64_t point, int64_t place,
+                             double weight, double unit, double distance) {
   const int64_t at = rows->count++;
   if (at < rows->capacity) {
     rows->point[at] = (int32_t)point;
@@ -19,10 +19,24 @@ static void add_entry(Neighbourhood *rows, int64_t point, int64_t place,
   }
 }
 
-static int holds_omitted(const Neighbourhood *rows, int64_t point) {
+int finds_omitted(const Neighbourhood *rows, const Candidates *found) {
+  int finds = 0;
+  for (int64_t i = 0; i < found->count && rows->omitted >= 0; i++) {
+    finds |= found->point[i] == rows->omitted_point;
+  }
+  return finds;
+}
+
+void omit_place(Neighbourhood *rows, int64_t place) {
   const Index *const index = &rows->sample->index;
-  return rows->omitted >= first_place(index, point) &&
-         rows->omitted < first_place(index, point + 1);
+  rows->omitted = rows->omitted_point = place;
+  if (index->start != NULL && place >= 0) {
+    rows->omitted_point = 0;
+    for (int64_t n = index->tree.n; n > 1; n -= n / 2) {
+      rows->omitted_point +=
+          (index->start[rows->omitted_point + n / 2] <= place) * (n / 2);
+    }
+  }
 }
 
 /* Adds a point's rows with the same weight each, or the first `most`. */
@@ -34,7 +48,7 @@ static void add_point(Neighbourhood *rows, int64_t point, double unit,
     const double half = unit * (double)size / 2;
     add_entry(rows, point, STAND_IN_HIGH, half, unit, distance);
     add_entry(rows, point, STAND_IN_LOW, half, unit, distance);
-    if (holds_omitted(rows, point)) {
+    if (point == rows->omitted_point) {
       add_entry(rows, point, rows->omitted, -unit, unit, distance);
     }
     return;
@@ -97,7 +111,11 @@ static int take_all(Neighbourhood *rows, const Candidates *found, int64_t k) {
 
 int nearest_rows(Neighbourhood *rows, const Candidates *found, int64_t k) {
   const Index *const index = &rows->sample->index;
-  if (index->start == NULL && found->count == k + (rows->omitted >= 0)) {
+  if (k == 0) {
+    rows->count = 0;
+    return finish(rows);
+  }
+  if (index->start == NULL && found->count == found->rows) {
     return take_all(rows, found, k);
   }
   const double inside = found->kth * (1 - TIE_TOLERANCE), unit = 1 / (double)k;
@@ -105,12 +123,18 @@ int nearest_rows(Neighbourhood *rows, const Candidates *found, int64_t k) {
   rows->count = 0;
   for (int64_t i = 0; i < found->count; i++) {
     const int64_t point = found->point[i];
-    const int64_t size = point_rows(index, point) - holds_omitted(rows, point);
-    if (found->distance[i] < inside) {
-      add_point(rows, point, unit, found->distance[i], INT64_MAX);
-      left -= size;
-    } else {
+    const int64_t size =
+        point_rows(index, point) - (point == rows->omitted_point);
+    if (found->distance[i] >= inside) {
       tied += size;
+      continue;
+    }
+    left -= size;
+    if (size == 1 && point != rows->omitted_point) {
+      add_entry(rows, point, first_place(index, point), unit, unit,
+                found->distance[i]);
+    } else {
+      add_point(rows, point, unit, found->distance[i], INT64_MAX);
     }
   }
   const int64_t nearer = rows->count;
@@ -137,21 +161,38 @@ int nearest_rows(Neighbourhood *rows, const Candidates *found, int64_t k) {
 void point_alone(Neighbourhood *rows, int64_t point) {
   const int64_t size = point_rows(&rows->sample->index, point);
   rows->count = 0;
-  rows->omitted = -1;
+  omit_place(rows, -1);
   add_point(rows, point, 1 / (double)size, 0, size);
   rows->n_eff = (double)size;
 }
 
-void taper_rows(Neighbourhood *rows, double taper, double kth) {
-  double *const factor = scratch_array(rows, 0);
-  simd->fill(factor, 1, rows->count);
-  simd->add_multiple(factor, -taper / kth, rows->distance, rows->count);
-  simd->multiply(factor, factor, rows->count);
-  simd->rescale(factor, 0, 1 / simd->dot(factor, rows->weight, rows->count),
-                rows->count);
+/* Returns the mean of the `factor`, which is overwritten. */
+static double reweigh(Neighbourhood *rows, double *factor) {
+  const double mean = simd->dot(factor, rows->weight, rows->count);
+  simd->rescale(factor, 0, 1 / mean, rows->count);
   simd->multiply(rows->weight, factor, rows->count);
   simd->multiply(rows->unit, factor, rows->count);
   finish(rows);
+  return mean;
+}
+
+void taper_rows(Neighbourhood *rows) {
+  double *const factor = scratch_array(rows, 0);
+  simd->fill(factor, 1, rows->count);
+  simd->add_multiple(factor, -rows->taper, rows->distance, rows->count);
+  simd->multiply(factor, factor, rows->count);
+  reweigh(rows, factor);
+}
+
+void weigh_rows(Neighbourhood *rows) {
+  double *const factor = scratch_array(rows, 0);
+  for (int64_t i = 0; i < rows->count; i++) {
+    factor[i] = rows->sample->weight[rows->place[i]];
+  }
+  rows->kernel_mass *= reweigh(rows, factor);
+  simd->fill(rows->noise_weight, 0, rows->count);
+  simd->add_product(rows->noise_weight, rows->n_eff, rows->weight, rows->weight,
+                    rows->count);
 }
 
 /* Adds a leaf's rows that have weight. */

@@ -1,44 +1,63 @@
 #include <math.h>
 #include <string.h>
 
+#include "../core/squares.h"
 #include "../simd/simd.h"
 #include "plane.h"
 
 /* A column is dropped when this little of its variance is its own. */
 static const double COLLINEAR = 1e-11;
+
+/* A row far from the others is moved no more than one with this leverage. */
 static const double MOST_LEVERAGE = 0.9;
 
 static double *regressor(const Plane *plane, int64_t k) {
   return plane->z + k * plane->rows->capacity;
 }
 
-/* Centres `x` and returns its mean. Equal values become exactly zero. */
-static double centre(const Neighbourhood *rows, double *x) {
-  const double first = x[0];
-  simd->rescale(x, first, 1, rows->count);
-  const double rest = simd->dot(rows->weight, x, rows->count);
-  simd->rescale(x, rest, 1, rows->count);
-  return first + rest;
+static Regressors regressors(const Plane *plane) {
+  return (Regressors){plane->z, plane->rows->count, plane->q,
+                      plane->rows->capacity};
 }
 
-static void gather_regressors(const Plane *plane, int carried) {
-  const Neighbourhood *const rows = plane->rows;
-  const Tree tree = rows->sample->index.tree;
+void gather_differences(const Neighbourhood *rows, int column, int is_number,
+                        double *z) {
+  const Tree *const tree = &rows->sample->index.tree;
+  const double *const x = tree->x + (int64_t)column * LEAF;
+  const int64_t *const offset = rows->offset;
+  const double origin = rows->query[column];
+  for (int64_t i = 0, count = rows->count; i < count; i++) {
+    z[i] = x[offset[i]] - origin;
+  }
+  if (!is_number) {
+    simd->indicate(z, sqrt(tree->metric.penalty[column - tree->metric.d]),
+                   rows->count);
+  }
+}
+
+void locate_rows(const Neighbourhood *rows) {
+  const Tree *const tree = &rows->sample->index.tree;
+  const int64_t leaf_length = (int64_t)tree->metric.p * LEAF;
+  for (int64_t i = 0, count = rows->count; i < count; i++) {
+    const int64_t point = rows->point[i];
+    rows->offset[i] = (point >> LEAF_BITS) * leaf_length + (point & (LEAF - 1));
+  }
+}
+
+static void gather_regressors(const Plane *plane,
+                              const PlaneSettings *settings) {
+  const Metric *const metric = &plane->rows->sample->index.tree.metric;
+  if (plane->q > 0) {
+    locate_rows(plane->rows);
+  }
   for (int k = 0; k < plane->q; k++) {
-    double *const z = regressor(plane, k);
-    const int column = carried ? tree.metric.p - plane->q + k : k;
-    double origin = rows->query[column];
-    for (int64_t i = 0, count = rows->count; i < count; i++) {
-      z[i] = tree_coordinate(&tree, rows->point[i], column);
-    }
-    if (k >= tree.metric.d && !carried) {
-      const double step = sqrt(tree.metric.penalty[k - tree.metric.d]);
-      for (int64_t i = 0; i < rows->count; i++) {
-        z[i] = z[i] != origin ? step : 0;
-      }
-      origin = 0;
-    }
-    plane->query[k] = origin - centre(rows, z);
+    const int column = settings->column[k] - 1;
+    gather_differences(plane->rows, column,
+                       column < metric->d ||
+                           column >= metric->p - settings->carried,
+                       regressor(plane, k));
+    plane->query[k] = -simd->centre(regressor(plane, k), plane->rows->weight,
+                                    plane->rows->count);
   }
 }
 
@@ -108,21 +127,16 @@ static void invert_covariance(Plane *plane, const PlaneSettings *settings) {
   double *const a = plane->inverse;
   double *const variance = plane->slope, *const swept = plane->moment;
   double trace = 0;
-  for (int64_t r = 0; r < q; r++) {
-    memcpy(plane->work, regressor(plane, r),
-           (size_t)rows->count * sizeof(double));
-    simd->multiply(plane->work, rows->weight, rows->count);
-    for (int64_t c = 0; c <= r; c++) {
-      a[r * q + c] = a[c * q + r] =
-          simd->dot(plane->work, regressor(plane, c), rows->count);
-    }
-    variance[r] = a[r * q + r];
-    trace += variance[r];
-  }
+  const Regressors z = regressors(plane);
+  cross_products(&z, rows->weight, plane->work, a);
   for (int64_t k = 0; k < q; k++) {
+    trace += variance[k] = a[k * q + k];
+  }
+  plane->ridge = settings->ridge * trace / rows->n_eff;
+  for (int64_t k = 0; k < q; k++) {
+    plane->share[k] = trace > 0 ? variance[k] / trace : 0;
     a[k * q + k] +=
-        (settings->ridge * trace + settings->own_ridge * variance[k]) /
-        rows->n_eff;
+        plane->ridge + settings->own_ridge * variance[k] / rows->n_eff;
   }
   for (int64_t k = 0; k < q; k++) {
     plane->identified[k] = swept[k] =
@@ -148,33 +162,51 @@ Plane plane_make(const Neighbourhood *rows, const PlaneSettings *settings) {
   plane.identified = plane.query + q;
   plane.slope = plane.identified + q;
   plane.moment = plane.slope + q;
-  gather_regressors(&plane, settings->carried);
+  plane.share = plane.moment + q;
+  gather_regressors(&plane, settings);
   invert_covariance(&plane, settings);
   return plane;
 }
 
+Plane plane_of_degree(const Request *request, const Neighbourhood *rows) {
+  const PlaneSettings flat = {0, 0, NULL, 0, 0};
+  return plane_make(rows, request->degree == 1 ? &request->plane : &flat);
+}
+
+/* Adds `sign` times z_i'S^-1 u to each row's `sum`, and fills `solved` with
+ * S^-1 u. */
+static void add_solved(const Plane *plane, const double *u, double sign,
+                       double *solved, double *sum) {
+  const int64_t q = plane->q;
+  simd->dots(u, plane->inverse, q, q, q, solved);
+  simd->rescale(solved, 0, sign, q);
+  simd->add_combination(sum, solved, plane->z, plane->rows->capacity, q,
+                        plane->rows->count);
+  simd->rescale(solved, 0, sign, q);
+}
+
 double plane_fit(const Plane *plane, double *y) {
   const Neighbourhood *const rows = plane->rows;
-  const double mean = centre(rows, y);
-  for (int k = 0; k < plane->q; k++) {
-    plane->moment[k] =
-        simd->dot3(rows->weight, regressor(plane, k), y, rows->count);
+  const double mean = simd->centre(y, rows->weight, rows->count);
+  if (plane->q == 0) {
+    return mean;
   }
-  for (int64_t k = 0; k < plane->q; k++) {
-    plane->slope[k] =
-        simd->dot(plane->inverse + k * plane->q, plane->moment, plane->q);
-    simd->add_multiple(y, -plane->slope[k], regressor(plane, k), rows->count);
-  }
+  simd->fill(plane->work, 0, rows->count);
+  simd->add_product(plane->work, 1, rows->weight, y, rows->count);
+  simd->dots(plane->work, plane->z, rows->capacity, plane->q, rows->count,
+             plane->moment);
+  add_solved(plane, plane->moment, -1, plane->slope, y);
   return mean + simd->dot(plane->slope, plane->query, plane->q);
 }
 
 void plane_project(const Plane *plane, const double *u, double *factor) {
   simd->fill(factor, 0, plane->rows->count);
-  for (int64_t k = 0; k < plane->q; k++) {
-    simd->add_multiple(factor,
-                       simd->dot(plane->inverse + k * plane->q, u, plane->q),
-                       regressor(plane, k), plane->rows->count);
-  }
+  add_solved(plane, u, 1, plane->spare, factor);
+}
+
+void plane_level_factors(const Plane *plane, double *factor) {
+  plane_project(plane, plane->query, factor);
+  simd->rescale(factor, -1, 1, plane->rows->count);
 }
 
 double plane_level_variance(const Plane *plane) {
@@ -183,8 +215,7 @@ double plane_level_variance(const Plane *plane) {
     return 1 / rows->n_eff;
   }
   double *const factor = plane->work;
-  plane_project(plane, plane->query, factor);
-  simd->rescale(factor, -1, 1, rows->count);
+  plane_level_factors(plane, factor);
   simd->multiply(factor, factor, rows->count);
   return simd->dot3(rows->weight, rows->unit, factor, rows->count);
 }
@@ -192,25 +223,20 @@ double plane_level_variance(const Plane *plane) {
 double plane_noise(const Plane *plane, const double *residual) {
   const Neighbourhood *const rows = plane->rows;
   const double freedom = rows->n_eff - 1 - plane->rank;
-  const double squares =
-      greater(simd->dot3(rows->weight, residual, residual, rows->count), 0);
+  const double squares = greater(
+      simd->dot3(rows->noise_weight, residual, residual, rows->count), 0);
   return freedom > 1e-9 ? squares * rows->n_eff / freedom : NOT_AVAILABLE;
 }
 
-/* Fills `out` with 1 + z_i'S^-1 z_i; a row's leverage is its weight times it.
- */
-static void mahalanobis(const Plane *plane, double *out) {
-  const int64_t count = plane->rows->count, q = plane->q;
-  simd->fill(out, 1, count);
-  for (int64_t r = 0; r < q; r++) {
-    simd->fill(plane->work, 0, count);
-    for (int64_t c = 0; c <= r; c++) {
-      simd->add_multiple(plane->work,
-                         (c < r ? 2 : 1) * plane->inverse[r * q + c],
-                         regressor(plane, c), count);
-    }
-    simd->add_product(out, 1, plane->work, regressor(plane, r), count);
-  }
+void plane_reach(const Plane *plane, double *reach) {
+  const Regressors z = regressors(plane);
+  simd->fill(reach, 1, z.rows);
+  add_quadratic_forms(&z, plane->inverse, plane->work, reach);
+}
+
+void leave_each_out(const Plane *plane, const double *reach, double most,
+                    double *residual) {
+  simd->inflate(residual, plane->rows->unit, reach, most, plane->rows->count);
 }
 
 double local_responses(const Request *request, const Neighbourhood *rows,
@@ -223,14 +249,16 @@ double local_responses(const Request *request, const Neighbourhood *rows,
   }
   const Plane plane = plane_make(rows, &request->plane);
   double *const reach = plane.work + rows->capacity;
-  mahalanobis(&plane, reach);
+  double *const residual = scratch_array(rows, SCRATCH_ARRAYS - 1);
+  plane_reach(&plane, reach);
   for (int column = 0; column < count; column++) {
     double *const value = y[column];
-    const double level = plane_fit(&plane, value);
-    const double low = request->low[column], high = request->high[column];
-    for (int64_t i = 0; i < rows->count; i++) {
-      const double leverage = lesser(rows->unit[i] * reach[i], MOST_LEVERAGE);
-      value[i] = clamp(level + value[i] / (1 - leverage), low, high);
+    memcpy(residual, value, (size_t)rows->count * sizeof(double));
+    const double level = plane_fit(&plane, residual);
+    leave_each_out(&plane, reach, MOST_LEVERAGE, residual);
+    const Request own = *request; /* so that no store can change it */
+    for (int64_t i = 0, size = rows->count; i < size; i++) {
+      value[i] = moved_response(&own, column, value[i], level + residual[i]);
     }
   }
   return request->errors ? 1 / plane_level_variance(&plane) : rows->n_eff;

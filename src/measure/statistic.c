@@ -37,11 +37,15 @@ static int64_t means_and_covariance(const Request *request) {
 
 static int64_t plane_and_covariance(const Request *request) {
   const int64_t size = request->plane.columns + 1;
-  return size + request->errors * (size * size + 2);
+  return size * (2 + request->errors * size) + request->errors;
 }
 
 static int64_t slopes_and_noise(const Request *request) {
   return (int64_t)request->plane.columns * 2;
+}
+
+static int64_t means_and_gradients(const Request *request) {
+  return (int64_t)request->responses * (1 + request->coordinates);
 }
 
 static int64_t rows_and_distances(const Request *request) {
@@ -50,8 +54,11 @@ static int64_t rows_and_distances(const Request *request) {
 
 static const Statistic STATISTICS[] = {
     {"mean", local_mean, NULL, each_response_with_error, COMPACT},
+    {"gradient", mean_gradient, NULL, means_and_gradients,
+     COMPACT | USES_QUERY},
     {"moments", local_moments, NULL, means_and_covariance, 0},
     {"cdf", local_cdf, cdf_without, each_value, 0},
+    {"squared_cdf", squared_cdf, NULL, each_value, 0},
     {"quantile", local_quantile, quantile_without, each_value, 0},
     {"blended_quantile", blended_quantile, NULL, each_value, TAKES_EMPTY},
     {"linear", local_linear, NULL, plane_and_covariance, COMPACT | USES_QUERY},
@@ -61,6 +68,7 @@ static const Statistic STATISTICS[] = {
     {"cumhaz", local_cumhaz, cumhaz_without, each_value_with_error,
      TWO_COLUMNS},
     {"rmst", local_rmst, rmst_without, each_value_with_error, TWO_COLUMNS},
+    {"incidence", local_incidence, NULL, each_value_with_error, TWO_COLUMNS},
     {"survival_quantile", local_survival_quantile, survival_quantile_without,
      each_value_with_bounds, TWO_COLUMNS},
     {"tau", local_tau, tau_without, one_with_error,

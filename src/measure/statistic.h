@@ -8,21 +8,34 @@
 
 #include "neighbourhood.h"
 
-/* The local plane, on the first `columns` columns of the points; or, if
- * `carried`, on the last, which are numbers that take no part in distances.
- * Each slope is penalised by (ridge * trace(S) + own_ridge * S_kk) / n_eff,
- * where S is the neighbours' covariance. */
+/* The local plane, on some `column`s of the points, counted from 1. A category
+ * enters by whether it differs from the query's. The last `carried` columns of
+ * the points are numbers that take no part in distances. Each slope is
+ * penalised by (ridge * trace(S) + own_ridge * S_kk) / n_eff, where S is the
+ * neighbours' covariance. */
 typedef struct {
   int columns, carried;
+  const int32_t *column;
   double ridge, own_ridge;
 } PlaneSettings;
 
+/* Values that many rows share, in order. A plane moves no response off one.
+ * `floor` and `ceiling` bound where it moves the responses below the first
+ * mass, between each two, and above the last. */
+typedef struct {
+  int64_t count;
+  const double *value, *floor, *ceiling;
+} Masses;
+
 typedef struct {
   int degree, errors;
-  int responses;
+  int responses, coordinates;
   PlaneSettings plane;
   const double *low, *high; /* each response's range */
+  Masses masses;
   int64_t k;
+  int robust; /* are a plane's errors to allow for uneven noise? */
+  int cause;  /* the status whose hazard and incidence are wanted; 0 for any */
 
   /* Where to evaluate: the same for all queries, or `values` for each, which
    * must agree for queries whose neighbourhoods have the same n_eff. */
@@ -31,9 +44,10 @@ typedef struct {
   double critical; /* standard errors to either side of a survival curve */
 
   /* For "blended_quantile": the kernel weight that is spread over all the rows,
-   * and their responses in order. */
-  double prior;
-  const double *overall;
+   * and its part that each takes away if left out; then their responses in
+   * order, and the running sums of their weights. */
+  double prior, lambda;
+  const double *overall, *running;
 
   /* Where "entries" writes each query's rows and weights. */
   const double *offset;
@@ -58,7 +72,7 @@ typedef void Without(const Request *request, Neighbourhood *twins,
 enum {
   COMPACT = 1,       /* takes compact neighbourhoods */
   USES_QUERY = 2,    /* depends on more than the rows and weights */
-  TWO_COLUMNS = 4,   /* needs two responses */
+  TWO_COLUMNS = 4,   /* needs two responses, or more */
   PLAIN_WITHOUT = 8, /* its `without` knows neither errors nor degree 1 */
   TAKES_EMPTY = 16,  /* has an answer where there are no rows */
 };
@@ -80,10 +94,11 @@ enum { SCRATCH_ARRAYS = 19 };
 /* Sums of weights carry rounding errors: 7 x 0.01 must reach 0.07. */
 #define ROUNDING 1e-11
 
-Compute local_mean, local_moments, local_cdf, local_quantile, blended_quantile,
-    local_linear, local_slopes, local_survival, local_cumhaz, local_rmst,
-    local_survival_quantile, local_tau, local_rho, local_copula,
-    list_neighbours, count_entries, list_entries;
+Compute local_mean, mean_gradient, squared_cdf, local_incidence, local_moments,
+    local_cdf, local_quantile, blended_quantile, local_linear, local_slopes,
+    local_survival, local_cumhaz, local_rmst, local_survival_quantile,
+    local_tau, local_rho, local_copula, list_neighbours, count_entries,
+    list_entries;
 Without cdf_without, quantile_without, survival_without, cumhaz_without,
     rmst_without, survival_quantile_without, tau_without, rho_without,
     copula_without, count_without;

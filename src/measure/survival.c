@@ -35,11 +35,20 @@ static void read_cumhaz(const Request *request, const Curve *curve,
 static void read_rmst(const Request *request, const Curve *curve, double *out) {
   for (int64_t v = 0; v < request->values; v++) {
     const Step step = step_until(curve, request->at[v]);
-    const double *const sums = step.greenwood;
     out[v] = area_until(&step, request->at[v]);
     if (request->errors) {
-      out[request->values + v] =
-          sqrt(greater((out[v] * sums[0] - 2 * sums[1]) * out[v] + sums[2], 0));
+      out[request->values + v] = sqrt(step_variance(&step, out[v]));
+    }
+  }
+}
+
+void local_incidence(const Request *request, Neighbourhood *rows, double *out) {
+  const Curve curve = curve_make(request, rows, 1);
+  for (int64_t v = 0; v < request->values; v++) {
+    const Step step = step_until(&curve, request->at[v]);
+    out[v] = lesser(step.area, 1);
+    if (request->errors) {
+      out[request->values + v] = sqrt(step_variance(&step, step.area));
     }
   }
 }
@@ -100,7 +109,7 @@ static void read_quantile(const Request *request, const Curve *curve,
 #define CURVE_STATISTIC(name, read)                                            \
   void local_##name(const Request *request, Neighbourhood *rows,               \
                     double *out) {                                             \
-    const Curve curve = curve_make(rows);                                      \
+    const Curve curve = curve_make(request, rows, 0);                          \
     read(request, &curve, out);                                                \
   }                                                                            \
   void name##_without(const Request *request, Neighbourhood *twins,            \

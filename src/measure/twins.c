@@ -8,7 +8,9 @@ static int has_shortcut(const Job *job) {
   const int elaborate = job->request.errors || job->request.degree == 1;
   return job->omitted != NULL && job->sample.index.start != NULL &&
          job->kernel == NULL && !job->first_ties &&
-         !job->request.plane.carried && statistic->without != NULL &&
+         !job->request.plane.carried && !job->moved &&
+         job->sample.weight == NULL && job->sample.columns < 3 &&
+         job->request.cause == 0 && statistic->without != NULL &&
          !(elaborate && (statistic->traits & PLAIN_WITHOUT));
 }
 

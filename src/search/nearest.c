@@ -8,6 +8,9 @@
 /* Above this dimension, neighbouring queries say little about the radius. */
 enum { LOW_DIMENSION = 5, DEEPEST = 34 };
 
+/* Greater than any squared distance but that between strata. */
+static const double WHOLE_STRATUM = 1e307;
+
 Searcher searcher_make(Host *host, const Index *index, int64_t needed,
                        int64_t capacity) {
   const int64_t p = index->tree.metric.p, room = capacity + LEAF + LEAF;
@@ -43,11 +46,13 @@ int narrow_candidates(const Searcher *searcher, Candidates *found,
     mass[i] = (double)here;
     rows += here;
   }
+  found->rows = min_count(rows, needed);
   if (rows < needed) {
     return 0;
   }
-  found->kth =
-      select_value(found->distance, mass, found->count, (double)needed);
+  found->kth = rows > 0 ? select_value(found->distance, mass, found->count,
+                                       (double)needed)
+                        : 0;
   found->count = search_loops()->keep_within(
       found->distance, found->point, found->count, with_ties(found->kth));
   return 1;
@@ -136,7 +141,9 @@ static double safe_radius(const Searcher *searcher, const double *query) {
   double apart = 0;
   for (int k = 0; k < metric->p; k++) {
     const double z = query[k] - searcher->last_query[k];
-    apart += k < metric->d ? z * z : (z != 0) * metric->penalty[k - metric->d];
+    apart += k < metric->d ? z * z
+             : z != 0      ? metric->penalty[k - metric->d]
+                           : 0;
   }
   const double reach = sqrt(searcher->last_kth) + sqrt(apart);
   return with_ties(with_ties(reach * reach));
@@ -168,7 +175,7 @@ int search_packet(Searcher *searcher, const double *queries, int count) {
       if (open >> lane & 1) {
         radius[lane] = lesser(
             attempt < 2 ? safe_radius(searcher, queries + lane * p) : INFINITY,
-            attempt < 1 ? hoped : INFINITY);
+            attempt < 1 ? lesser(hoped, WHOLE_STRATUM) : WHOLE_STRATUM);
         searcher->found[lane].count = 0;
         searcher->found[lane].limit = 2 * searcher->needed + PACKET;
       }
@@ -186,7 +193,8 @@ int search_packet(Searcher *searcher, const double *queries, int count) {
     }
   }
   for (; open != 0; open &= open - 1) {
-    searcher->found[__builtin_ctz(open)].count = 0; /* a damaged index */
+    Candidates *const found = searcher->found + __builtin_ctz(open);
+    narrow_candidates(searcher, found, found->rows); /* all of a stratum */
   }
   remember(searcher, queries, count);
   return 1;

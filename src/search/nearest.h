@@ -13,9 +13,10 @@
 
 #include "index.h"
 
-/* The points within the tie tolerance of the `kth` squared distance. */
+/* The points within the tie tolerance of the `kth` squared distance, which
+ * is that of the nearest `rows`: those needed, or all that a stratum has. */
 typedef struct {
-  int64_t count, limit;
+  int64_t count, limit, rows;
   double *distance;
   int32_t *point;
   double kth;
@@ -41,8 +42,8 @@ void searcher_restart(Searcher *searcher);
  * more than the capacity. */
 int search_packet(Searcher *searcher, const double *queries, int count);
 
-/* Keeps only what the nearest `needed` rows require. Returns 0, and changes
- * nothing, if there are fewer. */
+/* Keeps only what the nearest `needed` rows require. Returns 0, and keeps
+ * all, if there are fewer. */
 int narrow_candidates(const Searcher *searcher, Candidates *found,
                       int64_t needed);
 

@@ -29,10 +29,10 @@ static int widest_column(const Splitter *job, const int32_t *rows, int64_t n) {
       low = lesser(low, column[rows[i]]);
       high = greater(high, column[rows[i]]);
     }
-    const double spread =
-        k < job->metric.d
-            ? (high - low) * (high - low)
-            : (high > low) * 4 * job->metric.penalty[k - job->metric.d];
+    const double spread = k < job->metric.d ? (high - low) * (high - low)
+                          : high > low
+                              ? 4 * job->metric.penalty[k - job->metric.d]
+                              : 0;
     if (spread > most) {
       most = spread;
       widest = k;

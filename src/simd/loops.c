@@ -37,6 +37,42 @@ LOOP void rescale(double *x, double centre, double factor, int64_t n) {
   }
 }
 
+LOOP double centre(double *x, const double *weight, int64_t n) {
+  const double first = x[0];
+  Vector even = spread(0), odd = spread(0);
+  int64_t i = 0;
+  for (; i + WIDTH + WIDTH <= n; i += WIDTH + WIDTH) {
+    even += (load(x + i) - first) * load(weight + i);
+    odd += (load(x + i + WIDTH) - first) * load(weight + i + WIDTH);
+  }
+  double rest = total(even + odd);
+  for (; i < n; i++) {
+    rest += (x[i] - first) * weight[i];
+  }
+  SIMD_LOOP
+  for (int64_t j = 0; j < n; j++) {
+    x[j] = x[j] - first - rest;
+  }
+  return first + rest;
+}
+
+LOOP void indicate(double *x, double step, int64_t n) {
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Mask differs = (Mask)(load_some(x + i, n - i, 0) != 0);
+    store_some(x + i, n - i, where(differs, spread(step)));
+  }
+}
+
+LOOP void inflate(double *x, const double *a, const double *b, double most,
+                  int64_t n) {
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Vector share =
+        load_some(a + i, n - i, 0) * load_some(b + i, n - i, 0);
+    store_some(x + i, n - i,
+               load_some(x + i, n - i, 0) / (1 - lower(share, spread(most))));
+  }
+}
+
 /* Sums the products of two arrays, or of three if `c` is given. Four partial
  * sums hide the time that an addition takes. */
 INLINE double sum_of_products(const double *a, const double *b, const double *c,
@@ -66,6 +102,62 @@ LOOP double dot(const double *a, const double *b, int64_t n) {
 __attribute__((nonnull)) LOOP double dot3(const double *a, const double *b,
                                           const double *c, int64_t n) {
   return sum_of_products(a, b, c, n);
+}
+
+/* This many arrays share each reading or writing of another. */
+enum { BUNCH = 8 };
+
+INLINE void bunch_dots(const double *a, const double *arrays, int64_t stride,
+                       int count, int64_t n, double *products) {
+  const int64_t whole = n - n % WIDTH;
+  Vector sum[BUNCH] = {{0}};
+  for (int64_t i = 0; i < whole; i += WIDTH) {
+    const Vector x = load(a + i);
+    UNROLLED
+    for (int k = 0; k < count; k++) {
+      sum[k] += x * load(arrays + k * stride + i);
+    }
+  }
+  UNROLLED
+  for (int k = 0; k < count; k++) {
+    products[k] = total(sum[k]);
+    for (int64_t i = whole; i < n; i++) {
+      products[k] += a[i] * arrays[k * stride + i];
+    }
+  }
+}
+
+LOOP void dots(const double *a, const double *arrays, int64_t stride,
+               int64_t count, int64_t n, double *products) {
+  int64_t k = 0;
+  for (; k + BUNCH <= count; k += BUNCH) {
+    bunch_dots(a, arrays + k * stride, stride, BUNCH, n, products + k);
+  }
+  for (; k + BUNCH / 2 <= count; k += BUNCH / 2) {
+    bunch_dots(a, arrays + k * stride, stride, BUNCH / 2, n, products + k);
+  }
+  for (; k < count; k++) {
+    products[k] = dot(a, arrays + k * stride, n);
+  }
+}
+
+LOOP void add_combination(double *sum, const double *factor,
+                          const double *arrays, int64_t stride, int64_t count,
+                          int64_t n) {
+  int64_t k = 0;
+  for (; k + 4 <= count; k += 4) {
+    const double *const a = arrays + k * stride;
+    const double f[4] = {factor[k], factor[k + 1], factor[k + 2],
+                         factor[k + 3]};
+    SIMD_LOOP
+    for (int64_t i = 0; i < n; i++) {
+      sum[i] = sum[i] + f[0] * a[i] + f[1] * a[stride + i] +
+               f[2] * a[2 * stride + i] + f[3] * a[3 * stride + i];
+    }
+  }
+  for (; k < count; k++) {
+    add_multiple(sum, factor[k], arrays + k * stride, n);
+  }
 }
 
 LOOP int any_below(const double *a, double factor, const double *b, int64_t n) {
@@ -122,8 +214,13 @@ const ArrayLoops TABLE(array_loops) = {
     .multiply = multiply,
     .fill = fill,
     .rescale = rescale,
+    .centre = centre,
+    .indicate = indicate,
+    .inflate = inflate,
     .dot = dot,
     .dot3 = dot3,
+    .dots = dots,
+    .add_combination = add_combination,
     .any_below = any_below,
     .extent = extent,
     .cut = cut,

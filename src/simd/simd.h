@@ -45,8 +45,23 @@ typedef struct {
   void (*multiply)(double *product, const double *a, int64_t n);
   void (*fill)(double *x, double value, int64_t n);
   void (*rescale)(double *x, double centre, double factor, int64_t n);
+  /* Takes away the mean under weights that sum to 1, and returns it. Equal
+   * values become exactly zero. */
+  double (*centre)(double *x, const double *weight, int64_t n);
+  /* Replaces each value but zero by `step`. */
+  void (*indicate)(double *x, double step, int64_t n);
+  /* Divides x by 1 - min(a * b, most). */
+  void (*inflate)(double *x, const double *a, const double *b, double most,
+                  int64_t n);
   double (*dot)(const double *a, const double *b, int64_t n);
   double (*dot3)(const double *a, const double *b, const double *c, int64_t n);
+  /* For `count` arrays that start `stride` apart: the product of each with `a`;
+   * and their sum, each times its `factor`, added to `sum`. */
+  void (*dots)(const double *a, const double *arrays, int64_t stride,
+               int64_t count, int64_t n, double *products);
+  void (*add_combination)(double *sum, const double *factor,
+                          const double *arrays, int64_t stride, int64_t count,
+                          int64_t n);
   /* Is any a <= factor * b? `n` is a multiple of 8. */
   int (*any_below)(const double *a, double factor, const double *b, int64_t n);
   /* Finds the range of the values, and returns their mass. In both of these,

@@ -22,8 +22,10 @@
 
 /* On other processors all three tables are plain, and only the first is used.
  */
-#if SIMD_LEVEL == 2 && defined(HAVE_X86_VECTORS)
+#if SIMD_LEVEL > 0 && defined(HAVE_X86_VECTORS)
 #include <immintrin.h>
+#endif
+#if SIMD_LEVEL == 2 && defined(HAVE_X86_VECTORS)
 #define WIDTH 8
 #define TARGET __attribute__((target("avx512f,avx512dq,avx512vl,fma")))
 #elif SIMD_LEVEL == 1 && defined(HAVE_X86_VECTORS)
@@ -76,6 +78,11 @@ INLINE Vector load_some(const double *from, int64_t n, double filler) {
   }
 #if WIDTH == 8
   return _mm512_mask_loadu_pd(spread(filler), (__mmask8)((1U << n) - 1), from);
+#elif WIDTH == 4
+  const Mask wanted = (Mask){0, 1, 2, 3} < n;
+  return _mm256_blendv_pd(spread(filler),
+                          _mm256_maskload_pd(from, (__m256i)wanted),
+                          (Vector)wanted);
 #else
   Vector v = spread(filler);
   for (int64_t i = 0; i < n; i++) {
@@ -108,6 +115,8 @@ INLINE Vector choose(Mask mask, Vector yes, Vector no) {
 INLINE Vector lower(Vector a, Vector b) {
 #if WIDTH == 8
   return _mm512_min_pd(a, b);
+#elif WIDTH == 4
+  return _mm256_min_pd(a, b);
 #else
   return choose((Mask)(a < b), a, b);
 #endif
@@ -116,6 +125,8 @@ INLINE Vector lower(Vector a, Vector b) {
 INLINE Vector upper(Vector a, Vector b) {
 #if WIDTH == 8
   return _mm512_max_pd(a, b);
+#elif WIDTH == 4
+  return _mm256_max_pd(a, b);
 #else
   return choose((Mask)(a > b), a, b);
 #endif

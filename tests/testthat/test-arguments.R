@@ -27,7 +27,7 @@ test_that("an argument that would have no effect is refused", {
 test_that("survival's special terms are not covariates", {
   for (term in expression(
     cluster(inst),
-    survival::strata(sex),
+    survival::cluster(sex),
     frailty(inst)
   )) {
     formula <- eval(bquote(Surv(time, status) ~ age + .(term)))

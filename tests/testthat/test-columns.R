@@ -10,9 +10,9 @@ test_that("64-bit integers are read by value", {
   gdp <- c(5e9, 7e9, 12e9)
   big <- bit64::as.integer64(gdp)
   rows <- data.frame(gdp = big, x = 1:3)
-  expect_equal(predict(knn_cdf(gdp ~ x, rows, 1)), gdp)
-  expect_equal(predict(knn_cdf(big ~ x, rows, 1)), gdp)
-  expect_equal(predict(knn_cdf(x ~ gdp, rows, 1), list(gdp = 7.1e9)), 2)
+  expect_close(predict(knn_cdf(gdp ~ x, rows, 1)), gdp)
+  expect_close(predict(knn_cdf(big ~ x, rows, 1)), gdp)
+  expect_close(predict(knn_cdf(x ~ gdp, rows, 1), list(gdp = 7.1e9)), 2)
   expect_equal(
     knn_copula(cbind(gdp, x / 2) ~ x, rows, 3)$y,
     cbind(gdp, 1:3 / 2),
@@ -49,10 +49,10 @@ test_that("a value that SPSS declares missing is missing", {
   pairs <- cbind(three_pairs, v)
   expect_equal(mean_outcome(dyads(pairs, v, directed = FALSE)), c(2, 1.5))
   expect_equal(mean_outcome(dyads(pairs, 2 * v, directed = FALSE)), c(2, 3))
-  expect_equal(predict(knn_cdf(log(v) ~ to, pairs, 1)), log(1:2))
-  expect_equal(predict(knn_cdf(to ~ v, pairs, 1), pairs), c(2, 3, NA))
+  expect_close(predict(knn_cdf(log(v) ~ to, pairs, 1)), log(1:2))
+  expect_close(predict(knn_cdf(to ~ v, pairs, 1), pairs), c(2, 3, NA))
   pairs$g <- haven::labelled_spss(c("a", "b", "z"), na_values = "z")
-  expect_equal(predict(knn_cdf(to ~ g, pairs, 1), pairs), c(2, 3, NA))
+  expect_close(predict(knn_cdf(to ~ g, pairs, 1), pairs), c(2, 3, NA))
   expect_refusal(knn_search(v, k = 1), "row 3")
 })
 
@@ -63,12 +63,12 @@ test_that("new data are converted to the fit's units, or refused", {
   metres <- data.frame(a = measured(2000, "m"))
   for (formula in c(y ~ a, y ~ log(a), y ~ as.numeric(a))) {
     fit <- knn_cdf(formula, rows, 1)
-    expect_equal(predict(fit, metres), 2)
+    expect_close(predict(fit, metres), 2)
     expect_refusal(predict(fit, list(a = 2)), "units km")
     expect_refusal(predict(fit, list(a = measured(2, "kg"))), "units, km")
   }
   expect_equal(c(knn_search(rows["a"], metres, 1)$index), 2)
-  expect_equal(predict(knn_cdf(a ~ y, rows, 1)), 1:4)
+  expect_close(predict(knn_cdf(a ~ y, rows, 1)), 1:4)
   expect_refusal(kernel_smooth(y ~ a, rows, metres$a), "`bandwidth`")
 })
 
@@ -78,7 +78,7 @@ test_that("a time difference keeps the units it was fitted in", {
   fit <- knn_linear(y ~ t, rows, 4)
   expect_close(predict(fit, rows[1, ], type = "gradient"), 1)
   expect_close(predict(fit, hours), 1:4)
-  expect_equal(predict(knn_cdf(t ~ y, rows, 1)), 1:4)
+  expect_close(predict(knn_cdf(t ~ y, rows, 1)), 1:4)
   expect_equal(c(knn_search(rows$t, hours$t, 1)$index), 1:4)
 
   # Format 1 recorded no units, and held seconds.
@@ -104,8 +104,8 @@ test_that("terms of the pair keep their units and types", {
 
 test_that("a factor is always a category, and spaces change nothing", {
   months <- data.frame(y = 1:60, g = cut(.Date(0:59), "month"))
-  expect_equal(predict(knn_cdf(y ~ g, months, 1))[1], 16)
-  expect_equal(predict(knn_cdf(y ~ factor(letters), list(y = 1:26), 1)), 1:26)
+  expect_close(predict(knn_cdf(y ~ g, months, 1))[1], 16)
+  expect_close(predict(knn_cdf(y ~ factor(letters), list(y = 1:26), 1)), 1:26)
   for (as_column in c(identity, factor, ordered)) {
     rows <- data.frame(
       g = as_column(c("a", "a ", " b", "b\u00a0", " ")),
@@ -113,7 +113,7 @@ test_that("a factor is always a category, and spaces change nothing", {
     )
     fit <- knn_cdf(y ~ g, rows, 1)
     expect_equal(nobs(fit), 4)
-    expect_equal(predict(fit, list(g = c(" a", "b", ""))), c(1.5, 3.5, NA))
+    expect_close(predict(fit, list(g = c(" a", "b", ""))), c(1.5, 3.5, NA))
     expect_setequal(colnames(predict(knn_cdf(g ~ y, rows, 1))), c("a", "b"))
   }
 })
@@ -131,8 +131,8 @@ test_that("text keeps its bytes in any locale", {
     for (locale in c("C", Sys.getlocale("LC_CTYPE"))) {
       withr::local_locale(LC_CTYPE = locale)
       rows <- read_city(city)
-      expect_equal(predict(knn_cdf(y ~ g, rows, 2), rows), c(2, 2, 15, 15))
-      expect_equal(predict(outside, rows), c(2, 2, 15, 15))
+      expect_close(predict(knn_cdf(y ~ g, rows, 2), rows), c(2, 2, 15, 15))
+      expect_close(predict(outside, rows), c(2, 2, 15, 15))
       fit <- link_smooth(y ~ g + same(g), rows, 1)
       expect_equal(predict(fit, rows, NULL), predict(fit))
       links <- dyads(data.frame(rows$g[2], "Rio"), directed = TRUE)

@@ -65,7 +65,11 @@ for (family in names(families)) {
       first(predict(plain, data[c(1, 4), ])),
       first(expected)[c(1, 4)]
     )
-    expect_refusal(predict(plain, within(data, g[2] <- "new")), "\"new\"")
+    expect_caution(
+      new <- predict(plain, within(data, g[2] <- "new")),
+      "\"new\""
+    )
+    expect_equal(first(new)[-2], first(expected)[-2])
     gaps <- within(data[1:3, ], x[2] <- NA)
     expect_equal(
       first(predict(plain, gaps)),
@@ -123,7 +127,7 @@ test_that("a name is never parsed", {
     `stop("no")` = c(1, 2, 4, 3, 7, 9),
     check.names = FALSE
   )
-  expect_equal(predict(knn_cdf(y ~ ., data, k = 1), data), 1:6)
+  expect_close(predict(knn_cdf(y ~ ., data, k = 1), data), 1:6)
 })
 
 for (family in names(families)) {

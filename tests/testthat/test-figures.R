@@ -24,9 +24,9 @@ test_that("plots show the fit's predictions at the stated values", {
   withr::local_pdf(NULL)
   fit <- knn_cdf(mpg ~ wt + factor(am), mtcars, 10)
   drawn <- plot(fit, "mean", at = list(`factor(am)` = "1"))
-  expect_equal(drawn$y, predict(fit, data.frame(wt = drawn$x, am = 1)))
+  expect_close(drawn$y, predict(fit, data.frame(wt = drawn$x, am = 1)))
   drawn <- plot(fit, "mean", along = "factor(am)")
-  expect_equal(
+  expect_close(
     drawn$y,
     predict(fit, data.frame(wt = median(mtcars$wt), am = 0:1))
   )

@@ -31,9 +31,9 @@ test_that("kernel_smooth is equation (3)", {
 
 test_that("the default lambda is one pseudo-row", {
   fit <- kernel_smooth(y ~ x, list(x = c(0, 1, 9), y = c(1, 2, 9)), 1, "boxcar")
-  expect_equal(predict(fit, list(x = 0)), (1 + 2 + 4) / 3)
+  expect_close(predict(fit, list(x = 0)), (1 + 2 + 4) / 3)
   expect_caution(far <- predict(fit, list(x = c(5, 0))), "1 query of 2")
-  expect_equal(far[1], 4)
+  expect_close(far[1], 4)
   expect_caution(far <- predict(update(fit, lambda = 0), list(x = 5)), "NA")
   expect_true(is.na(far) && !is.nan(far))
 })

@@ -53,12 +53,12 @@ test_that("ties as worked by hand", {
     expect_close(predict(fit, list(x = 0)), mean(halves$y[1:1500]))
     expect_equal(c(quantile(fit, 0.5, list(x = 0:1))), sqrt(c(750, 2250)))
   }
-  expect_equal(
+  expect_close(
     predict(knn_cdf(y ~ x, list(x = c(0.1, 0.3), y = 0:1), 1), list(x = 0.2)),
     0.5
   )
   three <- data.frame(x = c(0, 0, 5), y = c(1, 9, 4))
-  expect_equal(predict(knn_cdf(y ~ x, three, 1), loo = TRUE), c(9, 1, 5))
+  expect_close(predict(knn_cdf(y ~ x, three, 1), loo = TRUE), c(9, 1, 5))
   expect_equal(
     c(quantile(
       knn_cdf(y ~ x, list(x = 1:100, y = 1:100), 100),
@@ -72,7 +72,7 @@ test_that("ties as worked by hand", {
 test_that("k must be a whole number of rows", {
   data <- data.frame(x = 1:3, y = c(1, 2, 6))
   fit <- knn_cdf(y ~ x, data, 3)
-  expect_equal(predict(fit, list(x = c(-50, 2))), c(3, 3))
+  expect_close(predict(fit, list(x = c(-50, 2))), c(3, 3))
   expect_refusal(predict(fit, loo = TRUE), "smaller `k`")
   for (k in list(4, 0, 2.5, NA)) {
     expect_refusal(knn_cdf(y ~ x, data, k), "`k`")

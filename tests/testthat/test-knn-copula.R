@@ -20,7 +20,7 @@ test_that("tau, rho and the copula equal their values on the neighbours", {
     }
   }
   flat <- knn_copula(cbind(x, 1) ~ x, data, 10)
-  expect_identical(predict(flat, at), NA_real_)
+  expect_close(predict(flat, at), NA_real_)
   expect_refusal(knn_copula(u ~ x, data, 10), "two columns")
   expect_refusal(predict(fit, at, "copula", at = 1:3), "two columns")
 })

@@ -3,7 +3,7 @@ test_that("knn_linear is lm on the neighbours, whatever the scale", {
   data <- data.frame(a = rnorm(300, 1e6), b = rexp(300) * 1e-3, c = runif(300))
   data$y <- data$a + 2000 * data$b + rnorm(300)
   for (scale in c("sd", "range", "rank")) {
-    fit <- knn_linear(y ~ a + b + c, data, 35, scale = scale)
+    fit <- knn_linear(y ~ a + b + c, data, 35, "pooled", scale)
     at <- data[7, 1:3]
     rows <- which(knn_weights(fit, at)[1, ] > 0)
     local <- lm(data$y[rows] ~ scale(data[rows, 1:3], at, FALSE))
@@ -44,9 +44,9 @@ test_that("shared ties give the sandwich", {
 
 test_that("a slope that is not identified is NA", {
   fit <- knn_linear(y ~ x, list(x = c(1, 1, 1, 5), y = c(10, 11, 12, 0)), 3)
-  expect_caution(level <- predict(fit, list(x = 2)), "`x`")
-  expect_equal(level, 11)
-  expect_caution(slope <- predict(fit, list(x = 2), "gradient"))
+  expect_silent(level <- predict(fit, list(x = 2)))
+  expect_close(level, 11)
+  expect_caution(slope <- predict(fit, list(x = 2), "gradient"), "`x`")
   expect_true(is.na(slope))
 
   set.seed(3)

@@ -71,8 +71,8 @@ test_that("a curve worked by hand is not forced to zero", {
     )
   }
   expect_refusal(
-    knn_survival(Surv(x, x + 1, status) ~ x, list(x = 1:4), 2),
-    "counting"
+    knn_survival(Surv(x, x + 1, type = "interval2") ~ x, list(x = 1:4), 2),
+    "interval"
   )
   expect_refusal(knn_survival(x ~ status, list(x = 1:4), 2), "right-censored")
   expect_refusal(predict(fit), "`times`")

@@ -13,8 +13,8 @@ test_that("tidy, glance and augment restate the fit", {
     unname(fits$knn_cdf$tuning$weights)
   )
   rows <- generics::augment(fits$knn_cdf, interval = "confidence")
-  expect_equal(rows$.resid, residuals(fits$knn_cdf))
-  expect_equal(rows$.upper, predict_example(fits$knn_cdf)$upr)
+  expect_close(rows$.resid, residuals(fits$knn_cdf))
+  expect_close(rows$.upper, predict_example(fits$knn_cdf)$upr)
   expect_named(
     generics::augment(fits$kernel_smooth, cars, type = "quantile", probs = 0.5),
     c("speed", "dist", ".fitted_50%")

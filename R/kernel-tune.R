@@ -1,0 +1,141 @@
+# Tuning kernel_smooth() by leaving rows out.
+#
+# With several covariates, the weights that suit nearest neighbours give the
+# bandwidths their proportions. Only the leading ones are then searched one by
+# one, and the other numbers move together.
+
+kernel_control <- list(
+  # The rows that are searched among, and the most that are predicted.
+  rows = 5000,
+  held = 1000,
+  # With more covariates than this, only so many are searched one by one.
+  apart = 4,
+  # A plane's cost is the square of its columns. Past this many, fewer rows are
+  # predicted, but at least this many.
+  columns = 8,
+  least_held = 150
+)
+
+tune_kernel <- function(model, settings) {
+  coding <- model$coding
+  if (!worth_tuning(model)) {
+    numeric <- stats::setNames(is_number(coding), coding$names)
+    return(list(settings = constant_settings(settings, numeric)))
+  }
+  if (!is.null(model$response$levels)) {
+    settings$degree <- 0
+  }
+  sorted <- sample_order(model)
+  groups <- bandwidth_groups(model, settings, sorted)
+  d <- sum(is.finite(groups$width[is_number(coding)]))
+  held <- kernel_control$held * min(kernel_control$columns / d, 1)^2
+  trial <- new_trial(
+    model,
+    sorted,
+    NULL,
+    kernel_control$rows,
+    max(held, kernel_control$least_held)
+  )
+  losses <- kernel_losses(model, trial)
+  spread <- function(settings) {
+    width <- groups$width *
+      first_width(groups$leading, length(trial$rows), settings$kernel)
+    own <- settings$bandwidth[groups$group]
+    h <- ifelse(
+      is_number(coding),
+      own * width / trial$unit(settings$scale),
+      own^groups$power
+    )
+    settings$bandwidth <- stats::setNames(
+      ifelse(is.na(own), ifelse(is_number(coding), Inf, 1), h),
+      coding$names
+    )
+    settings
+  }
+  found <- search_bandwidths(
+    settings,
+    function(settings) trial$weight * losses(spread(settings)),
+    function(gain) stats::sd(gain) * sqrt(length(gain)),
+    groups$numeric,
+    function(scale) 1,
+    prior = 1
+  )
+  numeric <- stats::setNames(is_number(coding), coding$names)
+  found$loss <- list(
+    name = if (is.null(model$response$levels)) {
+      "mean squared error"
+    } else {
+      "Brier score"
+    },
+    fit = found$loss,
+    constant = sum(trial$weight * losses(constant_settings(settings, numeric)))
+  )
+  best <- spread(found$settings)
+  best$bias <- measure_bias(
+    c(best, estimator = "kernel_smooth"),
+    model,
+    sorted,
+    NULL,
+    length(trial$rows)
+  )[[1]]
+  found$settings <- resized(best, coding, nrow(model$y) / length(trial$rows))
+  found
+}
+
+# Each covariate's `group` in the search, or NA if it is dropped; whether each
+# group is `numeric`; each number's relative `width`, and the `power` of its
+# group's weight that a category takes; and how many numbers are `leading`.
+bandwidth_groups <- function(model, settings, sorted) {
+  coding <- model$coding
+  number <- is_number(coding)
+  weights <- as.double(!coding$names %in% coding$strata)
+  if (length(number) > kernel_control$apart) {
+    settings$degree <- if (is.null(settings$degree)) 1 else settings$degree
+    own <- settings[c("degree", "scale", "ridge")]
+    found <- tune_metric(
+      model,
+      "kernel_smooth",
+      own,
+      sorted,
+      min(nrow(model$x), kernel_control$rows)
+    )
+    weights <- found$best$relative
+  }
+  apart <- rank(-signif(weights, 6), ties.method = "first") <=
+    kernel_control$apart
+  label <- ifelse(
+    apart,
+    coding$names,
+    ifelse(number, "(numbers)", "(categories)")
+  )
+  label[weights == 0] <- NA
+  groups <- unique(stats::na.omit(label))
+  top <- max(weights * number)
+  list(
+    group = match(label, groups),
+    numeric = stats::setNames(number[match(groups, label)], groups),
+    width = if (top > 0) top / weights else weights,
+    power = ifelse(
+      apart,
+      1,
+      (weights / max(weights[!apart & !number], 1e-9))^2
+    ),
+    leading = max(leading_count(weights[number]), 1)
+  )
+}
+
+# A function of settings that gives each held row's squared error.
+kernel_losses <- function(model, trial) {
+  targets <- response_targets(model, trial$y)
+  held <- targets[trial$held, , drop = FALSE]
+  means <- colMeans(targets)
+  function(settings) {
+    fit <- trial$fit(settings, targets)
+    local <- measure(fit, fit$queries, "mean")
+    local <- blend_means(fit, fit$queries, local, targets, warn = FALSE)
+    # Without lambda an empty window has no answer, and is scored as the mean.
+    empty <- is.na(local$value)
+    local$value[empty] <- means[col(held)[empty]]
+    rowSums((local$value - held)^2)
+  }
+}

@@ -1,0 +1,140 @@
+# The bias that a tuned fit on rows allows for, in standard errors.
+#
+# No fit can see its own bias. But its fitted means are a truth much like the
+# real one, and smoothing them again shows how far the smoother misses such a
+# truth. A fit with no trend is also tried on an additive one, which shows bends
+# that it has smoothed away. Tuning keeps the ratio of bias to error much the
+# same at any size, so that is measured on a sample.
+
+# The weights were set by simulation.
+bias_control <- list(
+  rows = 1500,
+  # The second smoothing is judged at this many rows.
+  held = 300,
+  # The squared bias is the first number, for the chance that tuning went too
+  # wide, plus the second times the mean squared miss.
+  level = c(0.2, 1.1),
+  survival = c(0.7, 1.2),
+  dependence = c(1.2, 2.5),
+  slope = c(0, 0.9),
+  most = 4,
+  # A trend's slope is taken over this share of a standard deviation.
+  step = 0.05
+)
+
+# The bias of a level and that of each slope, for settings tuned on `size` rows.
+measure_bias <- function(settings, model, sorted, trend, size) {
+  if (!is.null(trend$splits)) {
+    return(list(0, NULL))
+  }
+  rows <- min(size, bias_control$rows)
+  trial <- new_trial(model, sorted, trend, rows, rows)
+  scorer <- new_scorer(model, settings$estimator, trial, trend)
+  settings <- resized(settings, model$coding, rows / size, rows)
+  fit <- trial$fit(scorer$guided(settings), scorer$witness)
+  fitted <- measure(fit, fit$queries, "mean")$value
+  fitted[is.na(fitted)] <- fit$y[is.na(fitted)]
+  fit$queries <- take_rows(
+    fit$queries,
+    utils::head(trial$held, bias_control$held)
+  )
+  d <- if (settings$estimator == "knn_linear") model$coding$d else 0
+  first <- smoothed_again(fit, fit$y, d, TRUE)
+  missed <- function(y, truth) {
+    squares <- (smoothed_again(fit, y, d)$value - truth)^2 / first$variance
+    squares <- clamp(squares, 0, (2 * bias_control$most)^2)
+    means <- colMeans(squares, na.rm = TRUE)
+    means <- c(mean(means[seq_len(ncol(y))]), means[-seq_len(ncol(y))])
+    replace(means, is.na(means), 0)
+  }
+  squares <- missed(fitted, first$value)
+  if (is.null(trend) && ncol(model$y) == 1 && is.null(model$response$levels)) {
+    truth <- additive_truth(model, sorted, trial$rows, nrow(first$value), d)
+    squares <- pmax(squares, missed(truth$y, truth$value))
+  }
+  if (!is.null(trend$left)) {
+    dependence <- trial$scores[, 3, drop = FALSE]
+    squares <- max(squares, missed(dependence, dependence[fit$queries$place]))
+  }
+  bias <- function(part, squares) {
+    weights <- bias_control[[part]]
+    pmin(sqrt(weights[1] + weights[2] * squares), bias_control$most)
+  }
+  part <- switch(
+    settings$estimator,
+    knn_survival = "survival",
+    knn_copula = "dependence",
+    "level"
+  )
+  list(
+    bias(part, squares[1]),
+    stats::setNames(bias("slope", squares[-1]), model$coding$names[seq_len(d)])
+  )
+}
+
+# The local means of `y` and then `d` slopes, with their `variance` if wanted.
+smoothed_again <- function(fit, y, d, errors = FALSE) {
+  fit$index <- with_responses(fit$index, y)
+  if (d > 0) {
+    fit$coding$d <- d
+    planes <- measure_planes(fit, fit$queries, errors)
+    diagonal <- seq(1, (d + 1)^2, d + 2)
+    return(list(
+      value = planes$coefficients,
+      variance = planes$covariance[, diagonal]
+    ))
+  }
+  local <- measure(fit, fit$queries, "mean", errors = errors)$value
+  means <- seq_len(ncol(y))
+  list(value = local[, means, drop = FALSE], variance = local[, -means]^2)
+}
+
+# An additive fit `y` at some `rows`; and at the first `held` of them, its
+# `value` and its slopes along `d` numbers, per standard deviation.
+additive_truth <- function(model, sorted, rows, held, d) {
+  sorted$rows <- rows
+  trend <- fit_row_trend(model, "mean", sorted)
+  x <- model$x[rows, , drop = FALSE]
+  scores <- trend_scores(trend, x)
+  unit <- stats::.lm.fit(cbind(1, scores), model$y[rows])$coefficients[2]
+  x <- x[seq_len(held), , drop = FALSE]
+  steps <- bias_control$step * summarise_columns(model$x, TRUE)$sd
+  slopes <- lapply(seq_len(d), function(k) {
+    own <- Filter(function(basis) basis$column == k, trend$bases)
+    if (length(own) == 0) {
+      return(numeric(held))
+    }
+    beta <- trend$coefficients[additive_layout(trend$bases)$column == k, ]
+    (basis_rows(own[[1]], x + steps[k]) -
+      basis_rows(own[[1]], x - steps[k])) %*%
+      beta /
+      (2 * bias_control$step)
+  })
+  list(
+    y = unit * scores,
+    value = unit * as_columns(c(list(scores[seq_len(held)]), slopes), held)
+  )
+}
+
+# Settings for `by` times as many rows, which are `n`.
+resized <- function(settings, coding, by, n) {
+  if (is.null(settings$bandwidth)) {
+    settings$k <- as.integer(clamp(
+      round(grown_k(settings, by)),
+      min(settings$k, 10),
+      n - 1
+    ))
+    return(settings)
+  }
+  # A narrower window. A rare level was sampled whole and gains no rows, so it
+  # must not get more of other levels, or of the overall mean.
+  h <- settings$bandwidth
+  d <- sum(is_number(coding) & is.finite(h))
+  settings$pseudo_count <- settings$pseudo_count / by
+  settings$bandwidth[] <- ifelse(
+    is_number(coding),
+    h / by^(1 / (4 + d)),
+    h / (h + by * (1 - h))
+  )
+  settings
+}

@@ -1,0 +1,128 @@
+# The scorers for survival. See knn-scores.R.
+
+# Curves are judged when these shares of the events have happened.
+scored_times <- c(0.2, 0.4, 0.6, 0.8)
+
+# No row stands in for more than one over this many that were censored.
+least_uncensored <- 0.05
+
+survival_scorer <- function(trial, causes) {
+  y <- trial$y
+  ends <- if (any(y[, 2] > 0)) y[y[, 2] > 0, 1] else y[, 1]
+  times <- unique(stats::quantile(ends, scored_times, type = 1, names = FALSE))
+  scorer <- if (ncol(y) > 2) {
+    hazard_scorer(y, trial$held, unique(c(times, max(ends))), causes)
+  } else {
+    brier_scorer(y, trial$held, times, causes)
+  }
+  scorer$y <- y
+  each <- scorer$losses
+  scorer$losses <- function(fit, ks) {
+    Reduce(`+`, lapply(causes, function(cause) each(fit, ks, cause)))
+  }
+  scorer
+}
+
+# The Kaplan-Meier curve of `event`, as a function of time.
+survival_curve <- function(time, event, weight = rep(1, length(time))) {
+  times <- sort(unique(time))
+  at <- match(time, times)
+  at_risk <- rev(cumsum(rev(sum_by(weight, at, length(times)))))
+  curve <- c(
+    1,
+    cumprod(1 - sum_by(weight * event, at, length(times)) / at_risk)
+  )
+  function(time, before) {
+    curve[findInterval(time, times, left.open = before) + 1]
+  }
+}
+
+# A column for each of the `times`. A row whose state is then known stands in
+# for those like it that were censored.
+censoring_weights <- function(y, times, weight = rep(1, nrow(y))) {
+  curve <- survival_curve(y[, 1], y[, 2] == 0, weight)
+  ifelse(
+    outer(y[, 1], times, ">"),
+    rep(1 / pmax(curve(times, FALSE), least_uncensored), each = nrow(y)),
+    (y[, 2] > 0) / pmax(curve(y[, 1], TRUE), least_uncensored)
+  )
+}
+
+# The least of several noisy scores flatters small neighbourhoods, so this share
+# of a curve's variance is charged again.
+noise_charge <- 0.5
+
+brier_scorer <- function(y, held, times, causes) {
+  weight <- censoring_weights(y, times)
+  struck <- function(cause) outer(y[, 1], times, "<=") & y[, 2] == cause
+  targets <- lapply(causes, function(cause) {
+    overall <- colSums(weight * struck(cause)) / colSums(weight)
+    weight * (struck(cause) - rep(overall, each = nrow(y)))
+  })
+  list(
+    name = "Brier score",
+    targets = do.call(cbind, targets),
+    losses = function(fit, ks, cause) {
+      truth <- struck(cause)[held, ]
+      losses_by_k(
+        fit,
+        ks,
+        "incidence",
+        at = times,
+        cause = cause,
+        loss = function(p, n_eff) {
+          weight[held, ] * ((truth - p)^2 + noise_charge * p * (1 - p) / n_eff)
+        }
+      )
+    }
+  )
+}
+
+# Rows that enter late have no Brier score from the start. Between each two of
+# the times they have a Poisson deviance, for their share of the hazard there.
+# A rate is drawn toward the overall one by this many events, so none is zero.
+prior_events <- 1 / 2
+
+hazard_scorer <- function(y, held, times, causes) {
+  events <- sort(unique(y[y[, 2] > 0, 1]))
+  at_risk <- findInterval(events, sort(y[, 3]), left.open = TRUE) -
+    findInterval(events, sort(y[, 1]), left.open = TRUE)
+  hazard <- c(
+    0,
+    cumsum(tabulate(match(y[y[, 2] > 0, 1], events), length(events)) / at_risk)
+  )
+  clock <- function(time) hazard[findInterval(time, events) + 1]
+  steps <- function(x) x - cbind(0, x[, -ncol(x), drop = FALSE])
+  overall <- rep(pmax(diff(c(0, clock(times))), 1e-300), each = nrow(y))
+  passed <- function(time) steps(outer(clock(time), clock(times), pmin))
+  expected <- passed(y[, 1]) - passed(y[, 3])
+  struck <- function(cause) {
+    steps(outer(y[, 1], times, "<=") * (y[, 2] == cause))
+  }
+  targets <- lapply(causes, function(cause) {
+    rowSums(
+      struck(cause) - expected * sum(y[, 2] == cause) / max(sum(y[, 2] > 0), 1)
+    )
+  })
+  list(
+    name = "Poisson deviance",
+    targets = do.call(cbind, targets),
+    losses = function(fit, ks, cause) {
+      count <- struck(cause)[held, ]
+      usual <- matrix(overall, nrow(y))[held, ]
+      losses_by_k(
+        fit,
+        ks,
+        "cumhaz",
+        at = times,
+        cause = cause,
+        loss = function(hazard, n_eff) {
+          worth <- outer(n_eff, colMeans(expected))
+          ratio <- (worth * steps(hazard) / usual + prior_events) /
+            (worth + prior_events)
+          2 * rowSums(expected[held, ] * ratio - count * log(ratio))
+        }
+      )
+    }
+  )
+}

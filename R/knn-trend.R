@@ -1,0 +1,156 @@
+# The trend of a tuned fit on rows.
+#
+# Neighbours can follow only a few covariates at once. An additive model sums up
+# all of them in a score, which is then one more coordinate of the distance and
+# of the plane. Classes have a score for each split of a tree of them, survival
+# one for each cause, and a copula one for each margin and for their dependence.
+
+# More rows would make the trend little better beside the neighbours' noise.
+most_trend_rows <- 4e4
+
+# A response is replaced by its normal scores if its tails are heavier than
+# this kurtosis, or it is more skewed than this.
+plain_shape <- c(skewness = 1.5, kurtosis = 8)
+
+# The `bases`, and for each score its `coefficients`, their `covariances`, the
+# mean `information` in a row, and the `shift` of each of the `rows` on leaving
+# it out. For a copula it also has what is `left` of the margins. The
+# `estimator` "plain" models a response as it is. `sorted` is the order in which
+# rows are sampled.
+fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
+  rows <- utils::head(sorted$rows, most_trend_rows)
+  x <- model$x[rows, , drop = FALSE]
+  y <- model$y[rows, , drop = FALSE]
+  weight <- row_weights(model)[rows]
+  # Unequal weights say no more than this many equal ones would.
+  weight <- weight * sum(weight) / sum(weight^2)
+  trend <- list(bases = additive_bases(x, model$coding$d), rows = rows)
+  z <- additive_columns(trend$bases, x)
+  layout <- additive_layout(trend$bases)
+  if (estimator == "knn_survival") {
+    fits <- lapply(survival_causes(model), function(cause) {
+      fit_additive_hazard(z, layout, y, y[, 2] == cause, weight)
+    })
+  } else if (is_classified(model, estimator)) {
+    trend$values <- class_values(model)
+    class <- match(y, trend$values)
+    trend$splits <- class_splits(z, class, length(trend$values))
+    fits <- lapply(asplit(trend$splits, 2), function(side) {
+      fit_split(z, layout, side[class], weight)
+    })
+  } else {
+    scale <- if (estimator == "plain") standardised else tame_response
+    fit_mean <- function(y) fit_additive_mean(z, layout, y[rows], weight)
+    y <- apply(model$y, 2, scale)
+    fits <- apply(y, 2, fit_mean, simplify = FALSE)
+    if (ncol(y) == 2) {
+      margins <- as_columns(lapply(fits, `[[`, "coefficients"), ncol(z))
+      trend$left <- apply(
+        y - additive_predict(trend$bases, margins, model$x),
+        2,
+        standardised
+      )
+      fits[[3]] <- fit_mean(standardised(trend$left[, 1] * trend$left[, 2]))
+    }
+  }
+  part <- function(name) lapply(fits, `[[`, name)
+  c(
+    trend,
+    list(
+      coefficients = as_columns(part("coefficients"), ncol(z)),
+      covariances = part("covariance"),
+      information = unlist(part("information")),
+      shift = as_columns(part("shift"), length(rows))
+    )
+  )
+}
+
+# The trend for settings that were tuned before, or NULL if they have none.
+retrace_trend <- function(model, tuning) {
+  if (is.null(tuning$trend)) {
+    return(NULL)
+  }
+  trend <- fit_row_trend(model, tuning$estimator)
+  if (
+    ncol(trend$coefficients) != length(tuning$trend) ||
+      is.null(trend$splits) != is.null(tuning$trust)
+  ) {
+    abort("`tuning` was found for a response with other classes or causes.")
+  }
+  trend
+}
+
+standardised <- function(x) {
+  spread <- summarise_columns(x, TRUE)$sd
+  (x - mean(x)) / if (spread > 0) spread else 1
+}
+
+# As (rank(x) - 1 / 2) / length(x), but quicker on many rows.
+uniform_scores <- function(x) {
+  apply_scale(learn_scale(cbind(x), 1, "rank"), cbind(x))[, 1]
+}
+
+tame_response <- function(y) {
+  y <- standardised(y)
+  if (any(c(abs(mean(y^3)), mean(y^4)) > plain_shape)) {
+    y <- standardised(stats::qnorm(uniform_scores(y)))
+  }
+  y
+}
+
+trend_scores <- function(trend, x) {
+  additive_predict(trend$bases, trend$coefficients, x)
+}
+
+with_scores <- function(trend, x, shift = 0) {
+  if (is.null(trend)) x else cbind(trend_scores(trend, x) + shift, x)
+}
+
+left_out_shift <- function(trend, rows) {
+  if (is.null(trend)) {
+    return(0)
+  }
+  shift <- trend$shift[match(rows, trend$rows), , drop = FALSE]
+  replace(shift, is.na(shift), 0)
+}
+
+left_out_scores <- function(trend, x, rows = seq_len(nrow(x))) {
+  trend_scores(trend, x[rows, , drop = FALSE]) + left_out_shift(trend, rows)
+}
+
+# The posterior variance of each score, for each row of `x`.
+score_variances <- function(trend, x) {
+  parts <- lapply(chunk_ranges(nrow(x), most_trend_rows), function(rows) {
+    z <- additive_columns(trend$bases, x[rows, , drop = FALSE])
+    as_columns(lapply(trend$covariances, quadratic_forms, z = z), length(rows))
+  })
+  do.call(rbind, c(list(trend$shift[0, , drop = FALSE]), parts))
+}
+
+# A score is never ranked, since a plane must be straight in it. It is level
+# beyond this many times its range.
+score_reach <- 1
+
+# The scale of `count` scores that stand before `d` numbers in `x`.
+scale_with_scores <- function(x, d, count, method) {
+  scale <- learn_scale(x, d + count, method)
+  for (k in seq_len(count)) {
+    ends <- range(x[, k])
+    ends[2] <- max(ends[2], ends[1] + sqrt(least_dispersion))
+    scale$centre[k] <- if (method == "rank") 0 else ends[1]
+    scale$spread[k] <- if (method == "rank") 1 else ends[2] - ends[1]
+    if (method == "rank") {
+      scale$ranks[[k]] <- list(
+        knots = widened(ends, score_reach),
+        ranks = widened(0:1, score_reach)
+      )
+    }
+  }
+  scale
+}
+
+# How much the scores vary with each covariate.
+trend_importance <- function(trend, count) {
+  column <- additive_layout(trend$bases)$column
+  sqrt(sum_by(rowSums(trend$coefficients^2), column + 1, count + 1)[-1])
+}

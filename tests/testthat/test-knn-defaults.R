@@ -1,0 +1,242 @@
+# Default fits on rows, against known truths.
+
+root_mean_square <- function(x) sqrt(mean(x^2))
+
+test_that("counts and zeros keep their masses", {
+  set.seed(1)
+  data <- random_nodes(3000, 3)
+  rate <- exp(1.5 * data$x1 + data$x2 - 0.8)
+  data$count <- rpois(3000, rate)
+  data$spent <- (data$count > 0) * rlnorm(3000, data$x1)
+  for (make in list(knn_cdf, kernel_smooth)) {
+    fit <- make(count ~ x1 + x2 + x3, data, degree = 1)
+    chances <- predict(fit, type = "prob", at = c(0:3, 2.5), loo = TRUE)
+    expect_lt(
+      max(abs(colMeans(chances[, 1:4]) - tabulate(data$count + 1, 4) / 3000)),
+      0.012
+    )
+    expect_lt(root_mean_square(chances[, 1] - dpois(0, rate)), 0.06)
+    expect_true(all(chances[, 5] == 0))
+    expect_true(all(quantile(fit, c(0.3, 0.99)) %in% data$count))
+    fit <- make(spent ~ x1 + x2 + x3, data, degree = 1)
+    expect_lt(
+      abs(mean(predict(fit, type = "cdf", at = 0)) - mean(data$count == 0)),
+      0.012
+    )
+  }
+})
+
+test_that("a tuned fit's quantiles invert its distribution function", {
+  set.seed(2)
+  data <- random_nodes(400, 2)
+  data$y <- rpois(400, 40 * exp(data$x1))
+  fit <- knn_cdf(y ~ ., data, degree = 1)
+  for (i in 1:5) {
+    at <- c(quantile(fit, 0.4, data[i, ])) - 1:0
+    cdf <- predict(fit, data[i, ], "cdf", at)
+    expect_true(cdf[1] < 0.4 && cdf[2] >= 0.4)
+  }
+})
+
+test_that("forty rows of a rare level are found among any number", {
+  set.seed(3)
+  for (n in c(2000, 50000)) {
+    data <- data.frame(
+      x = runif(n),
+      g = rep(c("rare", "a", "b"), c(40, n / 2 - 20, n / 2 - 20))
+    )
+    data$y <- data$x + 10 * (data$g == "rare") + rnorm(n)
+    for (make in list(knn_cdf, knn_linear, kernel_smooth)) {
+      mean <- predict(
+        make(y ~ x + g, data),
+        list(x = c(0.5, 0.5), g = c("rare", "a"))
+      )
+      expect_lt(abs(mean[1] - 10.5), 0.7)
+      expect_lt(abs(mean[2] - 0.5), 0.15)
+    }
+  }
+})
+
+test_that("a tuned fit identifies the slope of a coarse covariate", {
+  set.seed(4)
+  data <- data.frame(years = sample(8:16, 6000, TRUE), x = runif(6000))
+  data$y <- sin(data$years / 2) + data$x + rnorm(6000, sd = 0.05)
+  fit <- knn_linear(y ~ years + x, data)
+  expect_silent(slopes <- predict(fit, data[1:500, ], "gradient"))
+  expect_lt(root_mean_square(slopes[, 1] - cos(data$years[1:500] / 2) / 2), 0.1)
+  expect_equal(predict(fit, data[7, ], "gradient"), slopes[7, , drop = FALSE])
+  limits <- predict(
+    fit,
+    data[1:500, ],
+    "gradient",
+    interval = "confidence",
+    level = 0.999
+  )
+  tests <- summary(fit, data[1:500, ])$slopes
+  expect_equal(tests$p.value < 0.001, c(t(limits$lwr > 0 | limits$upr < 0)))
+})
+
+test_that("a zero slope is seldom rejected under uneven noise", {
+  skip_simulation()
+  set.seed(5)
+  rejected <- replicate(100, {
+    data <- random_nodes(500, 2)
+    data$y <- data$x1 + (0.1 + 6 * (data$x2 - 0.5)^2) * rnorm(500)
+    summary(knn_linear(y ~ ., data), list(x1 = 0.5, x2 = 0.5))$slopes$p.value[
+      2
+    ] <
+      0.05
+  })
+  expect_lte(mean(rejected), 0.08)
+})
+
+test_that("classes get the right chances, and none gets zero", {
+  set.seed(6)
+  data <- random_nodes(3000, 6)
+  odds <- with(data, exp(cbind(0, 8 * x1 - 5, 40 * (x2 - 0.5) * (x3 - 0.5))))
+  truth <- odds / rowSums(odds)
+  class <- 1 + rowSums(runif(3000) > t(apply(truth, 1, cumsum)))
+  data$y <- factor(c("u", "v", "w")[class], c("u", "v", "w", "unseen"))
+  fit <- knn_cdf(y ~ ., data[1:2500, ])
+  p <- predict(fit, data[-(1:2500), ])
+  expect_gt(min(p), 0)
+  expect_close(rowSums(p), rep(1, 500))
+  expect_lt(root_mean_square(p[, 1:3] - truth[-(1:2500), ]), 0.09)
+  expect_equal(
+    unname(predict(fit, data[-(1:2500), ], "class")),
+    factor(levels(data$y)[max.col(p)], levels(data$y))
+  )
+  expect_refusal(predict(fit, type = "class", se.fit = TRUE), "prob")
+})
+
+test_that("a response with two values is the same however it is coded", {
+  set.seed(7)
+  data <- random_nodes(300, 2)
+  data$y <- runif(300) < plogis(12 * data$x1 - 6)
+  p <- predict(knn_cdf(factor(y) ~ ., data), interval = "confidence")
+  coded <- knn_cdf(I(3 + 2 * y) ~ ., data)
+  expect_close(predict(coded, interval = "confidence")$lwr, 3 + 2 * p$lwr[, 2])
+  expect_close(c(predict(coded, type = "cdf", at = 3.5)), p$fit[, 1])
+  expect_close(predict(knn_cdf(y ~ ., data)), p$fit[, 2])
+  expect_gt(min(p$fit), 0)
+})
+
+test_that("many covariates count through the trend, and idle ones do little harm", {
+  set.seed(8)
+  data <- random_nodes(2300, 40)
+  truth <- rowSums(data[1:30]) / 2 + sin(6 * data$x40)
+  data$y <- truth + rnorm(2300, sd = 0.5)
+  new <- 2001:2300
+  fit <- knn_cdf(y ~ ., data[-new, ])
+  expect_lt(root_mean_square(predict(fit, data[new, ]) - truth[new]), 0.2)
+  data$y <- sin(6 * data$x40) + rnorm(2300, sd = 0.5)
+  for (make in list(knn_cdf, kernel_smooth)) {
+    fit <- make(y ~ ., data[-new, ])
+    expect_lt(
+      root_mean_square(predict(fit, data[new, ]) - sin(6 * data$x40[new])),
+      0.12
+    )
+  }
+})
+
+test_that("the additive trend agrees with lm, glm and coxph where all is straight", {
+  set.seed(9)
+  data <- data.frame(a = rnorm(4000), b = rexp(4000), g = gl(2, 2000))
+  eta <- with(data, a - b / 2 + (g == 2))
+  data$y <- eta + rnorm(4000)
+  data$class <- runif(4000) < plogis(eta)
+  data$time <- rexp(4000, exp(eta))
+  pairs <- list(
+    list(
+      knn_cdf(y ~ a + b + g, data),
+      fitted(lm(y ~ a + b + g, data)) / sd(data$y)
+    ),
+    list(
+      knn_cdf(class ~ a + b + g, data),
+      predict(glm(class ~ a + b + g, binomial, data))
+    ),
+    list(
+      knn_survival(
+        Surv(time, time < 2) ~ a + b + g,
+        transform(data, time = pmin(time, 2))
+      ),
+      predict(coxph(Surv(pmin(time, 2), time < 2) ~ a + b + g, data))
+    )
+  )
+  for (pair in pairs) {
+    fit <- pair[[1]]
+    trend <- fit_row_trend(fit, fit$tuning$estimator)
+    expect_lt(sd(trend_scores(trend, fit$x) - pair[[2]]), 0.05 * sd(pair[[2]]))
+  }
+})
+
+test_that("the C code's products and forms are those of R", {
+  set.seed(10)
+  z <- matrix(rnorm(2701 * 15), 2701)
+  weight <- runif(2701)
+  a <- crossprod(z * weight, z)
+  for (result in on_every_machine(function() {
+    list(weighted_products(z, weight), quadratic_forms(z, a))
+  })) {
+    expect_close(result, list(a, rowSums(z %*% a * z)))
+  }
+})
+
+test_that("the gradient in the weights points as finite differences do", {
+  set.seed(11)
+  data <- random_nodes(1500, 3)
+  data$y <- sin(7 * data$x1) + data$x2^2 + rnorm(1500, sd = 0.1)
+  fit <- check_row_fit(knn_cdf(y ~ ., data, 200))
+  sorted <- sample_order(fit)
+  trial <- new_trial(fit, sorted, NULL, 1500, 1500)
+  scorer <- new_scorer(fit, "knn_linear", trial, NULL)
+  for (degree in 0:1) {
+    settings <- modifyList(
+      fit$tuning,
+      list(degree = degree, ridge = 3 * degree, taper = 0.99)
+    )
+    loss <- function(logs) {
+      settings$weights <- setNames(exp(logs), fit$coding$names)
+      mean(scorer$losses(trial$fit(settings, scorer$y), 200))
+    }
+    differences <- apply(diag(0.02, 3), 1, function(step) {
+      (loss(step) - loss(-step)) / 0.04
+    })
+    expect_close(
+      2 * colSums(loss_gradient(settings, trial, scorer, trial$held)),
+      differences * 1,
+      0.1
+    )
+  }
+})
+
+test_that("intervals of tuned fits cover, with one covariate or several", {
+  skip_simulation()
+  set.seed(12)
+  covered <- replicate(12, {
+    d <- sample(c(1, 2, 4, 8), 1)
+    data <- random_nodes(1000, d)
+    query <- random_nodes(50, d)
+    f <- function(x) sin(4 * x$x1) + rowMeans(x) - 1
+    covers <- function(fit, truth, ...) {
+      limits <- predict(fit, query, ..., interval = "confidence")
+      mean(limits$lwr <= truth & truth <= limits$upr)
+    }
+    time <- rexp(1000, exp(f(data)))
+    c(
+      covers(knn_cdf(f(data) + rnorm(1000) ~ ., data), f(query)),
+      covers(
+        knn_cdf(rpois(1000, exp(f(data))) ~ ., data),
+        dpois(0, exp(f(query))),
+        "cdf",
+        0
+      ),
+      covers(
+        knn_survival(Surv(pmin(time, 2), time < 2) ~ ., data),
+        exp(-exp(f(query))),
+        times = 1
+      )
+    )
+  })
+  expect_between(rowMeans(covered), 0.9, 0.995)
+})

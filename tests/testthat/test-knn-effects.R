@@ -1,0 +1,114 @@
+confounded_rows <- function(n) {
+  data <- data.frame(a = rnorm(n), idle = runif(n))
+  data$b <- 0.6 * data$a + 0.8 * rnorm(n)
+  data$g <- factor(
+    ifelse(runif(n) < plogis(data$a), "new", "usual"),
+    c("usual", "new")
+  )
+  data$mean <- sin(1.5 * data$a) + 0.5 * data$b + 0.4 * (data$g == "new")
+  data
+}
+
+expect_effects <- function(table, truth, most_error) {
+  expect_lt(max(abs(table$estimate - truth) / table$std.error), 3)
+  expect_lt(max(table$std.error), most_error)
+}
+
+test_that("average effects are right for every kind of mean", {
+  set.seed(1)
+  data <- confounded_rows(3000)
+  data$y <- data$mean + rnorm(3000, sd = 0.5)
+  truth <- c(mean(1.5 * cos(1.5 * data$a)), 0.5, 0.4, 0)
+  formula <- y ~ a + b + g + idle
+  fits <- list(
+    knn_cdf(formula, data),
+    knn_linear(formula, data),
+    kernel_smooth(formula, data),
+    knn_cdf(formula, data, 200)
+  )
+  for (fit in fits) {
+    table <- average_effects(fit)
+    expect_equal(table$contrast, c("slope", "slope", "new - usual", "slope"))
+    expect_effects(table, truth, 0.05)
+  }
+  low <- data[abs(data$a) < 0.7, ]
+  expect_effects(
+    average_effects(fits[[1]], "a", low),
+    mean(1.5 * cos(1.5 * low$a)),
+    0.08
+  )
+  expect_refusal(average_effects(fits[[1]], "y"), "terms")
+  expect_refusal(average_effects(fits[[1]], times = 1), "knn_survival")
+})
+
+test_that("effects on a chance and on survival are right", {
+  set.seed(2)
+  data <- confounded_rows(3000)
+  usual <- data$mean - 0.4 * (data$g == "new")
+  data$y <- factor(runif(3000) < plogis(data$mean))
+  expect_effects(
+    average_effects(knn_cdf(y ~ a + b + g, data), c("b", "g")),
+    c(mean(dlogis(data$mean)) / 2, mean(plogis(usual + 0.4) - plogis(usual))),
+    0.025
+  )
+  ends <- cbind(rexp(3000, exp(data$mean)), rexp(3000, 0.3))
+  fit <- knn_survival(
+    Surv(apply(ends, 1, min), ends[, 1] < ends[, 2]) ~ a + b + g,
+    data
+  )
+  gain <- function(time) {
+    mean(exp(-time * exp(usual + 0.4)) - exp(-time * exp(usual)))
+  }
+  table <- average_effects(fit, "g", times = 1:2)
+  expect_equal(table$time, 1:2)
+  expect_effects(table, c(gain(1), gain(2)), 0.025)
+})
+
+test_that("a randomised treatment keeps Kaplan and Meier's gain", {
+  trial <- subset(survival::colon, etype == 2 & !is.na(nodes))
+  arms <- summary(survfit(Surv(time, status) ~ rx, trial), 1825)$surv
+  fit <- knn_survival(Surv(time, status) ~ rx + nodes + age + extent, trial)
+  table <- average_effects(fit, "rx", times = 1825)
+  expect_equal(table$contrast, c("Lev - Obs", "Lev+5FU - Obs"))
+  expect_lt(max(abs(table$estimate - (arms[-1] - arms[1]))), 0.03)
+  fit <- update(fit, . ~ . - rx + strata(rx))
+  in_arm <- function(arm) {
+    mean(predict(fit, transform(trial, rx = arm), times = 1825))
+  }
+  expect_lt(abs(in_arm("Lev+5FU") - in_arm("Obs") - (arms[3] - arms[1])), 0.03)
+})
+
+test_that("a covariate that others determine has no effect of its own", {
+  set.seed(3)
+  data <- random_nodes(200, 2)
+  data$y <- data$x1 + rnorm(200)
+  table <- average_effects(knn_cdf(y ~ x1 + x2 + I(2 * x1), data))
+  expect_equal(is.na(table$estimate), c(TRUE, FALSE, TRUE))
+})
+
+test_that("drop1() finds the terms that matter", {
+  set.seed(4)
+  data <- confounded_rows(1000)
+  data$y <- data$mean + rnorm(1000, sd = 0.5)
+  data$time <- rexp(1000, exp(1.5 * data$mean))
+  data$z <- data$y + rnorm(1000)
+  right <- . ~ a + b + idle
+  fits <- list(
+    knn_cdf(update(y ~ 1, right), data),
+    knn_cdf(update(time < 1 ~ 1, right), data),
+    knn_linear(update(y ~ 1, right), data),
+    knn_survival(update(Surv(time) ~ 1, right), data),
+    kernel_smooth(update(y ~ 1, right), data)
+  )
+  for (fit in fits) {
+    table <- drop1(fit)
+    expect_equal(row.names(table), c("a", "b", "idle"))
+    expect_equal(table$p.value < 0.01, c(TRUE, TRUE, FALSE))
+  }
+  given <- knn_linear(y ~ a + b, data, 80)
+  squares <- function(fit) residuals(fit, loo = TRUE)^2
+  rise <- squares(update(given, . ~ a)) - squares(given)
+  expect_close(drop1(given, "b")$loss, mean(rise))
+  expect_close(drop1(given, "b")$std.error, sd(rise) * sqrt(999) / 1000)
+  expect_lt(drop1(knn_cdf(y ~ a, data))$p.value, 1e-6)
+})
