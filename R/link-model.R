@@ -126,40 +126,9 @@ check_id <- function(id, table) {
 # the special `terms`.
 read_side <- function(part, table, id, dyads, caller) {
   end <- part$end
-  network <- list(
-    ids = dyads$ids[[end]],
-    size = dyads$size[end],
-    closed = dyads$closed
-  )
-  id <- check_id(id, table)
-  labels <- NULL
-  if (dyads$own_table && !is.null(table)) {
-    # A graph's attributes belong to its vertices, so `id` only labels them.
-    labels <- c("name", "vertex.names")
-    network$ids <- if (is.character(id)) {
-      read_ids(table[[id]], id)
-    } else {
-      network$ids
-    }
-    id <- if (is.character(id)) id else FALSE
-  }
-  by_time <- is_by_time(table, dyads[["panel"]])
-  nodes <- if (by_time) {
-    labels <- dyads$panel$name
-    match_visits(network, table, id, all.vars(part$right), dyads, end)
-  } else if (!is.null(table)) {
-    match_nodes(network, table, id, all.vars(part$right))
-  }
-  read <- node_frame(part, table, c(nodes$column, labels), network$size)
+  read <- matched_frame(part, table, id, dyads)
+  nodes <- read$nodes
   size <- nrow(read$frame)
-  if (is.null(table)) {
-    nodes <- nodes_without_table(network, read$frame)
-  } else if (size != nrow(table)) {
-    abort(
-      "The covariates have ", count_of(size, "value"), " for the ",
-      count_of(nrow(table), "row"), " of `data`."
-    )
-  }
   rows <- if (dyads$closed) nodes$rows else setdiff(seq_len(size), nodes$empty)
   rows <- setdiff(rows, which(is.na(nodes[["time"]])))
   unused <- c(
@@ -196,12 +165,52 @@ read_side <- function(part, table, id, dyads, caller) {
     )
   )
   number <- replace(rep(NA_integer_, size), kept, seq_along(kept))
-  found <- if (by_time) {
+  found <- if (is_by_time(table, dyads[["panel"]])) {
     collapse_visits(side, nodes, dyads$panel)
   } else {
     list(side = side, number = number[nodes$rows])
   }
   c(found, list(terms = terms, expanded = read$expanded))
+}
+
+# What node_frame() gives, with the `nodes` as they are matched to its rows.
+matched_frame <- function(part, table, id, dyads) {
+  end <- part$end
+  network <- list(
+    ids = dyads$ids[[end]],
+    size = dyads$size[end],
+    closed = dyads$closed
+  )
+  id <- check_id(id, table)
+  labels <- NULL
+  if (dyads$own_table && !is.null(table)) {
+    # A graph's attributes belong to its vertices, so `id` only labels them.
+    labels <- c("name", "vertex.names")
+    network$ids <- if (is.character(id)) {
+      read_ids(table[[id]], id)
+    } else {
+      network$ids
+    }
+    id <- if (is.character(id)) id else FALSE
+  }
+  by_time <- is_by_time(table, dyads[["panel"]])
+  nodes <- if (by_time) {
+    labels <- dyads$panel$name
+    match_visits(network, table, id, all.vars(part$right), dyads, end)
+  } else if (!is.null(table)) {
+    match_nodes(network, table, id, all.vars(part$right))
+  }
+  read <- node_frame(part, table, c(nodes$column, labels), network$size)
+  size <- nrow(read$frame)
+  if (is.null(table)) {
+    nodes <- nodes_without_table(network, read$frame)
+  } else if (size != nrow(table)) {
+    abort(
+      "The covariates have ", count_of(size, "value"), " for the ",
+      count_of(nrow(table), "row"), " of `data`."
+    )
+  }
+  c(read, list(nodes = nodes))
 }
 
 # With no covariate to match, the nodes of a table of pairs are those it names.
