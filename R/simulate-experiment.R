@@ -204,7 +204,8 @@ regression_replicate <- function(setup, x) {
     shape = setup$shape,
     penalty = numeric(),
     mismatch = numeric(),
-    columns = 0
+    plane = integer(),
+    carried = 0
   )
   prior <- setup$lambda * colSums(y)
   vapply(
