@@ -93,3 +93,14 @@ test_that("a panel has a row for each pair and time", {
   listed <- augment(fit, data = links[rows, ])
   expect_equal(listed[names(all)], all[rows, ], ignore_attr = TRUE)
 })
+
+test_that("the training table keeps missing values and the order of levels", {
+  rows <- data.frame(
+    y = sin(1:12),
+    x = c(NA, 2:11, NA) / 2,
+    g = factor(c("b", "a", NA), c("b", "unused", "a"))
+  )
+  fit <- knn_cdf(y ~ x + g, rows, 5, na.action = na.pass)
+  expect_identical(augment(fit)[1:3], rows)
+  expect_identical(augment(fit, data = rows), augment(fit))
+})
