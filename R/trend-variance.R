@@ -92,8 +92,10 @@ sandwich_variances <- function(fit, pairs, contrasts) {
   within <- colSums(pull * fit$curvature$split$within %*% pull)
   own <- within * relative_persistence(fit, pairs, pull)
   by_node <- colSums(crossprod(fit$clustered$by_node, pull)^2)
-  # Every pair is in the scores of two nodes.
-  pmax(model - within, 0) + own + pmax(by_node - 2 * own, 0)
+  # Every pair is in the scores of two nodes. What is beyond that comes from the
+  # nodes' own slopes, and the fit has followed each by two parts in `nodes`.
+  nodes <- max(min(pairs$size), fewest_tuned)
+  pmax(model - within, 0) + own + pmax(by_node - 2 * own, 0) / (1 - 2 / nodes)^2
 }
 
 # How the linear predictor of each pair changes when the folds of its two nodes

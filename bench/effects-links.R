@@ -155,7 +155,8 @@ by_design <- function(test, rejected) {
   cat("\n", test, ": share rejected at 5%\n", sep = "")
   for (name in names(designs)) {
     shares <- rejected(designs[[name]])
-    cat(format(name, width = 9), toString(sprintf("%s %.3f", names(shares), shares)), "\n")
+    shown <- toString(sprintf("%s %.3f", names(shares), shares))
+    cat(format(name, width = 9), shown, "\n")
   }
 }
 
