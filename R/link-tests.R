@@ -49,7 +49,9 @@ drop1.link_smooth <- function(object, scope, ...) {
     function(term) mean_with_error(losses(term) - whole, pairs),
     c(0, 0)
   )
-  drop_table(scope, rises[1, ], rises[2, ])
+  # A node that is scored also helps to predict the others. For an idle term the
+  # two roles are symmetric, which doubles the variance that the scores show.
+  drop_table(scope, rises[1, ], sqrt(2) * rises[2, ])
 }
 
 # What drop1() returns, for links and for rows: each term's rise in held-out
