@@ -58,12 +58,9 @@ number_basis <- function(x, width) {
 }
 
 # The last row is for all other codes. Two levels need only their difference.
-category_basis <- function(x) {
+category_basis <- function(x, most = additive_control$levels) {
   counts <- tabulate(x)
-  codes <- utils::head(
-    order(-counts),
-    min(sum(counts > 0), additive_control$levels)
-  )
+  codes <- utils::head(order(-counts), min(sum(counts > 0), most))
   table <- if (length(codes) == 2) {
     cbind(c(1, -1) / sqrt(2))
   } else {

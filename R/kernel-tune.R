@@ -10,6 +10,9 @@ kernel_control <- list(
   held = 1000,
   # With more covariates than this, only so many are searched one by one.
   apart = 4,
+  # One whose additive effect is this share of the greatest gets at least that
+  # share of the greatest weight.
+  wanted = 0.1,
   # A plane's cost is the square of its columns. Past this many, fewer rows are
   # predicted, but at least this many.
   columns = 8,
@@ -99,17 +102,21 @@ bandwidth_groups <- function(model, settings, sorted) {
       sorted,
       min(nrow(model$x), kernel_control$rows)
     )
-    weights <- found$best$relative
+    # No trend is there to carry a covariate that the distance had no room for.
+    wanted <- found$importance > kernel_control$wanted * max(found$importance)
+    weights <- pmax(
+      found$best$relative,
+      kernel_control$wanted * wanted * weights
+    )
   }
-  apart <- rank(-signif(weights, 6), ties.method = "first") <=
-    kernel_control$apart
+  apart <- is_leading(weights, coding$names, kernel_control$apart)
   label <- ifelse(
     apart,
     coding$names,
     ifelse(number, "(numbers)", "(categories)")
   )
   label[weights == 0] <- NA
-  groups <- unique(stats::na.omit(label))
+  groups <- steady_sort(unique(label))
   top <- max(weights * number)
   list(
     group = match(label, groups),

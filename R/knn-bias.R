@@ -17,20 +17,24 @@ bias_control <- list(
   survival = c(0.7, 1.2),
   dependence = c(1.2, 2.5),
   slope = c(0, 0.9),
+  # For classes, it is this times the log likelihood that neighbours gain.
+  classes = 0.25,
   most = 4,
+  # No row's variance counts as less than this share of the mean.
+  least_variance = 0.25,
   # A trend's slope is taken over this share of a standard deviation.
   step = 0.05
 )
 
 # The bias of a level and that of each slope, for settings tuned on `size` rows.
 measure_bias <- function(settings, model, sorted, trend, size) {
-  if (!is.null(trend$splits)) {
-    return(list(0, NULL))
-  }
   rows <- min(size, bias_control$rows)
   trial <- new_trial(model, sorted, trend, rows, rows)
   scorer <- new_scorer(model, settings$estimator, trial, trend)
   settings <- resized(settings, model$coding, rows / size, rows)
+  if (!is.null(trend$splits)) {
+    return(list(class_bias(settings, trial, scorer), NULL))
+  }
   fit <- trial$fit(scorer$guided(settings), scorer$witness)
   fitted <- measure(fit, fit$queries, "mean")$value
   fitted[is.na(fitted)] <- fit$y[is.na(fitted)]
@@ -40,8 +44,11 @@ measure_bias <- function(settings, model, sorted, trend, size) {
   )
   d <- if (settings$estimator == "knn_linear") model$coding$d else 0
   first <- smoothed_again(fit, fit$y, d, TRUE)
+  usual <- rep(colMeans(first$variance, na.rm = TRUE), each = nrow(first$value))
+  first$variance <- pmax(first$variance, bias_control$least_variance * usual)
   missed <- function(y, truth) {
-    squares <- (smoothed_again(fit, y, d)$value - truth)^2 / first$variance
+    squares <- (smoothed_again(fit, y, d)$value - truth)^2 /
+      first$variance[, seq_len(NCOL(truth))]
     squares <- clamp(squares, 0, (2 * bias_control$most)^2)
     means <- colMeans(squares, na.rm = TRUE)
     means <- c(mean(means[seq_len(ncol(y))]), means[-seq_len(ncol(y))])
@@ -72,6 +79,14 @@ measure_bias <- function(settings, model, sorted, trend, size) {
   )
 }
 
+# The trend's own error is in the variance. What the neighbours find beyond it,
+# they find only in part.
+class_bias <- function(settings, trial, scorer) {
+  fit <- trial$fit(c(settings, fixed = TRUE), scorer$y)
+  gain <- scorer$alone - sum(trial$weight * scorer$losses(fit, settings$k))
+  sqrt(clamp(bias_control$classes * gain * settings$k, 0, bias_control$most))
+}
+
 # The local means of `y` and then `d` slopes, with their `variance` if wanted.
 smoothed_again <- function(fit, y, d, errors = FALSE) {
   fit$index <- with_responses(fit$index, y)
@@ -81,12 +96,15 @@ smoothed_again <- function(fit, y, d, errors = FALSE) {
     diagonal <- seq(1, (d + 1)^2, d + 2)
     return(list(
       value = planes$coefficients,
-      variance = planes$covariance[, diagonal]
+      variance = planes$covariance[, diagonal, drop = FALSE]
     ))
   }
   local <- measure(fit, fit$queries, "mean", errors = errors)$value
   means <- seq_len(ncol(y))
-  list(value = local[, means, drop = FALSE], variance = local[, -means]^2)
+  list(
+    value = local[, means, drop = FALSE],
+    variance = local[, -means, drop = FALSE]^2
+  )
 }
 
 # An additive fit `y` at some `rows`; and at the first `held` of them, its

@@ -1,18 +1,14 @@
 # Average effects for fits on rows.
 #
 # A smoother shrinks every effect, so the mean change in its predictions is too
-# small. What it missed is still in its left-out residuals, and is added back
-# with weights from a model of the covariate given the others (Robins, Rotnitzky
-# and Zhao, 1994; Chernozhukov, Newey and Singh, 2022).
+# small. What it missed is still in its left-out residuals, and is added back.
+# See knn-effects-weights.R for the weights that those get.
 
 effect_control <- list(
   # Changes in the predictions are averaged over at most this many rows.
   rows = 2000,
-  # A slope is taken over this many standard deviations to either side.
-  step = 0.25,
-  # No row's chance of its level is taken to be below this share of the level's
-  # overall chance, nor are its odds of being in `newdata` trusted beyond that.
-  least_chance = 0.05
+  # The variance of all the residuals counts as this many of a small group's.
+  pooled = 20
 )
 
 #' @rdname average_effects
@@ -23,11 +19,15 @@ effect_control <- list(
 #' @section Rows:
 #' A smoother shrinks every effect, so the mean change in its predictions would
 #' be too small. `average_effects()` adds back what the fit missed, from its
-#' left-out residuals and an additive model of each covariate given the others.
-#' This is the doubly robust estimate, and its error comes from each row's
-#' influence. Censoring is taken to be independent of the covariates. For a
-#' response of several classes the result has a column `class`, and for two it
-#' is the effect on the chance of the second.
+#' left-out residuals, with weights that balance the other covariates. This is
+#' the debiased estimate of Chernozhukov, Newey and Singh (2022), and its error
+#' comes from each row's influence. Censoring may depend on the covariates, as
+#' in a Cox model.
+#'
+#' A slope is averaged over the rows that have a value of that covariate. If a
+#' category has many small groups, as matched pairs do, other effects are found
+#' within those groups. For a response of several classes the result has a
+#' column `class`, and for two it is the effect on the chance of the second.
 #' @export
 average_effects.knn_fit <- function(
   fit,
@@ -41,30 +41,19 @@ average_effects.knn_fit <- function(
   check_dots(...)
   fit <- check_row_fit(fit)
   level <- check_level(level)
-  outcome <- effect_outcome(fit, times, cause)
-  sorted <- sample_order(fit)
-  residuals <- outcome$residuals(outcome$predict(left_out_queries(fit)))
-  target <- effect_target(fit, newdata, sorted)
-  tables <- lapply(term_columns(fit, terms), function(column) {
-    contrasts <- if (column <= fit$coding$d) slope_contrast else level_contrasts
-    lapply(contrasts(fit, column, sorted), function(contrast) {
-      effect <- corrected_effect(contrast, outcome$predict, residuals, target)
-      table <- effects_table(
-        fit$coding$names[column],
-        contrast$label,
-        effect$estimate,
-        effect$error,
-        level
-      )
-      if (is.null(outcome$key)) {
-        table
-      } else {
-        cbind(table[1:2], outcome$key, table[-(1:2)])
-      }
-    })
-  })
+  x <- if (!is.null(newdata)) read_queries(fit, newdata)$x
+  if (identical(nrow(x), 0L)) {
+    abort("`newdata` has no complete row to average over.")
+  }
+  columns <- term_columns(fit, terms)
+  small <- small_groups(fit)
+  tables <- vector("list", length(columns))
+  for (own in split(seq_along(columns), columns %in% small)) {
+    study <- effect_study(fit, setdiff(small, columns[own]), x, times, cause)
+    tables[own] <- lapply(columns[own], column_effects, fit, study, level)
+  }
   none <- effects_table(character(), character(), numeric(), numeric(), level)
-  table <- do.call(rbind, unlist(tables, recursive = FALSE))
+  table <- do.call(rbind, tables)
   if (is.null(table)) none else table
 }
 
@@ -132,87 +121,78 @@ survival_outcome <- function(fit, times, cause) {
   times <- check_numbers(times, "times", 0, max(fit$y[, 1]))
   type <- if (is.null(cause)) "survival" else "incidence"
   cause <- read_cause(fit, cause, type)
-  alive <- outer(fit$y[, 1], times, ">")
+  alive <- known_alive(fit$y, times)
+  risk <- 1
+  if (any(fit$y[, 2] == 0)) {
+    censoring <- replace(
+      fit,
+      c("y", "response"),
+      list(cbind(fit$y[, 1], fit$y[, 2] == 0), NULL)
+    )
+    risk <- exp(trend_scores(fit_row_trend(censoring, "knn_survival"), fit$x)[,
+      1
+    ])
+  }
   state <- if (cause == 0) alive else !alive & fit$y[, 2] == cause
   list(
     predict = function(queries) {
       predict_curve(fit, queries, list(errors = FALSE), type, times, cause)
     },
     residuals = function(means) {
-      censoring_weights(fit$y, times, row_weights(fit)) * (state - means)
+      censoring_weights(fit$y, times, row_weights(fit), risk) * (state - means)
     },
     key = data.frame(time = times)
   )
 }
 
-# The rows `x` to average over, with their `weight`s and a function that makes
-# `queries` of them; and the weight that each training row has on their
-# `behalf`.
-effect_target <- function(fit, newdata, sorted) {
-  weight <- row_weights(fit)
-  if (is.null(newdata)) {
-    rows <- utils::head(sorted$rows, effect_control$rows)
-    return(list(
+# A category makes small groups if it has this many levels, and fewer than this
+# many rows for each.
+small_group <- c(levels = 12, rows = 20)
+
+small_groups <- function(fit) {
+  levels <- summarise_columns(fit$x)$high
+  which(
+    !is_number(fit$coding) &
+      levels >=
+        max(small_group[["levels"]], nrow(fit$x) / small_group[["rows"]])
+  )
+}
+
+# What all effects share: the `fit`, its `outcome` and `residuals`, the rows `x`
+# to average over with their `weight`s, and a function that makes `queries` of
+# them. Rows of one small group would see each other's noise, so the fit is made
+# again without the columns of those `groups`, and `within()` takes them out.
+effect_study <- function(fit, groups, x, times, cause) {
+  within <- within_groups(fit$x[, groups, drop = FALSE], row_weights(fit))
+  if (length(groups) > 0) {
+    x <- x[, -groups, drop = FALSE]
+    fit <- fit_without(fit, groups)
+  }
+  outcome <- effect_outcome(fit, times, cause)
+  residuals <- outcome$residuals(outcome$predict(left_out_queries(fit)))
+  residuals <- within(replace(residuals, is.na(residuals), 0))
+  study <- list(
+    fit = fit,
+    outcome = outcome,
+    residuals = residuals,
+    within = within
+  )
+  if (!is.null(x)) {
+    x <- spread_rows(x, effect_control$rows)
+    queries <- function(x) new_queries(fit, x)
+    return(c(study, list(x = x, weight = rep(1, nrow(x)), queries = queries)))
+  }
+  sorted <- sample_order(fit)
+  rows <- utils::head(sorted$rows, effect_control$rows)
+  c(
+    study,
+    list(
       x = fit$x[rows, , drop = FALSE],
       rows = rows,
       weight = sample_weights(fit, sorted, length(rows)),
-      queries = function(x) left_out_queries(fit, rows, x),
-      behalf = weight / sum(weight)
-    ))
-  }
-  x <- read_queries(fit, newdata)$x
-  if (nrow(x) == 0) {
-    abort("`newdata` has no complete row to average over.")
-  }
-  both <- list(
-    x = rbind(fit$x, x),
-    y = cbind(rep(0:1, c(nrow(fit$x), nrow(x)))),
-    coding = fit$coding
+      queries = function(x) left_out_queries(fit, rows, x)
+    )
   )
-  both$weights <- c(weight, rep(1, nrow(x)))
-  odds <- exp(trend_scores(fit_row_trend(both, "knn_cdf"), fit$x)[, 1])
-  weight <- weight *
-    pmin(odds, stats::weighted.mean(odds, weight) / effect_control$least_chance)
-  x <- spread_rows(x, effect_control$rows)
-  list(
-    x = x,
-    weight = rep(1 / nrow(x), nrow(x)),
-    queries = function(x) new_queries(fit, x),
-    behalf = weight / sum(weight)
-  )
-}
-
-# A contrast has a `label`; `ends(x)`, the two values of its `column` for each
-# row and the `span` to divide by; and `pull(behalf)`, each residual's weight.
-corrected_effect <- function(contrast, predict, residuals, target) {
-  ends <- contrast$ends(target$x[, contrast$column])
-  at <- function(values) {
-    target$x[, contrast$column] <- values
-    # A few moved rows may find an empty window, which the residuals make up
-    # for.
-    suppressWarnings(predict(target$queries(target$x)), "linksmooth_warning")
-  }
-  change <- (at(ends$high) - at(ends$low)) / ends$span
-  change[is.na(change)] <- 0
-  mean <- colSums(target$weight * change)
-  own <- target$weight * (change - rep(mean, each = nrow(change)))
-  missed <- contrast$pull(target$behalf) *
-    replace(residuals, is.na(residuals), 0)
-  estimate <- mean + colSums(missed)
-  if (!is.null(target$rows)) {
-    missed[target$rows, ] <- missed[target$rows, ] + own
-  }
-  list(estimate = unname(estimate), error = unname(sqrt(colSums(missed^2))))
-}
-
-# A model in which one covariate is the response to the others.
-covariate_model <- function(fit, column, levels = NULL) {
-  model <- without_columns(fit, column)
-  model[c("y", "response")] <- list(
-    fit$x[, column, drop = FALSE],
-    list(levels = levels)
-  )
-  model
 }
 
 without_columns <- function(model, columns) {
@@ -223,56 +203,127 @@ without_columns <- function(model, columns) {
   model
 }
 
-# A covariate of which the others leave less than this share of the variance has
-# no effect of its own.
-least_own_variance <- 1e-4
-
-slope_contrast <- function(fit, column, sorted) {
-  x <- fit$x[, column]
-  model <- covariate_model(fit, column)
-  trend <- fit_row_trend(model, "plain", sorted)
-  own <- standardised(x) - left_out_scores(trend, model$x)[, 1]
-  step <- effect_control$step * stats::sd(x)
-  pull <- function(behalf) {
-    own <- own - sum(behalf * own)
-    behalf *
-      own /
-      sum(behalf * own * x) *
-      if (mean(own^2) < least_own_variance) NA else 1
+fit_without <- function(fit, columns) {
+  model <- without_columns(fit, columns)
+  tuning <- fit$tuning
+  search <- NULL
+  if (tuning$tuned && is.null(tuning$bandwidth)) {
+    search <- tune_neighbours(
+      model,
+      tuning$estimator,
+      list(scale = "auto", degree = if (tuning$estimator == "knn_linear") 1)
+    )
+    tuning <- new_tuning(search$settings, tuning$estimator)
+    model$k <- tuning$k
   }
-  ends <- function(at) {
-    # Within the data, and for a coarse covariate as far as its next value.
-    step <- max(step, stats::median(diff(unique(typical_values(x)))))
-    high <- clamp(at + step, min(min(x) + step, max(x)), max(x))
-    low <- clamp(at - step, min(x), max(max(x) - step, min(x)))
-    list(high = high, low = low, span = high - low)
-  }
-  list(list(label = "slope", column = column, ends = ends, pull = pull))
+  model$masses <- NULL
+  check_row_fit(finish_row_fit(model, tuning, search))
 }
 
-level_contrasts <- function(fit, column, sorted) {
-  name <- fit$coding$names[column]
-  x <- fit$x[, column]
-  levels <- c(fit$coding$kinds[[name]]$levels, "(missing)")[seq_len(max(x))]
-  model <- covariate_model(fit, column, levels)
-  trend <- fit_row_trend(model, "knn_cdf", sorted)
-  chances <- trend_chances(trend, left_out_scores(trend, model$x))
-  given <- match(levels, trim_text(as.character(fit$level_order[[name]])))
-  codes <- intersect(order(given), x)
-  share <- function(code, behalf) {
-    chance <- pmax(
-      chances[, code],
-      effect_control$least_chance * mean(x == code)
+# The table for one of the `whole` fit's columns.
+column_effects <- function(column, whole, study, level) {
+  name <- whole$coding$names[column]
+  fit <- study$fit
+  column <- match(name, fit$coding$names)
+  flag <- match(sprintf("is.na(%s)", name), fit$coding$names)
+  weight <- study$weight * if (is.na(flag)) 1 else study$x[, flag] == 1
+  study$weight <- weight / sum(weight)
+  balance <- balancing_weights(fit, column, study$within)
+  contrasts <- if (column <= fit$coding$d) slope_contrast else level_contrasts
+  tables <- lapply(
+    contrasts(fit, column, study$x[, column]),
+    function(contrast) {
+      ends <- lapply(contrast[c("high", "low")], function(at) {
+        `[<-`(study$x, , column, at)
+      })
+      effect <- corrected_effect(ends, contrast$span, balance, study)
+      table <- effects_table(
+        name,
+        contrast$label,
+        effect$estimate,
+        effect$error,
+        level,
+        effect$freedom
+      )
+      key <- study$outcome$key
+      if (is.null(key)) table else cbind(table[1:2], key, table[-(1:2)])
+    }
+  )
+  do.call(rbind, tables)
+}
+
+# The mean change from the `low` to the `high` of some `ends`, over their
+# `span`.
+corrected_effect <- function(ends, span, balance, study) {
+  means <- lapply(ends, function(x) {
+    # A moved row may find an empty window, which the residuals make up for.
+    suppressWarnings(
+      study$outcome$predict(study$queries(x)),
+      "linksmooth_warning"
     )
-    weight <- behalf * (x == code) / chance
-    weight / sum(weight)
+  })
+  change <- (means$high - means$low) / span
+  change[is.na(change)] <- 0
+  mean <- colSums(study$weight * change)
+  pull <- balance(ends, study$weight / span)
+  parts <- pull * study$residuals
+  estimate <- mean + colSums(parts)
+  parts <- parts * attr(study$within, "inflation")
+  pooled <- sum(pull^2) * colMeans(study$residuals^2)
+  if (!is.null(study$rows)) {
+    parts[study$rows, ] <- parts[study$rows, ] +
+      study$weight * (change - rep(mean, each = nrow(change)))
   }
+  # A few rows with no event among them must not look certain.
+  own <- colSums(parts^2)
+  count <- sum(pull^2)^2 / sum(pull^4)
+  freedom <- count + effect_control$pooled
+  variance <- pmax(
+    own,
+    (count * own + effect_control$pooled * pooled) / freedom
+  )
+  list(
+    estimate = unname(estimate),
+    error = unname(sqrt(variance)),
+    freedom = freedom
+  )
+}
+
+# A slope is taken over this share of a standard deviation to either side, or
+# less if that would pass this share of the rows.
+slope_step <- c(sd = 0.25, rows = 0.1)
+
+# A contrast has a `label`, and the `high` and `low` values of its column for
+# the rows that are `at` some values, with the `span` to divide by.
+slope_contrast <- function(fit, column, at) {
+  x <- fit$x[, column]
+  typical <- typical_values(x)
+  place <- findInterval(at, typical)
+  reach <- function(by) {
+    typical[clamp(place + round(by * length(typical)), 1, length(typical))]
+  }
+  near <- (reach(slope_step[["rows"]]) - reach(-slope_step[["rows"]])) / 2
+  # A coarse covariate goes at least as far as its next value.
+  step <- pmax(
+    pmin(near, slope_step[["sd"]] * stats::sd(fenced(x))),
+    stats::median(diff(unique(typical)))
+  )
+  high <- pmin(pmax(at, min(x)) + step, max(x))
+  low <- pmax(pmin(at, max(x)) - step, min(x))
+  list(list(label = "slope", high = high, low = low, span = high - low))
+}
+
+level_contrasts <- function(fit, column, at) {
+  name <- fit$coding$names[column]
+  levels <- c(fit$coding$kinds[[name]]$levels, "(missing)")
+  given <- match(levels, trim_text(as.character(fit$level_order[[name]])))
+  codes <- intersect(order(given), fit$x[, column])
   lapply(codes[-1], function(code) {
     list(
       label = paste(levels[code], "-", levels[codes[1]]),
-      column = column,
-      ends = function(at) list(high = code, low = codes[1], span = 1),
-      pull = function(behalf) share(code, behalf) - share(codes[1], behalf)
+      high = code,
+      low = codes[1],
+      span = 1
     )
   })
 }

@@ -14,9 +14,20 @@ mass_shares <- list(
   dividing = 0.25
 )
 
-# For a single response, the `value` of each mass, and the `floor` and `ceiling`
-# of the other responses before, between and after them. A response that is
-# whole or mostly tied also has its `support`.
+# A plane is fitted to responses that are held within fences, so that one wild
+# value cannot tilt it. They stand as far again beyond these quantiles.
+fenced_quantiles <- c(0.025, 0.975)
+
+find_fences <- function(y) {
+  ends <- stats::quantile(y, fenced_quantiles, names = FALSE, type = 1)
+  if (ends[1] < ends[2]) widened(ends, 1) else range(y)
+}
+
+fenced <- function(y, fences = find_fences(y)) clamp(y, fences[1], fences[2])
+
+# For a single response, its `fences`, the `value` of each mass, and the `floor`
+# and `ceiling` of the other responses before, between and after them. A
+# response that is whole or mostly tied also has its `support`.
 find_masses <- function(y) {
   if (ncol(y) > 1) {
     return(NULL)
@@ -37,6 +48,7 @@ find_masses <- function(y) {
     ceiling[] <- max(values[!mass])
   }
   list(
+    fences = find_fences(y),
     value = values[at],
     floor = floor,
     ceiling = ceiling,

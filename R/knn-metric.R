@@ -17,7 +17,7 @@ metric_control <- list(
   slope_rounds = 2,
   # Beside the greatest weight, none starts below the first share, and one that
   # ends below the second is dropped if that does no harm.
-  least = c(start = 0.03, end = 0.08),
+  least = c(start = 0.03, end = 0.12),
   # The most that a step can change the log of a weight.
   steps = c(0.9, 0.8, 0.7, 0.6, 0.45, 0.3),
   # A derivative of this many standard errors gets most of that step.
@@ -27,17 +27,17 @@ metric_control <- list(
   k = 1.2
 )
 
-# Turns `weights` into the fields that a fit's settings have.
-with_weights <- function(settings, weights, trial, coding) {
+# Turns `weights` into the fields that a fit's settings have, and keeps them as
+# they are in `relative`.
+with_weights <- function(settings, weights, trial) {
   settings$relative <- weights
-  count <- length(weights) - length(coding$names)
+  count <- length(weights) - length(trial$coding$names)
   scaled <- weights * trial$unit(settings$scale)
   if (count > 0) {
     settings$trend <- scaled[seq_len(count)]
   }
-  settings$weights <- scaled[count + seq_along(coding$names)]
-  leading <- rank(-signif(weights, 6), ties.method = "first") <=
-    metric_control$plane
+  settings$weights <- scaled[count + seq_along(trial$coding$names)]
+  leading <- is_leading(weights, names(weights), metric_control$plane)
   settings$flat <- names(weights)[
     weights > 0 & !leading & seq_along(weights) > count
   ]
@@ -45,12 +45,14 @@ with_weights <- function(settings, weights, trial, coding) {
 }
 
 # The first weights, without the trend's. `importance` ranks the covariates.
-first_weights <- function(settings, trial, scorer, coding, importance) {
+first_weights <- function(settings, trial, scorer, importance) {
   count <- ncol(trial$scores)
-  kept <- rank(-signif(importance, 6), ties.method = "first") <=
-    metric_control$covariates
-  weights <- c(numeric(count), kept & !coding$names %in% coding$strata)
-  names(weights) <- c(sprintf("(trend %d)", seq_len(count)), coding$names)
+  kept <- is_leading(importance, trial$coding$names, metric_control$covariates)
+  weights <- c(
+    numeric(count),
+    kept & !trial$coding$names %in% trial$coding$strata
+  )
+  names(weights) <- c(sprintf("(trend %d)", seq_len(count)), trial$coding$names)
   settings[c("estimator", "degree", "ridge", "taper")] <- list(
     "knn_cdf",
     1,
@@ -58,7 +60,7 @@ first_weights <- function(settings, trial, scorer, coding, importance) {
     0
   )
   for (round in seq_len(metric_control$slope_rounds * (sum(weights) > 1))) {
-    settings <- with_weights(settings, weights, trial, coding)
+    settings <- with_weights(settings, weights, trial)
     settings$flat <- NULL
     used <- weights > 0
     slopes <- slope_sizes(settings, trial, scorer$targets) * weights[used]
@@ -95,14 +97,9 @@ slope_sizes <- function(settings, trial, targets) {
   replace(sizes, !is.finite(sizes), max(sizes, 0, na.rm = TRUE) / 2)
 }
 
-# Takes the `steps` downhill, each on a batch of the held rows.
-follow_gradient <- function(
-  settings,
-  trial,
-  scorer,
-  coding,
-  steps = metric_control$steps
-) {
+# Takes steps downhill, each on a batch of the held rows.
+follow_gradient <- function(settings, trial, scorer) {
+  steps <- metric_control$steps
   weights <- settings$relative
   if (sum(weights > 0) < 2) {
     return(settings)
@@ -118,10 +115,10 @@ follow_gradient <- function(
     noise <- colSums(slopes^2) * metric_control$sure^2
     move <- -steps[step] * total / sqrt(total^2 + noise)
     move[!is.finite(move) | noise < 1e-18 * max(noise)] <- 0
-    used <- row_space(coding, settings)$used
+    used <- row_space(trial$coding, settings)$used
     weights[used] <- weights[used] * exp(move[seq_len(sum(used))])
     weights <- weights / max(weights)
-    settings <- with_weights(settings, weights, trial, coding)
+    settings <- with_weights(settings, weights, trial)
   }
   settings
 }
@@ -153,3 +150,8 @@ pruned <- function(weights) {
 }
 
 leading_count <- function(weights) sum(weights > 0.1 * max(weights, 0))
+
+# Which are the `most` greatest? Ties go by name, not by the order of the terms.
+is_leading <- function(sizes, names, most) {
+  order(steady_order(-signif(sizes, 6), as.character(names))) <= most
+}

@@ -23,29 +23,25 @@ survival_scorer <- function(trial, causes) {
   scorer
 }
 
-# The Kaplan-Meier curve of `event`, as a function of time.
-survival_curve <- function(time, event, weight = rep(1, length(time))) {
-  times <- sort(unique(time))
-  at <- match(time, times)
-  at_risk <- rev(cumsum(rev(sum_by(weight, at, length(times)))))
-  curve <- c(
-    1,
-    cumprod(1 - sum_by(weight * event, at, length(times)) / at_risk)
-  )
-  function(time, before) {
-    curve[findInterval(time, times, left.open = before) + 1]
-  }
+# Is each row known to be alive at each of the `times`?
+known_alive <- function(y, times) {
+  outer(y[, 1], times, ">") | outer(y[, 1], times, "==") & y[, 2] == 0
 }
 
 # A column for each of the `times`. A row whose state is then known stands in
-# for those like it that were censored.
-censoring_weights <- function(y, times, weight = rep(1, nrow(y))) {
-  curve <- survival_curve(y[, 1], y[, 2] == 0, weight)
-  ifelse(
-    outer(y[, 1], times, ">"),
-    rep(1 / pmax(curve(times, FALSE), least_uncensored), each = nrow(y)),
-    (y[, 2] > 0) / pmax(curve(y[, 1], TRUE), least_uncensored)
-  )
+# for those like it that were censored before, at a rate in proportion to
+# `risk`.
+censoring_weights <- function(y, times, weight = rep(1, nrow(y)), risk = 1) {
+  ends <- sort(unique(y[, 1]))
+  at <- match(y[, 1], ends)
+  censored <- sum_by(weight * (y[, 2] == 0), at, length(ends))
+  # A row with an event at some time is not there to be censored then.
+  own <- sum_by(weight * risk * (y[, 2] > 0), at, length(ends))
+  at_risk <- rev(cumsum(rev(sum_by(weight * risk, at, length(ends))))) - own
+  curve <- c(1, cumprod(clamp(1 - censored / pmax(at_risk, 1e-300), 0)))
+  before <- findInterval(outer(y[, 1], times, pmin), ends, left.open = TRUE)
+  (known_alive(y, times) | y[, 2] > 0) /
+    pmax(curve[before + 1]^risk, least_uncensored)
 }
 
 # The least of several noisy scores flatters small neighbourhoods, so this share

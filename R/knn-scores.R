@@ -80,6 +80,7 @@ class_scorer <- function(y, trial) {
     y = y,
     targets = y[, classes] - y[, -classes],
     guides = y,
+    alone = sum(trial$weight * alone),
     constant = {
       shares <- colSums(trial$weight * observed)
       -sum(shares[shares > 0] * log(shares[shares > 0]))
@@ -118,8 +119,9 @@ scored_quantiles <- c(0.075, 0.5, 0.925)
 
 # The `masses` are those of the whole response.
 quantile_scorer <- function(trial, masses) {
-  y <- trial$y
+  y <- fenced(trial$y, masses$fences)
   p <- rep(scored_quantiles, each = length(trial$held))
+  tamed <- cbind(tame_response(y[, 1]))
   pinball <- function(quantiles, n_eff) {
     miss <- y[trial$held] - quantiles
     miss * (p - (miss < 0))
@@ -128,7 +130,8 @@ quantile_scorer <- function(trial, masses) {
     name = "pinball loss",
     y = y,
     degrees = 0:1,
-    targets = cbind(tame_response(y[, 1])),
+    targets = tamed,
+    witness = cbind(y, tamed),
     losses = function(fit, ks) {
       fit$masses <- if (fit$tuning$tuned) masses
       losses_by_k(fit, ks, "quantile", pinball, at = scored_quantiles)
@@ -170,6 +173,8 @@ copula_scorer <- function(trial, trend, model) {
     name = "Gaussian log score",
     y = y,
     degrees = 0:is_continuous(model$y),
+    # Margins that keep their trend need neighbours that share it.
+    trend = if (!is_continuous(model$y)) c(6, 6, 1),
     targets = targets,
     witness = targets[, 3, drop = FALSE],
     # No plane follows the dependence.

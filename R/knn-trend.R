@@ -14,9 +14,8 @@ plain_shape <- c(skewness = 1.5, kurtosis = 8)
 
 # The `bases`, and for each score its `coefficients`, their `covariances`, the
 # mean `information` in a row, and the `shift` of each of the `rows` on leaving
-# it out. For a copula it also has what is `left` of the margins. The
-# `estimator` "plain" models a response as it is. `sorted` is the order in which
-# rows are sampled.
+# it out. For a copula it also has what is `left` of the margins. `sorted` is
+# the order in which rows are sampled.
 fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   rows <- utils::head(sorted$rows, most_trend_rows)
   x <- model$x[rows, , drop = FALSE]
@@ -39,9 +38,8 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
       fit_split(z, layout, side[class], weight)
     })
   } else {
-    scale <- if (estimator == "plain") standardised else tame_response
     fit_mean <- function(y) fit_additive_mean(z, layout, y[rows], weight)
-    y <- apply(model$y, 2, scale)
+    y <- apply(model$y, 2, tame_response)
     fits <- apply(y, 2, fit_mean, simplify = FALSE)
     if (ncol(y) == 2) {
       margins <- as_columns(lapply(fits, `[[`, "coefficients"), ncol(z))

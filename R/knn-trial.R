@@ -12,7 +12,11 @@ rare_level <- c(share = 0.02, most = 50)
 # their values. A row is in a sample that reaches to some `key` with a chance of
 # that key times its `favour`.
 sample_order <- function(model) {
-  sorted <- value_order(model$x, model$y, row_weights(model))
+  sorted <- value_order(
+    model$x[, steady_order(model$coding$names), drop = FALSE],
+    model$y,
+    row_weights(model)
+  )
   n <- length(sorted)
   ends <- summarise_columns(model$x)
   fewest <- rep(n, n)
@@ -51,7 +55,7 @@ least_batch <- 300
 # `fit(settings, y)` gives a trial fit with its `queries`.
 new_trial <- function(model, sorted, trend, most, most_held) {
   rows <- utils::head(sorted$rows, most)
-  held <- seq_len(min(length(rows), most_held))
+  held <- seq_len(min(length(rows), round(most_held)))
   x <- with_scores(trend, model$x[rows, , drop = FALSE])
   scores <- seq_len(ncol(x) - ncol(model$x))
   left_out <- x[held, , drop = FALSE]
@@ -64,6 +68,7 @@ new_trial <- function(model, sorted, trend, most, most_held) {
   )
   d <- model$coding$d
   list(
+    coding = model$coding,
     rows = rows,
     y = model$y[rows, , drop = FALSE],
     held = held,

@@ -1,8 +1,8 @@
 # Tuning a nearest-neighbour fit by leaving rows out.
 #
 # The trend and the covariates' first weights come first. The scale and the
-# trend's weight are then chosen, the weights follow their gradient, and the
-# degree and ridge are chosen. One search for neighbours serves several k.
+# ridge are then chosen, the weights follow their gradient, and the other degree
+# is tried. One search for neighbours serves several k.
 
 tuning_control <- list(
   # The weights are learned among this many rows, and k among this many.
@@ -11,10 +11,15 @@ tuning_control <- list(
   twins = 2000,
   # A quarter of the rows are predicted, but no more than this many.
   held = 2000,
+  last_held = 4000,
+  # A neighbour costs this much work, and 1 for each coordinate. The last choice
+  # of k may take this much for each row of the data.
+  work = c(neighbour = 4, row = 1500),
   # The weights fall to (1 - taper)^2 at the k-th neighbour.
   taper = 0.9,
   # A plane's ridge is eased by this factor at a time.
   ridge_step = 6,
+  # Neighbourhoods are no larger than this in those two searches.
   most_k = c(weights = 2500, k = 10000)
 )
 
@@ -24,7 +29,7 @@ tuning_control <- list(
 # margins have lost their trend, and its dependence shows only in many rows.
 tuning_starts <- list(
   knn_cdf = list(degree = 1, ridge = 0.6, trend = 1 / 3, held = 600),
-  knn_linear = list(degree = 1, ridge = 0, held = 600),
+  knn_linear = list(degree = 1, ridge = 0, held = 1500),
   knn_survival = list(degree = 0, ridge = 0, trend = 4, held = 600),
   knn_copula = list(
     degree = 0,
@@ -48,28 +53,27 @@ tune_neighbours <- function(model, estimator, settings) {
   best <- found$best
   search <- found$search
   path <- search$path()
+  size <- min(most, tuning_control$rows[["k"]])
+  best$k <- grown_k(best, size / search$size)
+  trial <- new_trial(
+    model,
+    sorted,
+    found$trend,
+    size,
+    last_held(best, size, search$held)
+  )
+  scorer <- new_scorer(model, estimator, trial, found$trend)
+  same <- size == search$size && length(trial$held) == search$held
+  search <- neighbour_search(trial, scorer, max(path$trial))
+  best <- search$try(best, 2^(1:-1 / 2), if (same) best$loss)
+  path <- rbind(path, search$path())
   best[c("bias", "slope_bias")] <- measure_bias(
     best,
     model,
     sorted,
     found$trend,
-    search$size
+    size
   )
-  if (most > search$size) {
-    size <- min(most, tuning_control$rows[["k"]])
-    best$k <- grown_k(best, size / search$size)
-    trial <- new_trial(
-      model,
-      sorted,
-      found$trend,
-      size,
-      tuning_control$held / 2
-    )
-    scorer <- new_scorer(model, estimator, trial, found$trend)
-    search <- neighbour_search(trial, scorer, max(path$trial))
-    best <- search$try(best, 2^(1:-1 / 2))
-    path <- rbind(path, search$path())
-  }
   best <- resized(best, model$coding, n / search$size, n)
   loss <- list(
     name = search$name,
@@ -84,6 +88,21 @@ tune_neighbours <- function(model, estimator, settings) {
   list(settings = best, trend = trend, path = path, loss = loss)
 }
 
+# The last choice of k is made on more rows than the `held` that chose the rest,
+# as far as they are cheap to predict.
+last_held <- function(settings, size, held) {
+  work <- settings$k *
+    (tuning_control$work[["neighbour"]] + sum(settings$relative > 0))
+  cheap <- tuning_control$work[["row"]] *
+    min(size, tuning_control$rows[["weights"]]) /
+    work
+  clamp(
+    round(cheap),
+    held * min(sqrt(tuning_control$rows[["weights"]] / size), 1),
+    tuning_control$last_held
+  )
+}
+
 useful_rows <- function(model) {
   min(nrow(model$x), tuning_control$twins * nrow(distinct_queries(model$x)$x))
 }
@@ -93,7 +112,8 @@ grown_k <- function(settings, by) {
   settings$k * by^(4 / (4 + leading_count(settings$relative)))
 }
 
-# Returns the `best` settings on a sample, their `trend`, and the `search`.
+# Returns the `best` settings on a sample and their `search`, with what
+# screen_covariates() found.
 tune_metric <- function(
   model,
   estimator,
@@ -101,87 +121,94 @@ tune_metric <- function(
   sorted,
   most = useful_rows(model)
 ) {
-  coding <- model$coding
-  p <- length(coding$names)
   start <- tuning_starts[[estimator]]
-  classes <- is_classified(model, estimator)
-  scored <- classes ||
-    estimator == "knn_copula" ||
-    (p > 1 && !estimator %in% c("knn_linear", "kernel_smooth"))
-  trend <- if (scored || p > metric_control$covariates) {
-    fit_row_trend(
-      model,
-      if (is.null(model$response$levels)) estimator else "knn_cdf",
-      sorted
-    )
-  }
-  importance <- if (is.null(trend)) numeric(p) else trend_importance(trend, p)
-  trend <- if (scored) trend
-  held <- clamp(most %/% 4, start$held, tuning_control$held)
+  screen <- screen_covariates(model, estimator, sorted)
   trial <- new_trial(
     model,
     sorted,
-    trend,
+    screen$trend,
     min(most, tuning_control$rows[["weights"]]),
-    held
+    clamp(most %/% 4, start$held, tuning_control$held)
   )
-  scorer <- new_scorer(model, estimator, trial, trend)
+  scorer <- new_scorer(model, estimator, trial, screen$trend)
   search <- neighbour_search(trial, scorer)
-  degrees <- if (is.null(settings$degree)) scorer$degrees else settings$degree
-  degrees <- if (classes) 0 else degrees
+  free <- is.null(settings$degree) || is_classified(model, estimator)
+  degrees <- if (free) scorer$degrees else settings$degree
   scales <- if (settings$scale == "auto") c("sd", "rank") else settings$scale
-  settings[c("estimator", "tuned", "scale", "degree", "taper")] <- list(
-    estimator,
-    TRUE,
-    scales[1],
-    clamp(start$degree, min(degrees), max(degrees)),
-    tuning_control$taper
+  settings <- list(
+    estimator = estimator,
+    tuned = TRUE,
+    scale = scales[1],
+    degree = clamp(start$degree, min(degrees), max(degrees)),
+    taper = tuning_control$taper
   )
   settings$ridge <- settings$degree * start$ridge
-  weights <- first_weights(settings, trial, scorer, coding, importance)
-  scores <- seq_along(weights) <= ncol(trial$scores)
-  weigh <- function(settings, weights = settings$relative) {
-    with_weights(settings, weights, trial, coding)
-  }
-  led <- replace(weights, scores, as.double(start$trend))
-  best <- search$try(weigh(settings, led / max(led, 1)))
-  if (length(scales) > 1 && coding$d > 0) {
-    best <- search$best(
-      best,
-      search$try(weigh(replace(best, "scale", scales[2])), 1)
-    )
-  }
-  best <- choose_ridge(best, search)
-  best <- search$best(
-    best,
-    search$try(
-      follow_gradient(best, trial, scorer, coding),
-      c(1, 1 / k_stride)
-    ),
-    harmless
+  weights <- first_weights(settings, trial, scorer, screen$importance)
+  weights[seq_len(ncol(trial$scores))] <- as.double(
+    if (is.null(scorer[["trend"]])) start$trend else scorer$trend
   )
-  fewer <- pruned(best$relative)
-  if (!identical(fewer, best$relative)) {
-    best <- search$best(best, search$try(weigh(best, fewer), 1), harmless)
+  best <- search$try(with_weights(settings, weights / max(weights, 1), trial))
+  if (length(scales) > 1 && model$coding$d > 0) {
+    ranked <- with_weights(
+      replace(best, "scale", scales[2]),
+      best$relative,
+      trial
+    )
+    best <- search$best(best, search$try(ranked, 1))
   }
-  best <- search$try(best, 2^(1:-1 / 2), best$loss)
+  best <- choose_ridge(choose_weights(best, trial, scorer, search), search)
   # A plane that wanted its ridge eased is clearly of use.
   if (length(degrees) > 1 && best$ridge == best$degree * start$ridge) {
-    other <- replace(
-      best,
-      c("degree", "ridge"),
-      as.list((1 - best$degree) * c(1, start$ridge))
-    )
-    best <- search$best(
-      best,
-      search$try(other, if (best$degree == 1) 1 / k_stride else c(k_stride, 1))
-    )
+    best <- search$best(best, other_degree(best, start$ridge, search))
   }
-  list(best = best, trend = trend, search = search)
+  c(screen, list(best = best, search = search))
+}
+
+# The `trend`, if the fit is to have one, and the `importance` of each
+# covariate, if there are too many for the distance.
+screen_covariates <- function(model, estimator, sorted) {
+  p <- ncol(model$x)
+  wanted <- switch(
+    estimator,
+    knn_copula = TRUE,
+    knn_cdf = p > 1 || is_classified(model, estimator),
+    knn_survival = p > 1,
+    FALSE
+  )
+  if (!wanted && p <= metric_control$covariates) {
+    return(list(importance = numeric(p)))
+  }
+  kind <- if (is.null(model$response$levels)) estimator else "knn_cdf"
+  trend <- fit_row_trend(model, kind, sorted)
+  list(trend = if (wanted) trend, importance = trend_importance(trend, p))
+}
+
+choose_weights <- function(best, trial, scorer, search) {
+  moved <- search$try(follow_gradient(best, trial, scorer), c(1, 1 / k_stride))
+  best <- search$best(best, moved, harmless)
+  fewer <- pruned(best$relative)
+  if (identical(fewer, best$relative)) {
+    return(best)
+  }
+  search$best(
+    best,
+    search$try(with_weights(best, fewer, trial), c(k_stride, 1)),
+    harmless
+  )
+}
+
+# A plane bears more neighbours than a constant does.
+other_degree <- function(settings, ridge, search) {
+  settings$degree <- 1 - settings$degree
+  settings$ridge <- settings$degree * ridge
+  search$try(
+    settings,
+    if (settings$degree == 1) c(k_stride, 1) else 1 / k_stride
+  )
 }
 
 # A relative rise in loss that is worth a simpler fit.
-harmless <- 1e-3
+harmless <- 3e-3
 
 # Eases the ridge for as long as that helps.
 choose_ridge <- function(best, search) {
@@ -196,87 +223,4 @@ choose_ridge <- function(best, search) {
     best <- eased
   }
   best
-}
-
-# try() gives settings their best k and its loss. It starts from the decreasing
-# multiples `around` of their own k, if they have one.
-neighbour_search <- function(trial, scorer, done = 0) {
-  tried <- list()
-  size <- length(trial$rows)
-  most <- min(size - 1, tuning_control$most_k[[1 + (done > 0)]])
-  try <- function(settings, around, known = NULL) {
-    if (is.null(settings[["k"]])) {
-      settings$k <- 3 * sqrt(most)
-      around <- c(1.3, 0.6)
-    }
-    found <- best_k(
-      trial$fit(settings, scorer$y),
-      around,
-      known,
-      most,
-      trial,
-      scorer
-    )
-    row <- c(
-      found[c("loss", "k")],
-      trial = done + length(tried) + 1,
-      settings[c("scale", "degree", "ridge")]
-    )
-    tried[[length(tried) + 1]] <<- lapply(row, rep_len, length(found$k))
-    best <- lapply(found, `[`, first_best(found$loss))
-    replace(settings, names(best), best)
-  }
-  constant <- function(settings) {
-    if (!is.null(scorer$constant)) {
-      return(scorer$constant)
-    }
-    settings[c("degree", "weights")] <- list(0, 0 * settings$weights)
-    settings$trend <- if (!is.null(settings$trend)) 0 * settings$trend
-    sum(trial$weight * scorer$losses(trial$fit(settings, scorer$y), 1))
-  }
-  list(
-    try = try,
-    constant = constant,
-    path = function() path_table(tried),
-    best = function(a, b, allowed = -1e-7) {
-      if (improves(b$loss, a$loss, -allowed)) b else a
-    },
-    name = scorer$name,
-    size = size
-  )
-}
-
-# Past the best k so far, the next is this many times larger or smaller.
-k_stride <- 1.8
-
-# The `k` that were tried, until the best was inside, with their `loss` and for
-# classes their `trust`.
-best_k <- function(fit, around, known, most, trial, scorer) {
-  least <- min(most, least_k(fit))
-  centre <- fit$tuning[["k"]]
-  found <- if (!is.null(known)) {
-    list(k = centre, loss = known, trust = fit$tuning$trust)
-  }
-  repeat {
-    new <- setdiff(clamp(round(centre * around), least, most), found$k)
-    if (length(new) == 0) {
-      return(found)
-    }
-    losses <- scorer$losses(fit, new)
-    found$k <- c(found$k, new)
-    found$loss <- c(found$loss, trial$weight %*% losses)
-    found$trust <- c(found$trust, attr(losses, "trust"))
-    centre <- found$k[first_best(found$loss)]
-    if (length(around) == 1 || !centre %in% range(found$k)) {
-      return(found)
-    }
-    around <- c(if (centre == max(found$k)) k_stride else 1 / k_stride, 1)
-  }
-}
-
-# Tapered neighbours count for about half their number. A plane with no ridge
-# needs several for each slope.
-least_k <- function(fit) {
-  each <- if (fit$tuning$ridge == 0) 4 else 1
-  8 + fit$tuning$degree * each * length(fit$space$plane)
 }

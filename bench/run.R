@@ -20,7 +20,10 @@ all <- c(
   "accuracy-rows",
   "truth",
   "coverage-links",
-  "coverage"
+  "coverage",
+  "link-variance",
+  "row-speed",
+  "effects-rows"
 )
 for (name in if (length(chosen) > 0) match.arg(chosen, all, TRUE) else all) {
   source(file.path("bench", paste0(name, ".R")), local = new.env())

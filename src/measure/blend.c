@@ -1,7 +1,7 @@
 /* Quantiles of a kernel's window mixed with all the rows but an omitted one. */
 #include <math.h>
 
-#include "plane.h"
+#include "moving.h"
 
 /* The window has `share` of the weight in all, and the other rows have `each`
  * times their sampling weights. The omitted row has the response `own`, and

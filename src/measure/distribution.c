@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "../simd/simd.h"
-#include "plane.h"
+#include "moving.h"
 
 enum { FEW_VALUES = 48 };
 
@@ -92,22 +92,21 @@ static Rest rest_make(const Request *request, const Neighbourhood *twins) {
   double *const y = scratch_array(twins, 0);
   gather_response(twins, 0, y);
   const Item *const sorted = sort_rows(twins, y, 0);
-  const double first = y[0];
-  simd->rescale(y, first, 1, twins->count);
   return (Rest){request, sorted, twins->count - 1, 0,
-                first + simd->dot(twins->weight, y, twins->count)};
+                simd->centre(y, twins->weight, twins->count)};
 }
 
 static double rest_value(const Rest *rest, int64_t rank) {
   const double y = rest->sorted[rank + (rank >= rest->omitted)].key;
-  if (rest->request->degree == 0) {
+  /* A robust plane would stretch a large group by next to nothing. */
+  if (rest->request->degree == 0 || rest->request->masses.fences != NULL) {
     return y;
   }
   const double others = (double)rest->others;
   const double level =
       rest->mean + (rest->mean - rest->sorted[rest->omitted].key) / others;
-  return moved_response(rest->request, 0, y,
-                        level + (y - level) / (1 - 1 / others));
+  return clamp(y + (y - level) / (others - 1), rest->request->low[0],
+               rest->request->high[0]);
 }
 
 static double rest_cdf(const Rest *rest, double at) {

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "margins.h"
-#include "plane.h"
+#include "moving.h"
 
 static int64_t end_of_ties(const Item *sorted, int64_t first, int64_t count) {
   int64_t end = first + 1;

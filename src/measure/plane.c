@@ -1,5 +1,4 @@
 #include <math.h>
-#include <string.h>
 
 #include "../core/squares.h"
 #include "../simd/simd.h"
@@ -7,9 +6,6 @@
 
 /* A column is dropped when this little of its variance is its own. */
 static const double COLLINEAR = 1e-11;
-
-/* A row far from the others is moved no more than one with this leverage. */
-static const double MOST_LEVERAGE = 0.9;
 
 static double *regressor(const Plane *plane, int64_t k) {
   return plane->z + k * plane->rows->capacity;
@@ -237,29 +233,4 @@ void plane_reach(const Plane *plane, double *reach) {
 void leave_each_out(const Plane *plane, const double *reach, double most,
                     double *residual) {
   simd->inflate(residual, plane->rows->unit, reach, most, plane->rows->count);
-}
-
-double local_responses(const Request *request, const Neighbourhood *rows,
-                       double *const *y, int count) {
-  for (int column = 0; column < count; column++) {
-    gather_response(rows, column, y[column]);
-  }
-  if (request->degree == 0) {
-    return rows->n_eff;
-  }
-  const Plane plane = plane_make(rows, &request->plane);
-  double *const reach = plane.work + rows->capacity;
-  double *const residual = scratch_array(rows, SCRATCH_ARRAYS - 1);
-  plane_reach(&plane, reach);
-  for (int column = 0; column < count; column++) {
-    double *const value = y[column];
-    memcpy(residual, value, (size_t)rows->count * sizeof(double));
-    const double level = plane_fit(&plane, residual);
-    leave_each_out(&plane, reach, MOST_LEVERAGE, residual);
-    const Request own = *request; /* so that no store can change it */
-    for (int64_t i = 0, size = rows->count; i < size; i++) {
-      value[i] = moved_response(&own, column, value[i], level + residual[i]);
-    }
-  }
-  return request->errors ? 1 / plane_level_variance(&plane) : rows->n_eff;
 }

@@ -61,25 +61,4 @@ double plane_level_variance(const Plane *plane);
 /* The residual variance on n_eff - 1 - rank degrees of freedom, or NaN. */
 double plane_noise(const Plane *plane, const double *residual);
 
-/* Fills y[c] with response c of the neighbours, for `count` responses. At
- * degree 1 each is moved along the plane to the query, by way of its
- * leave-one-out residual. Returns the effective size for the level. */
-double local_responses(const Request *request, const Neighbourhood *rows,
-                       double *const *y, int count);
-
-/* Where a response goes that the plane would take `from` one value `to`
- * another. */
-static inline double moved_response(const Request *request, int column,
-                                    double from, double to) {
-  const Masses *const masses = &request->masses;
-  if (masses->count == 0) {
-    return clamp(to, request->low[column], request->high[column]);
-  }
-  const int64_t gap =
-      count_through(masses->value, sizeof(double), masses->count, from);
-  return gap > 0 && masses->value[gap - 1] == from
-             ? from
-             : clamp(to, masses->floor[gap], masses->ceiling[gap]);
-}
-
 #endif

@@ -21,10 +21,11 @@ typedef struct {
 
 /* Values that many rows share, in order. A plane moves no response off one.
  * `floor` and `ceiling` bound where it moves the responses below the first
- * mass, between each two, and above the last. */
+ * mass, between each two, and above the last. If there are `fences`, the plane
+ * is robust, and sees no response beyond them. */
 typedef struct {
   int64_t count;
-  const double *value, *floor, *ceiling;
+  const double *value, *floor, *ceiling, *fences;
 } Masses;
 
 typedef struct {

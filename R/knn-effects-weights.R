@@ -1,0 +1,127 @@
+# The weights by which residuals correct an average effect.
+#
+# For every function z in a rich basis, the weighted sum of z over the rows is
+# made to equal the effect on z itself. Whatever a fit missed within that basis
+# is then found (Chernozhukov, Newey and Singh, 2022). The basis is the trend's,
+# with products of two covariates. Lines and levels are balanced exactly, and
+# the rest under a ridge.
+
+balance_control <- list(
+  # The ridge is this many rows, and this share of all the rows.
+  ridge = c(5, 0.002),
+  # At most this many products, and one for so many rows.
+  products = 60,
+  rows_each = 15,
+  most_levels = 500,
+  # An effect whose variance the others raise this many times is not identified.
+  most_inflation = 1e5,
+  # Crossed groups are taken out in turn, this many times.
+  sweeps = 20
+)
+
+# A function that takes from each column its mean in each of some `groups`. The
+# `inflation` makes up for the noise that goes with those means.
+within_groups <- function(groups, weight) {
+  sweeps <- if (ncol(groups) > 1) balance_control$sweeps else 1
+  within <- function(x) {
+    for (k in rep(seq_len(ncol(groups)), sweeps)) {
+      group <- match(groups[, k], sort(unique(groups[, k])))
+      means <- rowsum(weight * x, group) / c(rowsum(weight, group))
+      x <- x - means[group, , drop = FALSE]
+    }
+    x
+  }
+  levels <- sum(summarise_columns(groups)$high)
+  structure(
+    within,
+    inflation = sqrt(length(weight) / max(length(weight) - levels, 1))
+  )
+}
+
+# Returns a function of the `high` and `low` ends of some rows, and their
+# weights over their span, that gives a weight to each training row.
+balancing_weights <- function(fit, column, within) {
+  basis <- balance_basis(fit, column)
+  weight <- row_weights(fit)
+  z <- within(basis$columns(fit$x))
+  products <- weighted_products(z, weight)
+  n <- nrow(z)
+  exact <- basis$kind %in% c("intercept", "line", "level")
+  if (sum(exact) > n / 2) {
+    exact <- basis$kind == "intercept" | exact & basis$column == column
+  }
+  ridge <- ifelse(
+    exact,
+    collinear_ridge * n,
+    sum(balance_control$ridge * c(1, n))
+  )
+  inverse <- invert_steadily(with_ridge(products, ridge))
+  function(ends, share) {
+    wanted <- colSums(
+      share * (basis$columns(ends$high) - basis$columns(ends$low))
+    )
+    solved <- drop(inverse %*% wanted)
+    alone <- sum(wanted^2 / (diag(products) + 1))
+    known <- sum(wanted * solved) < balance_control$most_inflation * alone
+    weight * drop(z %*% solved) * if (isTRUE(known)) 1 else NA
+  }
+}
+
+# The function that gives the basis its `columns`, with the `kind` of each and
+# the `column` of the covariates that it comes from.
+balance_basis <- function(fit, column) {
+  bases <- additive_bases(fit$x, fit$coding$d)
+  own <- vapply(bases, `[[`, 0, "column") == column
+  if (column > fit$coding$d) {
+    if (max(fit$x[, column]) > balance_control$most_levels) {
+      abort(
+        "`", fit$coding$names[column], "` has more than ", balance_control$most_levels,
+        " levels to compare. Name the other `terms`."
+      )
+    }
+    bases[own] <- list(c(category_basis(fit$x[, column], Inf), column = column))
+  }
+  layout <- additive_layout(bases)
+  factors <- product_factors(
+    fit,
+    layout,
+    column,
+    additive_columns(bases, fit$x)
+  )
+  list(
+    columns = function(x) {
+      z <- additive_columns(bases, x)
+      # A far row would give a product all its leverage.
+      tame <- clamp(z, -tame_line, tame_line)
+      cbind(
+        z,
+        tame[, factors[, 1], drop = FALSE] * tame[, factors[, 2], drop = FALSE]
+      )
+    },
+    kind = c(layout$kind, rep("product", nrow(factors))),
+    column = c(layout$column, numeric(nrow(factors)))
+  )
+}
+
+# In standard deviations.
+tame_line <- 3
+
+# The pairs of lines and levels in `z` to multiply. Those that say most about
+# the response come first, and before them the covariate's own.
+product_factors <- function(fit, layout, column, z) {
+  plain <- which(layout$kind %in% c("line", "level"))
+  size <- abs(crossprod(z[, plain, drop = FALSE], standardised(fit$y[, 1])))[,
+    1
+  ]
+  size <- ifelse(layout$column[plain] == column, max(size), size)
+  pairs <- which(
+    outer(layout$column[plain], layout$column[plain], "<"),
+    arr.ind = TRUE
+  )
+  most <- min(balance_control$products, nrow(z) %/% balance_control$rows_each)
+  kept <- utils::head(
+    order(-signif(size[pairs[, 1]] * size[pairs[, 2]], 6)),
+    most
+  )
+  matrix(plain[pairs[kept, ]], ncol = 2)
+}

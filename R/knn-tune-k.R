@@ -1,0 +1,92 @@
+# The search for k, which judges every other setting too.
+
+# The first k that are tried are these multiples of the root of the rows.
+first_ks <- c(3.9, 1.8)
+
+# try() gives settings their best k and its loss. It starts from the decreasing
+# multiples `around` of their own k, whose loss may be `known`. best() keeps the
+# first of two settings unless the second is better, or within a relative rise
+# that is `allowed`. `done` counts the trials of earlier searches.
+neighbour_search <- function(trial, scorer, done = 0) {
+  tried <- list()
+  size <- length(trial$rows)
+  most <- min(size - 1, tuning_control$most_k[[1 + (done > 0)]])
+  try <- function(settings, around, known = NULL) {
+    if (is.null(settings[["k"]])) {
+      settings$k <- sqrt(most)
+      around <- first_ks
+    }
+    found <- best_k(
+      trial$fit(settings, scorer$y),
+      around,
+      known,
+      most,
+      trial,
+      scorer
+    )
+    row <- c(
+      found[c("loss", "k")],
+      trial = done + length(tried) + 1,
+      settings[c("scale", "degree", "ridge")]
+    )
+    tried[[length(tried) + 1]] <<- lapply(row, rep_len, length(found$k))
+    best <- lapply(found, `[`, first_best(found$loss))
+    replace(settings, names(best), best)
+  }
+  constant <- function(settings) {
+    if (!is.null(scorer$constant)) {
+      return(scorer$constant)
+    }
+    settings[c("degree", "weights")] <- list(0, 0 * settings$weights)
+    settings$trend <- if (!is.null(settings$trend)) 0 * settings$trend
+    sum(trial$weight * scorer$losses(trial$fit(settings, scorer$y), 1))
+  }
+  list(
+    try = try,
+    constant = constant,
+    path = function() path_table(tried),
+    best = function(a, b, allowed = -1e-7) {
+      if (improves(b$loss, a$loss, -allowed)) b else a
+    },
+    name = scorer$name,
+    size = size,
+    held = length(trial$held)
+  )
+}
+
+# Past the best k so far, the next is this many times larger or smaller.
+k_stride <- 1.8
+
+# The `k` that were tried, until the best was inside, with their `loss` and for
+# classes their `trust`.
+best_k <- function(fit, around, known, most, trial, scorer) {
+  least <- min(most, least_k(fit))
+  centre <- fit$tuning[["k"]]
+  found <- if (!is.null(known)) {
+    list(k = centre, loss = known, trust = fit$tuning$trust)
+  }
+  repeat {
+    new <- setdiff(clamp(round(centre * around), least, most), found$k)
+    if (length(new) == 0) {
+      return(found)
+    }
+    losses <- scorer$losses(fit, new)
+    found$k <- c(found$k, new)
+    found$loss <- c(found$loss, trial$weight %*% losses)
+    found$trust <- c(found$trust, attr(losses, "trust"))
+    centre <- found$k[first_best(found$loss)]
+    if (length(around) == 1 || !centre %in% range(found$k)) {
+      return(found)
+    }
+    around <- c(if (centre == max(found$k)) k_stride else 1 / k_stride, 1)
+  }
+}
+
+# Tapered neighbours count for about half their number. A plane with no ridge
+# needs several for each slope.
+least_rows <- c(level = 8, slope = 1, unshrunk = 4)
+
+least_k <- function(fit) {
+  each <- least_rows[[if (fit$tuning$ridge == 0) "unshrunk" else "slope"]]
+  least_rows[["level"]] + fit$tuning$degree * each * length(fit$space$plane)
+}
