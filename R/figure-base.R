@@ -179,6 +179,9 @@ draw_panel <- function(figure, ...) {
   if (isTRUE(figure$diagonal)) {
     graphics::abline(0, 1, col = "grey60", lty = 2)
   }
+  if (!is.null(figure$truth)) {
+    graphics::segments(figure$truth, 0, figure$truth, max(data$y))
+  }
   graphics::points(figure$points, pch = 16, cex = 0.5, col = "#00000050")
   if (!is.null(figure$rug)) {
     graphics::rug(figure$rug$x, col = "#00000080")

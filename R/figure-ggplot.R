@@ -71,6 +71,7 @@ ggplot_layers <- function(figure) {
     if (isTRUE(figure$diagonal)) {
       ggplot2::geom_abline(colour = "grey60", linetype = 2)
     },
+    if (!is.null(figure$truth)) ggplot2::geom_vline(xintercept = figure$truth),
     if (!is.null(figure$points)) {
       ggplot2::geom_point(data = figure$points, size = 0.7, alpha = 0.3)
     },

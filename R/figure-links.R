@@ -204,7 +204,8 @@ calibration_figure <- function(fit) {
 
 # Okuno and Yano's histograms: a panel for each s, on common bins.
 experiment_figure <- function(runs) {
-  runs <- as.data.frame(check_experiment(runs))
+  truth <- attr(check_experiment(runs), "truth")
+  runs <- as.data.frame(runs)
   runs <- runs[is.finite(runs$estimate), ]
   panels <- lapply(split(runs, runs$s), function(panel) {
     breaks <- histogram_breaks(panel)
@@ -233,6 +234,7 @@ experiment_figure <- function(runs) {
   list(
     data = data,
     geometry = "step",
+    truth = truth,
     labels = list(x = "Estimate", y = "Density", group = "Design")
   )
 }
@@ -242,18 +244,19 @@ experiment_figure <- function(runs) {
 histogram_breaks <- function(runs) {
   ends <- range(runs$estimate)
   width <- max(diff(ends) / 40, 1e-9)
-  fixed <- sort(runs$estimate[runs$design == "fixed"])
-  gaps <- diff(fixed)
-  steps <- gaps[gaps > width / 10]
+  fixed <- utils::head(runs$estimate[runs$design == "fixed"], 2000)
   origin <- ends[1]
-  if (
-    length(steps) > 5 &&
-      sum(steps) > 0.9 * sum(gaps) &&
-      length(steps) < length(gaps) / 4
-  ) {
-    step <- stats::median(steps)
-    width <- step * ceiling(width / step)
-    origin <- fixed[length(fixed) %/% 2] + step / 2
+  if (length(unique(fixed)) > 1) {
+    # The step is the period at which the estimates are most nearly in phase.
+    # Half a step is a period too, so a near tie goes to the longer one.
+    steps <- stats::sd(fixed) / seq(1, 40, 0.05)
+    phase <- colMeans(exp(2i * pi * outer(fixed, steps, "/")))
+    best <- which.max(Mod(phase) * steps^0.1)
+    # On a lattice the modulus is near 1, and otherwise near 0.
+    if (Mod(phase[best]) > 0.7) {
+      width <- steps[best] * ceiling(width / steps[best])
+      origin <- steps[best] * (Arg(phase[best]) / (2 * pi) + 0.5)
+    }
   }
   origin +
     width *
