@@ -2,17 +2,19 @@ destination: site
 template:
   bootstrap: 5
 reference:
+  - title: The package
+    contents: [linksmooth-package, reexports]
   - title: Link regression
     contents:
       - link_smooth
       - dyads
+      - summary.link_smooth
       - predict.link_smooth
       - link_top
       - link_cv
       - simulate.link_smooth
       - coef.link_smooth
-      - drop1.link_smooth
-      - link_change
+      - model.frame.link_smooth
       - airports
   - title: Nearest neighbours
     contents:
@@ -24,6 +26,13 @@ reference:
       - knn_weights
       - knn_search
       - kernel_smooth
+  - title: Effects and tests
+    contents:
+      - average_effects
+      - link_change
+      - anova.link_smooth
+      - drop1.link_smooth
+      - drop1.knn_fit
   - title: Plots and tables
     contents: [plot.linksmooth_fit, tidiers, augment.knn_fit, nearest_neighbor_linksmooth]
   - title: Theory and simulation

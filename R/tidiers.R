@@ -3,15 +3,20 @@
 #' `tidy()` describes a fit's terms, and `glance()` sums up the whole fit in one
 #' row. They are methods for the generics that the packages generics and broom
 #' export. Use them to collect several fits in a table; `summary()` is easier to
-#' read for one.
+#' read for one. For a table of effects with confidence intervals, use
+#' [average_effects()].
 #'
 #' @param x A fit.
 #' @param ... Must be empty.
 #' @return `tidy()` has a row for each covariate, with the bandwidth or weight
 #'   that the fit gave it. A larger weight or a smaller bandwidth means that
-#'   neighbours must agree more closely in that covariate. For a link fit there
-#'   is also a row for each term of the trend, with its effect, standard error
-#'   and p-value, as in `summary()`.
+#'   neighbours must agree more closely in that covariate. These are settings
+#'   and not effects. A covariate of weight 0 can still count through the trend,
+#'   and neighbours always agree in a `strata()`, whatever its weight.
+#'
+#'   For a link fit there is also a row for each term of the trend, with its
+#'   effect and standard error, as in [summary()][summary.link_smooth]. The
+#'   `p.value` is that of the whole term, so the levels of a category share one.
 #'
 #'   `glance()` has the number of observations and the settings. For a tuned
 #'   fit, `loss` is the held-out loss, and `null.loss` is that of a fit with no

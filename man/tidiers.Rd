@@ -18,9 +18,13 @@ glance.linksmooth_fit(x, ...)
 \value{
 \code{tidy()} has a row for each covariate, with the bandwidth or weight
 that the fit gave it. A larger weight or a smaller bandwidth means that
-neighbours must agree more closely in that covariate. For a link fit there
-is also a row for each term of the trend, with its effect, standard error
-and p-value, as in \code{summary()}.
+neighbours must agree more closely in that covariate. These are settings
+and not effects. A covariate of weight 0 can still count through the trend,
+and neighbours always agree in a \code{strata()}, whatever its weight.
+
+For a link fit there is also a row for each term of the trend, with its
+effect and standard error, as in \link[=summary.link_smooth]{summary()}. The
+\code{p.value} is that of the whole term, so the levels of a category share one.
 
 \code{glance()} has the number of observations and the settings. For a tuned
 fit, \code{loss} is the held-out loss, and \code{null.loss} is that of a fit with no
@@ -31,7 +35,8 @@ covariates tell.
 \code{tidy()} describes a fit's terms, and \code{glance()} sums up the whole fit in one
 row. They are methods for the generics that the packages generics and broom
 export. Use them to collect several fits in a table; \code{summary()} is easier to
-read for one.
+read for one. For a table of effects with confidence intervals, use
+\code{\link[=average_effects]{average_effects()}}.
 }
 \examples{
 \dontshow{if (requireNamespace("generics", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
