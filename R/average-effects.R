@@ -17,8 +17,9 @@
 #' dependent. They are for the average among these nodes, not in a population of
 #' others.
 #'
-#' Each term moves alone. So the slope of `x` holds `gap(x)` as it is, and that
-#' of `linear(log(gdp))` is for a unit of `log(gdp)`. In a directed network a
+#' Each term moves alone. So the slope of `x` holds the term `gap(x)` as it is,
+#' and that of `linear(log(gdp))` is for a unit of `log(gdp)`. A gap or match
+#' that the trend has added moves with its covariate. In a directed network a
 #' covariate has a row for each end. In an undirected one it moves at one end of
 #' the pair, and a change at both ends has about twice the effect. To change a
 #' column in every term that reads it, use [link_change()].

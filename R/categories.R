@@ -24,21 +24,25 @@ level_codes <- function(x, levels, name, ordered = FALSE) {
   codes <- match_text(column_text(values), trim_text(levels))
   new <- values[is.na(codes) & !is_blank(values)]
   if (length(new) > 0) {
-    meet_new_levels(new, levels, name, ordered)
-    codes[is.na(codes) & !is_blank(values)] <- 0
+    codes[is.na(codes) & !is_blank(values)] <- meet_new_levels(
+      new,
+      levels,
+      name,
+      ordered
+    )
   }
   # match() would confuse a factor's NA level with a missing value.
   as.double(codes)[match(unclass(x), unclass(values))]
 }
 
-# A new level is an error, unless with_new_levels() is there to accept it.
+# A new level is an error, unless with_new_levels() is there to give it a code.
 meet_new_levels <- function(new, levels, name, ordered) {
   near <- if (is_text(new)) near_levels(column_text(new), levels)
   if (any(!is.na(near))) {
     at <- which(!is.na(near))[1]
     abort(
-      "`", name, "` has the new level ", describe(new[at]), ", which is nearly ",
-      "the known level ", describe(levels[near[at]]), ". Make them agree."
+      "`", name, "` has the new level ", describe(new[at]), ", which is ",
+      "nearly the known level ", describe(levels[near[at]]), ". Make them agree."
     )
   }
   what <- paste0("`", name, "` has the new level ", describe(new))
@@ -47,13 +51,13 @@ meet_new_levels <- function(new, levels, name, ordered) {
       # A number where text was is a code of some other kind, not a level.
       if (!ordered && (is_text(new) || !anyNA(as_number(levels)))) {
         signalCondition(structure(
-          list(message = what),
+          list(message = what, levels = column_text(new)),
           class = c("linksmooth_new_level", "condition")
         ))
       }
       abort(what, ". The fit knows ", describe(levels, 8), ".")
     },
-    accept_new_level = function() NULL
+    accept_new_level = identity
   )
 }
 
@@ -67,17 +71,21 @@ near_levels <- function(text, levels) {
 }
 
 # Evaluates `code`, in which a category's new levels get the code 0 and so
-# differ from all known ones, under one warning.
-with_new_levels <- function(code) {
+# differ from all known ones, under one warning. To tell them `apart` from each
+# other as well, each gets a negative code of its own.
+with_new_levels <- function(code, apart = FALSE) {
   met <- NULL
+  seen <- character()
   value <- withCallingHandlers(code, linksmooth_new_level = function(level) {
     met <<- c(met, conditionMessage(level))
-    invokeRestart("accept_new_level")
+    seen <<- c(seen, level$levels)
+    codes <- if (apart) -match_text(level$levels, seen) else 0
+    invokeRestart("accept_new_level", codes)
   })
   if (length(met) > 0) {
     warn(
-      paste(unique(met), collapse = "; "), ". A new level is taken to differ from ",
-      "every level that the fit knows."
+      paste(unique(met), collapse = "; "), ". A new level is taken to ",
+      "differ from every level that the fit knows."
     )
   }
   value

@@ -63,10 +63,15 @@ fill_gaps <- function(x, gaps) {
 
 # Returns list(x, complete) for `n` new rows.
 encode_new <- function(coding, variables, n) {
+  with_new_levels(encode_rows(coding, variables, n))
+}
+
+# The same, for a caller that decides what to do about new levels.
+encode_rows <- function(coding, variables, n) {
   if (n == 0) {
     return(list(x = matrix(0, 0, length(coding$kept)), complete = logical()))
   }
-  x <- with_new_levels(encode_variables(coding$kinds, variables, seq_len(n)))
+  x <- encode_variables(coding$kinds, variables, seq_len(n))
   x <- fill_gaps(x, coding$gaps)
   list(
     x = keep_columns(x, coding$kept),

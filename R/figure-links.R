@@ -239,21 +239,35 @@ experiment_figure <- function(runs) {
   )
 }
 
+histogram_rules <- list(
+  # A panel has at most about this many bins, which are never narrower than
+  # `least_width`, even if all the estimates are equal.
+  bins = 40,
+  least_width = 1e-9,
+  # So many estimates are enough to find a lattice.
+  sample = 2000,
+  # The steps that are tried, as so many to a standard deviation.
+  steps_per_sd = seq(1, 40, 0.05),
+  # Half a step is a period too, so a step's length to this power breaks a tie.
+  longer_step = 0.1,
+  # The mean phase has a modulus near 1 on a lattice, and otherwise near 0.
+  in_phase = 0.7
+)
+
 # In a fixed design the estimates of a share lie close to a lattice. Bins are
 # then whole steps of it, or they would catch unequal numbers of its points.
 histogram_breaks <- function(runs) {
+  rules <- histogram_rules
   ends <- range(runs$estimate)
-  width <- max(diff(ends) / 40, 1e-9)
-  fixed <- utils::head(runs$estimate[runs$design == "fixed"], 2000)
+  width <- max(diff(ends) / rules$bins, rules$least_width)
+  fixed <- utils::head(runs$estimate[runs$design == "fixed"], rules$sample)
   origin <- ends[1]
   if (length(unique(fixed)) > 1) {
     # The step is the period at which the estimates are most nearly in phase.
-    # Half a step is a period too, so a near tie goes to the longer one.
-    steps <- stats::sd(fixed) / seq(1, 40, 0.05)
+    steps <- stats::sd(fixed) / rules$steps_per_sd
     phase <- colMeans(exp(2i * pi * outer(fixed, steps, "/")))
-    best <- which.max(Mod(phase) * steps^0.1)
-    # On a lattice the modulus is near 1, and otherwise near 0.
-    if (Mod(phase[best]) > 0.7) {
+    best <- which.max(Mod(phase) * steps^rules$longer_step)
+    if (Mod(phase[best]) > rules$in_phase) {
       width <- steps[best] * ceiling(width / steps[best])
       origin <- steps[best] * (Arg(phase[best]) / (2 * pi) + 0.5)
     }

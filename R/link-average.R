@@ -241,26 +241,29 @@ slope_move <- function(typical) {
 # `direct` holds the rest of the predictor as it is.
 average_move <- function(move, part, model, over) {
   coefficients <- model$fitted$stage$coefficients
-  columns <- unlist(model$fitted$model$columns[part$blocks])
+  blocks <- c(part$blocks, added_blocks(model, part))
+  columns <- unlist(model$fitted$model$columns[blocks])
   rows <- list(count = length(over$eta))
-  rise <- function(pass, side, x) {
-    pass(rows, part_blocks(model, part, side$to), x) -
-      pass(rows, part_blocks(model, part, side$from), x)
+  rise <- function(pass, side, partners, x) {
+    pass(rows, moved_blocks(model, part, side$to, partners), x) -
+      pass(rows, moved_blocks(model, part, side$from, partners), x)
   }
   values <- values_at_pairs(part, over, model$pairs$apart)
   estimate <- slopes <- 0
   direct <- 0 * coefficients
-  for (sides in lapply(values, move$sides)) {
+  for (at in values) {
+    sides <- move$sides(at$own)
     for (k in 1:2) {
       side <- sides[[k]]
       eta <- over$eta +
-        side$factor * rise(design_times, side, coefficients[columns])
+        side$factor *
+          rise(design_times, side, at$partners, coefficients[columns])
       weight <- c(-1, 1)[k] * over$weight / move$span / length(values)
       slope <- weight * over$slope(eta)
       estimate <- estimate + sum(weight * over$mean(eta))
       slopes <- slopes + slope
       direct[columns] <- direct[columns] +
-        rise(design_totals, side, slope * side$factor)
+        rise(design_totals, side, at$partners, slope * side$factor)
     }
   }
   spread <- over$spread(slopes)
@@ -273,6 +276,21 @@ average_move <- function(move, part, model, over) {
     direct = direct,
     gradient = gradient,
     noise = spread$noise + freed[2]
+  )
+}
+
+# A covariate moves with it any gap or match that the trend has added, since
+# that has no row of its own.
+moved_blocks <- function(model, part, own, partners) {
+  added <- replace(part, "blocks", list(added_blocks(model, part)))
+  same <- tried_source(model$variables[[part$variable]]) == "same"
+  c(
+    part_blocks(model, part, own),
+    part_blocks(
+      model,
+      added,
+      if (same) own == partners else abs(own - partners)
+    )
   )
 }
 
@@ -301,13 +319,16 @@ free_first_bends <- function(model, part, gradient) {
   c(sum(gain * fitted$state$coefficients[at]), sum(gain * pull))
 }
 
-# A list of a part's values at the pairs. Unless the ends are `apart`, a
-# covariate is at both, which take turns.
+# A list of a part's `own` values at the pairs, and those of their `partners`.
+# Unless the ends are `apart`, a covariate is at both, which take turns.
 values_at_pairs <- function(part, over, apart) {
   variable <- over$variables[[part$variable]]
   if (!part$of_nodes) {
-    return(list(pair_values(variable, over$rows)))
+    return(list(list(own = pair_values(variable, over$rows))))
   }
   ends <- if (apart) part$end else 1:2
-  Map(`[`, variable$values[ends], pair_visits(over$rows)[ends])
+  values <- Map(`[`, variable$values, pair_visits(over$rows))
+  lapply(ends, function(end) {
+    list(own = values[[end]], partners = values[[3 - end]])
+  })
 }

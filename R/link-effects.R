@@ -22,7 +22,8 @@ effect_rules <- list(
 # a handful of nodes an effect is not `testable`, and gets no error.
 effects_model <- function(fit) {
   first <- training_pairs(fit)
-  variables <- lapply(first$variables, c, reported = TRUE)
+  variables <- mark_rivals(first$variables, first$pairs)
+  variables <- lapply(variables, c, reported = TRUE)
   pairs <- trend_pairs(first$pairs, variables)
   fitted <- finish_stage(fit_additive(pairs, variables), pairs)
   fitted$excess <- excess_between(fitted, pairs$layout)
@@ -140,6 +141,7 @@ part_basis <- function(model, part, at) {
 # A part's blocks, as a design with a row for each value.
 part_blocks <- function(model, part, at) {
   lapply(model$fitted$stage$blocks[part$blocks], function(block) {
+    block <- allow_new_levels(block, model$variables)
     replace(block, c("source", "values"), list(1, as.double(at)))
   })
 }
@@ -306,6 +308,7 @@ term_effects <- function(model) {
     parts = rep(block_field(model$parts, "label"), counts),
     of_pairs = rep(!block_field(model$parts, "of_nodes"), counts),
     freedom = model$freedom,
+    added = added_terms(model),
     coefficients = stats::setNames(terms$estimate[straight], names),
     covariance = matrix(
       effects$covariance[straight, straight],
@@ -313,4 +316,29 @@ term_effects <- function(model) {
       dimnames = list(names, names)
     )
   )
+}
+
+# The numbers of the blocks that hold the gap or match which the trend has
+# added for a part's covariate.
+added_blocks <- function(model, part) {
+  which(vapply(
+    model$fitted$stage$blocks,
+    function(block) {
+      identical(block[["variable"]], part$variable) &&
+        part$of_nodes &&
+        is.null(block$ends)
+    },
+    NA
+  ))
+}
+
+# The labels of all those that the data clearly support.
+added_terms <- function(model) {
+  unique(unlist(lapply(model$parts, function(part) {
+    blocks <- model$fitted$stage$blocks[added_blocks(model, part)]
+    variable <- model$variables[[part$variable]]
+    if (sum(block_field(blocks, "freedom")) >= supported_freedom) {
+      paste0(tried_source(variable), "(", variable$label, ")")
+    }
+  })))
 }

@@ -15,11 +15,14 @@ link_ends <- function(fit, newdata, to, loo) {
       "`loo = TRUE` is for the training nodes. Leave out `newdata` and `to`."
     )
   }
-  from <- table_end(fit, 1, newdata, "newdata", loo)
-  if (is.null(to) && !bipartite) {
-    return(list(from, from))
-  }
-  list(from, table_end(fit, 1 + bipartite, to[[1]], "to", loo))
+  with_new_levels(apart = TRUE, {
+    from <- table_end(fit, 1, newdata, "newdata", loo)
+    if (is.null(to) && !bipartite) {
+      list(from, from)
+    } else {
+      list(from, table_end(fit, 1 + bipartite, to[[1]], "to", loo))
+    }
+  })
 }
 
 # The end that a `table` of the side `at` makes, or without one its own nodes.
@@ -65,7 +68,7 @@ new_nodes <- function(fit, at, table, name) {
   } else {
     text_row_names(table)
   }
-  new <- encode_new(side$coding, variables, n)
+  new <- encode_rows(side$coding, variables, n)
   list(
     x = new$x,
     values = term_values(fit$terms, at, variables, seq_len(n)),

@@ -5,7 +5,8 @@
 # eigenvalue. In that form the fitted terms and node effects can be taken out,
 # and what is left is a weighted sum of chi-squares. The functions of one end
 # rest on the nodes, and their products on the far more numerous pairs, so each
-# kind has a test of its own.
+# kind has a test of its own. So has the curve of each straight term of the
+# pair.
 
 misfit_rules <- list(
   # The Gaussian kernel's bandwidth, for one covariate that runs from 0 to 1. It
@@ -27,13 +28,16 @@ misfit_rules <- list(
 # no curve for a covariate which the formula also gives a line or an offset.
 tested_stage <- function(fit) {
   check_varies(fit, "test")
-  if (length(covariate_kinds(fit$sides)) == 0 || is.null(fit$trend)) {
+  first <- training_pairs(fit)
+  first$bends <- bend_blocks(first$variables, first$pairs)
+  looks <- length(covariate_kinds(fit$sides)) + length(first$bends)
+  if (looks == 0 || is.null(fit$trend)) {
     abort(
       "The test of a trend needs a fit with a trend, and plain covariates to ",
-      "smooth over, as in `linear(x) + x`."
+      "smooth over, as in `linear(x) + x`, or a linear() term of the pair."
     )
   }
-  first <- training_pairs(fit)
+  first$variables <- mark_rivals(first$variables, first$pairs)
   parametric <- function(x) {
     x$source == "node" && x$form %in% c("linear", "offset")
   }
@@ -45,6 +49,30 @@ tested_stage <- function(fit) {
   first$pairs <- trend_pairs(first$pairs, first$variables)
   first$fitted <- fit_stages(first$pairs, first$variables)
   first
+}
+
+# The curves that linear() denies to the terms of the pair, as blocks to test.
+bend_blocks <- function(variables, pairs) {
+  straight <- Filter(
+    function(x) {
+      x$form == "linear" && x$source %in% c("gap", "own") && is.null(x$levels)
+    },
+    variables
+  )
+  blocks <- lapply(straight, function(variable) {
+    blocks <- pair_blocks(replace(variable, "form", "curve"), pairs, FALSE)
+    lapply(blocks[block_field(blocks, "kind") != "fixed"], function(block) {
+      block[c("kind", "variance", "weight", "look")] <- list(
+        "fixed",
+        unshrunk_variance,
+        rep(1, block$width),
+        variable$label
+      )
+      block[c("values", "partners")] <- variable$values[1:2]
+      block
+    })
+  })
+  unlist(blocks, recursive = FALSE)
 }
 
 # The kernel's leading eigenfunctions at one `end`, as the rows of `x`, with
@@ -187,10 +215,8 @@ with_untried <- function(fit, pairs, blocks) {
 
 # Returns c(statistic, df, p.value) for each look, as columns. The statistic is
 # 1 on average if the trend is right.
-misfit_tests <- function(first) {
-  pairs <- first$pairs
-  blocks <- misfit_blocks(first$smoothed, pairs)
-  fit <- with_untried(first$fitted, pairs, blocks)
+misfit_tests <- function(fitted, pairs, blocks) {
+  fit <- with_untried(fitted, pairs, blocks)
   # The contrasts take out the part that is due to the fitted coefficients.
   pull <- pull_at_zero(
     fit$model,

@@ -65,7 +65,7 @@ read_pair_matrix <- function(term, value, dyads, sides, number, env) {
   if (!dyads$directed) {
     value <- symmetric_matrix(value, term$label)
   }
-  check_finite(value[term$at[[1]], term$at[[2]]], term$label, term$at[[1]])
+  check_finite_pairs(value, term)
   term$matrix <- unname(value)
   # For new nodes, columns of `pairs` stand in for the matrices in the code.
   names <- all.vars(term$code)
@@ -75,6 +75,27 @@ read_pair_matrix <- function(term, value, dyads, sides, number, env) {
   environment(terms) <- capture(term$code, env, columns)
   term$recipe <- list(terms = terms, columns = columns)
   term[names(term) != "code"]
+}
+
+# Names the first pair of the fit's nodes at which a matrix is infinite.
+check_finite_pairs <- function(value, term) {
+  used <- value[term$at[[1]], term$at[[2]], drop = FALSE]
+  if (largest_size(used) > largest_value) {
+    cell <- which(abs(used) > largest_value, arr.ind = TRUE)[1, ]
+    nodes <- vapply(
+      1:2,
+      function(end) {
+        at <- term$at[[end]][cell[end]]
+        describe(if (is.null(term$ids[[end]])) at else term$ids[[end]][at])
+      },
+      ""
+    )
+    abort(
+      backtick(term$label), " is ", used[rbind(cell)], " between the nodes ",
+      nodes[1], " and ", nodes[2], ". Drop one of them, or use a ",
+      "transformation that stays finite, such as log1p()."
+    )
+  }
 }
 
 # Where a side's nodes stand among a matrix's `count` rows, which may have

@@ -18,6 +18,10 @@
 #' weight, and a query with an empty window gets the overall mean (`NA` if
 #' `lambda = 0`), with a warning.
 #'
+#' A level of a category that the fit has not seen gets the mean effect of the
+#' known levels, with a warning, and a wider interval for not knowing its own.
+#' In `same()` it agrees with itself alone.
+#'
 #' With `known = TRUE`, the prediction adds each training node's own effect and
 #' latent factors, and in a directed network the residual of the mirror pair.
 #' Use it to find missing links. These parts are fitted at the first such call.

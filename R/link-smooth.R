@@ -117,6 +117,7 @@
 #' @seealso [average_effects()], [link_top()], [link_cv()] and [link_change()].
 #' @references Okuno, A. and Yano, K. Dependence of variance on covariate design
 #'   in nonparametric link regression. *Statistics and Probability Letters*.
+#'   arXiv:2012.13106.
 #' @examples
 #' # The paper's estimator
 #' net <- simulate_links(200)

@@ -19,6 +19,10 @@
 #'   away from that line.
 #' * The *tests of a whole term* ask whether it has any effect, of any shape.
 #'   One can be significant when the change above is near zero.
+#' * The trend may have *added* a covariate's `gap()` or `same()`. Write it in
+#'   the formula to see its effect. None is added that would restate a term of
+#'   the formula, as the gaps of `lon` and `lat` would a distance, so such a
+#'   term keeps its whole effect.
 #' * The *node effects* say how much nodes differ beyond their covariates. When
 #'   they are large, `predict(known = TRUE)` gains much.
 #' * The *blend* has the shares of the trend and the plain smoother in the
@@ -45,7 +49,7 @@ summary.link_smooth <- function(object, ...) {
   summary <- link_overview(fit)
   if (!is.null(fit$trend)) {
     effects <- term_effects(effects_model(fit))
-    shown <- c("terms", "straight", "parts", "of_pairs", "freedom")
+    shown <- c("terms", "straight", "parts", "of_pairs", "freedom", "added")
     summary[shown] <- lapply(shown, function(name) effects[[name]])
   }
   summary
@@ -162,6 +166,7 @@ print_parts <- function(x) {
     listed("Shrunk to little or nothing", trend$idle)
   } else {
     print_terms(x)
+    listed("Added by the trend, and held fixed in these effects", x$added)
   }
   cat(
     "Node effects, standard deviation: ",
@@ -203,7 +208,10 @@ print_terms <- function(x) {
     straight$term
   )
   show(
-    "Other terms, from a low value to a high one",
+    paste(
+      if (any(x$straight)) "Other terms," else "Terms, on the link scale,",
+      "from a low value to a high one"
+    ),
     curves[c("from", "to", "estimate", "std.error")],
     curves$term
   )

@@ -98,8 +98,9 @@ without_covariate <- function(fit, name) {
 #' covariates whatever the smoother should look along. A covariate that appears
 #' in both ways gets no curve in the trend under test. So `net ~ linear(x) + x`
 #' tests a straight line in `x` at each end against any smooth function of its
-#' values at the two ends. Terms of the pair are not smoothed over: to see
-#' whether one is straight, fit it without `linear()` and plot the terms.
+#' values at the two ends. A `linear()` term of the pair, such as a distance,
+#' has a test of its own, against a curve. To see that curve, fit the term
+#' without `linear()` and plot the terms.
 #'
 #' The test is a score test on the residuals, weighted by a kernel of fixed
 #' width. It looks for a missing curve at either end, and for an interaction
@@ -111,9 +112,11 @@ without_covariate <- function(fit, name) {
 #'
 #' @param object A fit from [link_smooth()].
 #' @param ... Must be empty.
-#' @return A data frame with one row. `loss` is the fall in held-out loss that
-#'   the local step gives, and is 0 if tuning would not use that step. The
-#'   `statistic` is that of the strongest look, with about `df` degrees of
+#' @return A data frame. It has the row `local step` if the fit has plain
+#'   covariates, and then a row for each `linear()` term of the pair. `loss` is
+#'   the fall in held-out loss that the local step gives, or 0 if tuning would
+#'   not use that step; for a term, it is the fall when that term may bend. The
+#'   `statistic` is that of the row's strongest look, with about `df` degrees of
 #'   freedom, and is near 1 if the equation is right. The last column is the
 #'   `p.value`.
 #' @examples
@@ -132,24 +135,71 @@ anova.link_smooth <- function(object, ...) {
   if (too_few_nodes(fit$network)) {
     abort("The network has too few nodes to test its trend.")
   }
-  tests <- misfit_tests(first)
-  looks <- sum(!is.na(tests["p.value", ]))
-  best <- tests[, c(which.min(tests["p.value", ]), 1)[1]]
-  data.frame(
-    loss = local_gain(fit, first),
-    statistic = best[["statistic"]],
-    df = best[["df"]],
-    p.value = -expm1(looks * log1p(-best[["p.value"]])),
-    row.names = "local step"
+  first$fold <- node_folds(first$orders)
+  first <- c(
+    first,
+    fit_trend(first$pairs, first$variables, first$fold, first$fitted)
+  )
+  rows <- c(local_row(fit, first), bend_rows(first))
+  table <- as.data.frame(do.call(rbind, rows))
+  structure(table, class = c("link_anova", class(table)))
+}
+
+# A data frame's own plot would be of its columns against each other.
+#' @export
+plot.link_anova <- function(x, ...) {
+  abort('To see where the equation fails, use plot(fit, "misfit").')
+}
+
+local_row <- function(fit, first) {
+  if (length(first$smoothed) == 0) {
+    return(NULL)
+  }
+  blocks <- misfit_blocks(first$smoothed, first$pairs)
+  tests <- misfit_tests(first$fitted, first$pairs, blocks)
+  list(`local step` = c(loss = local_gain(fit, first), strongest_look(tests)))
+}
+
+# Bends are tested in the additive trend, as interactions could mimic them.
+bend_rows <- function(first) {
+  if (length(first$bends) == 0) {
+    return(NULL)
+  }
+  pairs <- first$pairs
+  additive <- finish_stage(fit_additive(pairs, first$variables), pairs)
+  tests <- misfit_tests(additive, pairs, first$bends)
+  lapply(
+    stats::setNames(nm = block_field(first$bends, "look")),
+    function(term) {
+      c(loss = bend_gain(first, term), tests[, term])
+    }
   )
 }
 
-# The fall in held-out loss when a tuned local step follows the trend under
-# test.
+# The strongest of some `tests`, with a p-value that allows for them all.
+strongest_look <- function(tests) {
+  p <- tests["p.value", ]
+  best <- tests[, c(which.min(p), NA_integer_)[1]]
+  replace(best, 3, -expm1(sum(!is.na(p)) * log1p(-best[3])))
+}
+
+# The fall in held-out loss from the trend under test to the means `after`.
+held_out_gain <- function(first, after) {
+  pairs <- first$pairs
+  loss_unit(pairs$family) *
+    (mean_loss(pairs, first$held_out) - mean_loss(pairs, after))
+}
+
+# That fall when the term with some `label` is a curve.
+bend_gain <- function(first, label) {
+  variables <- first$variables
+  variables[[match(label, block_field(variables, "label"))]]$form <- "curve"
+  held_out_gain(first, fit_trend(first$pairs, variables, first$fold)$held_out)
+}
+
+# That fall when a tuned local step follows the trend.
 local_gain <- function(fit, first) {
   pairs <- first$pairs
-  fold <- node_folds(first$orders)
-  first <- c(first, fit_trend(pairs, first$variables, fold, first$fitted))
   shape <- smoother_shape(
     fit$sides,
     first$smoothed,
@@ -172,6 +222,5 @@ local_gain <- function(fit, first) {
     first$held_out,
     local$change[attr(summer, "cell")]
   )
-  gain <- mean_loss(pairs, first$held_out) - mean_loss(pairs, corrected)
-  loss_unit(pairs$family) * gain * (local$settings$share > 0)
+  held_out_gain(first, corrected) * (local$settings$share > 0)
 }

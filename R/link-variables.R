@@ -32,6 +32,7 @@ smoothed_variables <- function(fit, ends) {
 
 term_variable <- function(term, network, ends, rows, columns) {
   variable <- list(label = term$label, key = term[["key"]], form = term$form)
+  variable$reads <- c(term[["key"]], term[["columns"]])
   values <- lapply(ends, function(end) unname(end$values[value_keys(term)]))
   first <- lapply(values, function(end) if (length(end) > 0) end[[1]])
   own <- switch(

@@ -12,6 +12,8 @@
 # One of the nodes has the `ends` that it acts at, and a category its `levels`.
 # A `distance` is often felt on a log scale. Variables with the same `key` read
 # the same column, and one whose effect is `reported` has its line unshrunk.
+# A term has the names of the columns that it `reads`. A covariate that is its
+# `rival` is not tried in a gap or match: see trend-rivals.R.
 #
 # A block reads one `variable`. Its `kind` says which blocks share a prior, and
 # one that is `optional` may be inactive. One that is `timed` is fitted among
@@ -147,12 +149,18 @@ node_blocks <- function(variable, variables, pairs) {
 
 # A covariate's gap or match, unless the formula has it.
 tried_pairs <- function(variable, variables, pairs) {
-  source <- if (is.null(variable$levels)) "gap" else "same"
+  source <- tried_source(variable)
   asked <- has_twin(variable, variables, function(x) x$source == source)
-  if (variable$form == "smooth" && !pairs$bipartite && !asked) {
+  if (is_tried(variable, pairs) && !asked) {
     variable[c("source", "distance")] <- list(source, TRUE)
     pair_blocks(variable, pairs, optional = TRUE)
   }
+}
+
+tried_source <- function(x) if (is.null(x$levels)) "gap" else "same"
+
+is_tried <- function(variable, pairs) {
+  variable$form == "smooth" && !pairs$bipartite && !isTRUE(variable$rival)
 }
 
 pair_blocks <- function(variable, pairs, optional) {

@@ -242,7 +242,8 @@ bound_model <- function(trend, variables, rows) {
     })
   }
   bound <- function(stage, ...) {
-    blocks <- bind_blocks(stage$blocks, variables, rows, ...)
+    blocks <- lapply(stage$blocks, allow_new_levels, variables)
+    blocks <- bind_blocks(blocks, variables, rows, ...)
     arrange_blocks(blocks, list(size = rows$size))
   }
   additive <- trend$additive
@@ -284,7 +285,7 @@ predict_trend <- function(trend, variables, rows, family, errors) {
     })
     result[c("pair", "total")] <- list(
       do.call(pmin, variances),
-      variances$total
+      variances$total + slope^2 * new_level_variance(trend, variables, rows)
     )
   }
   result

@@ -12,9 +12,11 @@
 \item{...}{Must be empty.}
 }
 \value{
-A data frame with one row. \code{loss} is the fall in held-out loss that
-the local step gives, and is 0 if tuning would not use that step. The
-\code{statistic} is that of the strongest look, with about \code{df} degrees of
+A data frame. It has the row \verb{local step} if the fit has plain
+covariates, and then a row for each \code{linear()} term of the pair. \code{loss} is
+the fall in held-out loss that the local step gives, or 0 if tuning would
+not use that step; for a term, it is the fall when that term may bend. The
+\code{statistic} is that of the row's strongest look, with about \code{df} degrees of
 freedom, and is near 1 if the equation is right. The last column is the
 \code{p.value}.
 }
@@ -29,8 +31,9 @@ Write the equation with \code{linear()} terms or offsets, and add as plain
 covariates whatever the smoother should look along. A covariate that appears
 in both ways gets no curve in the trend under test. So \code{net ~ linear(x) + x}
 tests a straight line in \code{x} at each end against any smooth function of its
-values at the two ends. Terms of the pair are not smoothed over: to see
-whether one is straight, fit it without \code{linear()} and plot the terms.
+values at the two ends. A \code{linear()} term of the pair, such as a distance,
+has a test of its own, against a curve. To see that curve, fit the term
+without \code{linear()} and plot the terms.
 
 The test is a score test on the residuals, weighted by a kernel of fixed
 width. It looks for a missing curve at either end, and for an interaction

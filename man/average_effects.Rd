@@ -65,8 +65,9 @@ the scale of the link. The errors count any two pairs that share a node as
 dependent. They are for the average among these nodes, not in a population of
 others.
 
-Each term moves alone. So the slope of \code{x} holds \code{gap(x)} as it is, and that
-of \code{linear(log(gdp))} is for a unit of \code{log(gdp)}. In a directed network a
+Each term moves alone. So the slope of \code{x} holds the term \code{gap(x)} as it is,
+and that of \code{linear(log(gdp))} is for a unit of \code{log(gdp)}. A gap or match
+that the trend has added moves with its covariate. In a directed network a
 covariate has a row for each end. In an undirected one it moves at one end of
 the pair, and a change at both ends has about twice the effect. To change a
 column in every term that reads it, use \code{\link[=link_change]{link_change()}}.
@@ -76,11 +77,15 @@ column in every term that reads it, use \code{\link[=link_change]{link_change()}
 
 A smoother shrinks every effect, so the mean change in its predictions would
 be too small. \code{average_effects()} adds back what the fit missed, from its
-left-out residuals and an additive model of each covariate given the others.
-This is the doubly robust estimate, and its error comes from each row's
-influence. Censoring is taken to be independent of the covariates. For a
-response of several classes the result has a column \code{class}, and for two it
-is the effect on the chance of the second.
+left-out residuals, with weights that balance the other covariates. This is
+the debiased estimate of Chernozhukov, Newey and Singh (2022), and its error
+comes from each row's influence. Censoring may depend on the covariates, as
+in a Cox model.
+
+A slope is averaged over the rows that have a value of that covariate. If a
+category has many small groups, as matched pairs do, other effects are found
+within those groups. For a response of several classes the result has a
+column \code{class}, and for two it is the effect on the chance of the second.
 }
 
 \examples{

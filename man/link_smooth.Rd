@@ -174,6 +174,7 @@ predict(fit, pairs = data.frame(from = "BOS", to = c("JFK", "MIA")))
 \references{
 Okuno, A. and Yano, K. Dependence of variance on covariate design
 in nonparametric link regression. \emph{Statistics and Probability Letters}.
+arXiv:2012.13106.
 }
 \seealso{
 \code{\link[=average_effects]{average_effects()}}, \code{\link[=link_top]{link_top()}}, \code{\link[=link_cv]{link_cv()}} and \code{\link[=link_change]{link_change()}}.

@@ -75,6 +75,10 @@ window has fewer than three effective nodes or \code{lambda} carries most of the
 weight, and a query with an empty window gets the overall mean (\code{NA} if
 \code{lambda = 0}), with a warning.
 
+A level of a category that the fit has not seen gets the mean effect of the
+known levels, with a warning, and a wider interval for not knowing its own.
+In \code{same()} it agrees with itself alone.
+
 With \code{known = TRUE}, the prediction adds each training node's own effect and
 latent factors, and in a directed network the residual of the mirror pair.
 Use it to find missing links. These parts are fitted at the first such call.

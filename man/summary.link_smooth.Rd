@@ -35,6 +35,10 @@ level. A curve can rise and fall between those, so see
 away from that line.
 \item The \emph{tests of a whole term} ask whether it has any effect, of any shape.
 One can be significant when the change above is near zero.
+\item The trend may have \emph{added} a covariate's \code{gap()} or \code{same()}. Write it in
+the formula to see its effect. None is added that would restate a term of
+the formula, as the gaps of \code{lon} and \code{lat} would a distance, so such a
+term keeps its whole effect.
 \item The \emph{node effects} say how much nodes differ beyond their covariates. When
 they are large, \code{predict(known = TRUE)} gains much.
 \item The \emph{blend} has the shares of the trend and the plain smoother in the

@@ -42,3 +42,14 @@ test_that("plots show the fit's predictions at the stated values", {
   skip_if_not_installed("ggplot2")
   expect_silent(print(ggplot2::autoplot(runs)))
 })
+
+test_that("the bins of estimates on a lattice hold whole steps of it", {
+  set.seed(1)
+  runs <- data.frame(estimate = rbinom(2000, 400, 0.5) / 400, design = "fixed")
+  breaks <- histogram_breaks(runs)
+  points <- tabulate(findInterval(0:400 / 400, breaks), length(breaks) - 1)
+  expect_length(unique(points), 1)
+  expect_true(all(findInterval(runs$estimate, breaks) %in% seq_along(points)))
+  runs$estimate <- rnorm(2000)
+  expect_close(diff(histogram_breaks(runs))[1], diff(range(runs$estimate)) / 40)
+})

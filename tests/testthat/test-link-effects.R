@@ -181,3 +181,83 @@ test_that("an average slope under a log link feels a slight bend", {
   })
   expect_lt(abs(mean(ratios) - 1), 0.05)
 })
+
+# Nodes on a map, whose outcomes fall with `decay` of their distance.
+map_network <- function(n, decay) {
+  nodes <- data.frame(lon = runif(n, 0, 10), lat = runif(n, 0, 10))
+  km <- outer(1:n, 1:n, function(i, j) {
+    with(nodes, great_circle_km(lon[i], lat[i], lon[j], lat[j]))
+  })
+  own <- rnorm(n, sd = 0.3)
+  y <- outer(own, own, "+") + decay(km) + rnorm(n^2)
+  list(y = y, km = km, nodes = nodes)
+}
+
+test_that("a distance keeps its whole effect beside its coordinates", {
+  set.seed(11)
+  net <- map_network(70, function(km) -km / 500)
+  km <- net$km
+  # Roads that run east and west give the trend a use for a gap.
+  y <- net$y - abs(outer(net$nodes$lat, net$nodes$lat, "-")) / 3
+  distance <- function(formula) {
+    utils::tail(summary(link_smooth(formula, net$nodes))$terms, 1)
+  }
+  alone <- distance(y ~ pair(km))
+  for (formula in c(
+    y ~ lon + lat + great_circle(lon, lat),
+    y ~ lon + lat + pair(km),
+    y ~ lat + great_circle(lon, lat)
+  )) {
+    expect_lt(abs(distance(formula)$estimate / alone$estimate - 1), 0.03)
+  }
+})
+
+test_that("a gap that only confounds a term is still allowed for", {
+  set.seed(12)
+  nodes <- data.frame(x = runif(70))
+  gap <- as.matrix(dist(nodes$x))
+  treaty <- (gap + rnorm(70^2, sd = 0.3) < 0.3) + 0
+  y <- treaty - 3 * gap + rnorm(70^2)
+  fit <- link_smooth(y ~ x + pair(treaty), nodes)
+  expect_lt(abs(coef(fit) - 1), 0.1)
+  expect_output(print(summary(fit)), "Added by the trend.*gap\\(x\\)")
+})
+
+test_that("an average effect includes the match that the trend has added", {
+  set.seed(13)
+  nodes <- data.frame(g = rep(c("a", "b"), c(60, 15)))
+  y <- 2 * outer(nodes$g, nodes$g, "==") + rnorm(75^2)
+  effects <- average_effects(link_smooth(y ~ g, nodes))
+  expect_lt(max(abs(effects$estimate - 2 * (15 - 60) / 75)), 0.1)
+})
+
+test_that("anova() tests the shape of a straight term of the pair", {
+  set.seed(14)
+  net <- map_network(60, function(km) -log1p(km))
+  km <- net$km
+  right <- anova(link_smooth(net$y ~ linear(pair(log1p(km))), net$nodes))
+  expect_gt(right$p.value, 0.05)
+  wrong <- anova(link_smooth(net$y ~ lon + lat + linear(pair(km)), net$nodes))
+  expect_identical(rownames(wrong), c("local step", "linear(pair(km))"))
+  expect_lt(wrong$p.value[2], 0.001)
+  expect_gt(wrong$loss[2], 0)
+  expect_refusal(plot(wrong), "misfit")
+})
+
+test_that("an infinite value in a matrix is named by its pair", {
+  net <- gravity_network(6)
+  km <- replace(net$y + 1, cbind(2, 5), 0)
+  expect_refusal(
+    link_smooth(net$y ~ pair(log(km)), net$nodes),
+    "between the nodes \"n2\" and \"n5\""
+  )
+})
+
+test_that("`na.action = NULL` fits complete nodes, and refuses others", {
+  set.seed(15)
+  net <- gravity_network(12)
+  fit <- function(...) link_smooth(net$y ~ x, net$nodes, 0.5, ...)
+  expect_identical(fitted(fit(na.action = NULL)), fitted(fit()))
+  net$nodes$x[3] <- NA
+  expect_refusal(fit(na.action = NULL), "left missing values")
+})
