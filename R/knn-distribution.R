@@ -93,7 +93,7 @@ with_order_statistics <- function(fit, queries, result, low, high) {
     warn = FALSE
   )$value
   half <- seq_len(ncol(at) / 2)
-  result$lwr <- result$upr <- result$fit
+  result$upr <- result$lwr <- result$fit
   if (nrow(at) > 0) {
     result$lwr[] <- limits[, half]
     result$upr[] <- limits[, -half]

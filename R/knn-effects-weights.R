@@ -9,6 +9,8 @@
 balance_control <- list(
   # The ridge is this many rows, and this share of all the rows.
   ridge = c(5, 0.002),
+  # The covariate's own curve gets only this share of it.
+  own_curve = 0.01,
   # At most this many products, and one for so many rows.
   products = 60,
   rows_each = 15,
@@ -38,9 +40,10 @@ within_groups <- function(groups, weight) {
   )
 }
 
-# Returns a function of the `high` and `low` ends of some rows, and their
-# weights over their span, that gives a weight to each training row.
-balancing_weights <- function(fit, column, within) {
+# `pull(ends, share)` gives a weight to each training row, for the `high` and
+# `low` ends of some rows and their weights over their span. `noise` is what the
+# basis leaves of the `residuals`, at the size that it had before.
+balancing_weights <- function(fit, column, within, residuals) {
   basis <- balance_basis(fit, column)
   weight <- row_weights(fit)
   z <- within(basis$columns(fit$x))
@@ -55,8 +58,10 @@ balancing_weights <- function(fit, column, within) {
     collinear_ridge * n,
     sum(balance_control$ridge * c(1, n))
   )
+  own <- basis$kind == "curve" & basis$column == column
+  ridge[own] <- ridge[own] * balance_control$own_curve
   inverse <- invert_steadily(with_ridge(products, ridge))
-  function(ends, share) {
+  pull <- function(ends, share) {
     wanted <- colSums(
       share * (basis$columns(ends$high) - basis$columns(ends$low))
     )
@@ -65,6 +70,12 @@ balancing_weights <- function(fit, column, within) {
     known <- sum(wanted * solved) < balance_control$most_inflation * alone
     weight * drop(z %*% solved) * if (isTRUE(known)) 1 else NA
   }
+  missed <- z %*% (inverse %*% crossprod(z, weight * residuals))
+  rest <- pmax(1 - weight * quadratic_forms(z, inverse), least_rest)
+  list(
+    pull = pull,
+    noise = (residuals - missed) * attr(within, "inflation") / sqrt(rest)
+  )
 }
 
 # The function that gives the basis its `columns`, with the `kind` of each and

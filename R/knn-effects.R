@@ -57,94 +57,6 @@ average_effects.knn_fit <- function(
   if (is.null(table)) none else table
 }
 
-# The columns of the coded covariates that belong to some `terms`, in the order
-# of the formula.
-term_columns <- function(fit, terms = NULL) {
-  owner <- column_terms(fit$coding)
-  known <- intersect(names(fit$coding$kinds), owner)
-  terms <- if (is.null(terms)) {
-    known
-  } else {
-    vapply(terms, check_choice, "", "terms", known)
-  }
-  own <- fit$coding$kept <= sum(vapply(fit$coding$kinds, `[[`, 0, "width"))
-  unlist(
-    lapply(terms, function(term) which(owner == term & own)),
-    use.names = FALSE
-  )
-}
-
-# The term that each coded column comes from. A flag for missing values belongs
-# to its number.
-column_terms <- function(coding) {
-  terms <- rep(names(coding$kinds), vapply(coding$kinds, `[[`, 0, "width"))
-  c(terms, terms[coding$gaps$flagged])[coding$kept]
-}
-
-# `predict(queries)` gives a matrix of means, `residuals()` turns those of the
-# training rows into residuals, and the `key` says what the columns are.
-effect_outcome <- function(fit, times, cause) {
-  if (fit$tuning$estimator == "knn_copula") {
-    abort("A copula has no mean, and so no average effects.")
-  }
-  if (fit$tuning$estimator == "knn_survival") {
-    return(survival_outcome(fit, times, cause))
-  }
-  if (!is.null(times) || !is.null(cause)) {
-    abort("`times` and `cause` are for a fit by knn_survival().")
-  }
-  plain <- list(errors = FALSE)
-  levels <- fit$response$levels
-  if (is.null(levels)) {
-    mean <- function(queries) {
-      if (fit$tuning$estimator == "knn_linear") {
-        return(cbind(predict_plane(fit, queries, plain, "response")))
-      }
-      cbind(predict_mean(fit, queries, plain))
-    }
-    return(list(predict = mean, residuals = function(means) fit$y - means))
-  }
-  shown <- if (length(levels) == 2) 2 else seq_along(levels)
-  list(
-    predict = function(queries) {
-      predict_prob(fit, queries, plain)[, shown, drop = FALSE]
-    },
-    residuals = function(means) outer(fit$y[, 1], shown, "==") - means,
-    key = if (length(shown) > 1) data.frame(class = levels)
-  )
-}
-
-survival_outcome <- function(fit, times, cause) {
-  if (ncol(fit$y) > 2) {
-    abort("Average effects need every row to be followed from time 0.")
-  }
-  times <- check_numbers(times, "times", 0, max(fit$y[, 1]))
-  type <- if (is.null(cause)) "survival" else "incidence"
-  cause <- read_cause(fit, cause, type)
-  alive <- known_alive(fit$y, times)
-  risk <- 1
-  if (any(fit$y[, 2] == 0)) {
-    censoring <- replace(
-      fit,
-      c("y", "response"),
-      list(cbind(fit$y[, 1], fit$y[, 2] == 0), NULL)
-    )
-    risk <- exp(trend_scores(fit_row_trend(censoring, "knn_survival"), fit$x)[,
-      1
-    ])
-  }
-  state <- if (cause == 0) alive else !alive & fit$y[, 2] == cause
-  list(
-    predict = function(queries) {
-      predict_curve(fit, queries, list(errors = FALSE), type, times, cause)
-    },
-    residuals = function(means) {
-      censoring_weights(fit$y, times, row_weights(fit), risk) * (state - means)
-    },
-    key = data.frame(time = times)
-  )
-}
-
 # A category makes small groups if it has this many levels, and fewer than this
 # many rows for each.
 small_group <- c(levels = 12, rows = 20)
@@ -169,6 +81,11 @@ effect_study <- function(fit, groups, x, times, cause) {
     fit <- fit_without(fit, groups)
   }
   outcome <- effect_outcome(fit, times, cause)
+  # A few rows may find an empty window, which the correction makes up for.
+  predict <- outcome$predict
+  outcome$predict <- function(queries) {
+    suppressWarnings(predict(queries), classes = "linksmooth_warning")
+  }
   residuals <- outcome$residuals(outcome$predict(left_out_queries(fit)))
   residuals <- within(replace(residuals, is.na(residuals), 0))
   study <- list(
@@ -195,31 +112,6 @@ effect_study <- function(fit, groups, x, times, cause) {
   )
 }
 
-without_columns <- function(model, columns) {
-  kept <- !seq_len(ncol(model$x)) %in% columns
-  model$x <- model$x[, kept, drop = FALSE]
-  model$coding$d <- sum(kept & is_number(model$coding))
-  model$coding$names <- model$coding$names[kept]
-  model
-}
-
-fit_without <- function(fit, columns) {
-  model <- without_columns(fit, columns)
-  tuning <- fit$tuning
-  search <- NULL
-  if (tuning$tuned && is.null(tuning$bandwidth)) {
-    search <- tune_neighbours(
-      model,
-      tuning$estimator,
-      list(scale = "auto", degree = if (tuning$estimator == "knn_linear") 1)
-    )
-    tuning <- new_tuning(search$settings, tuning$estimator)
-    model$k <- tuning$k
-  }
-  model$masses <- NULL
-  check_row_fit(finish_row_fit(model, tuning, search))
-}
-
 # The table for one of the `whole` fit's columns.
 column_effects <- function(column, whole, study, level) {
   name <- whole$coding$names[column]
@@ -228,7 +120,7 @@ column_effects <- function(column, whole, study, level) {
   flag <- match(sprintf("is.na(%s)", name), fit$coding$names)
   weight <- study$weight * if (is.na(flag)) 1 else study$x[, flag] == 1
   study$weight <- weight / sum(weight)
-  balance <- balancing_weights(fit, column, study$within)
+  balance <- balancing_weights(fit, column, study$within, study$residuals)
   contrasts <- if (column <= fit$coding$d) slope_contrast else level_contrasts
   tables <- lapply(
     contrasts(fit, column, study$x[, column]),
@@ -255,21 +147,14 @@ column_effects <- function(column, whole, study, level) {
 # The mean change from the `low` to the `high` of some `ends`, over their
 # `span`.
 corrected_effect <- function(ends, span, balance, study) {
-  means <- lapply(ends, function(x) {
-    # A moved row may find an empty window, which the residuals make up for.
-    suppressWarnings(
-      study$outcome$predict(study$queries(x)),
-      "linksmooth_warning"
-    )
-  })
+  means <- lapply(ends, function(x) study$outcome$predict(study$queries(x)))
   change <- (means$high - means$low) / span
   change[is.na(change)] <- 0
   mean <- colSums(study$weight * change)
-  pull <- balance(ends, study$weight / span)
-  parts <- pull * study$residuals
-  estimate <- mean + colSums(parts)
-  parts <- parts * attr(study$within, "inflation")
-  pooled <- sum(pull^2) * colMeans(study$residuals^2)
+  pull <- balance$pull(ends, study$weight / span)
+  estimate <- mean + colSums(pull * study$residuals)
+  parts <- pull * balance$noise
+  pooled <- sum(pull^2) * colMeans(balance$noise^2)
   if (!is.null(study$rows)) {
     parts[study$rows, ] <- parts[study$rows, ] +
       study$weight * (change - rep(mean, each = nrow(change)))
@@ -291,7 +176,7 @@ corrected_effect <- function(ends, span, balance, study) {
 
 # A slope is taken over this share of a standard deviation to either side, or
 # less if that would pass this share of the rows.
-slope_step <- c(sd = 0.25, rows = 0.1)
+slope_step <- c(sd = 0.25, rows = 0.2)
 
 # A contrast has a `label`, and the `high` and `low` values of its column for
 # the rows that are `at` some values, with the `span` to divide by.

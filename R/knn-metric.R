@@ -18,6 +18,8 @@ metric_control <- list(
   # Beside the greatest weight, none starts below the first share, and one that
   # ends below the second is dropped if that does no harm.
   least = c(start = 0.03, end = 0.12),
+  # A trend whose weight ends below this share is tried without.
+  weak_trend = 0.4,
   # The most that a step can change the log of a weight.
   steps = c(0.9, 0.8, 0.7, 0.6, 0.45, 0.3),
   # A derivative of this many standard errors gets most of that step.

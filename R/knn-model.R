@@ -163,7 +163,12 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
   } else {
     given <- list(k = k, degree = degree, scale = scale)
     tuning <- read_tuning(tuning, estimator, given, model$coding$names)
-    check_count(tuning[["k"]], "tuning$k", 1, nrow(model$x))
+    tuning$k <- as.integer(check_count(
+      tuning[["k"]],
+      "tuning$k",
+      1,
+      nrow(model$x)
+    ))
     check_numbers(c(tuning$bias, tuning$slope_bias, 0), "tuning$bias", 0, 10)
     check_numbers(c(tuning$taper, 0), "tuning$taper", 0, 0.99)
     check_numbers(c(tuning$weights, tuning$trend, 0), "tuning$weights", 0, 1e50)

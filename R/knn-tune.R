@@ -30,7 +30,7 @@ tuning_control <- list(
 tuning_starts <- list(
   knn_cdf = list(degree = 1, ridge = 0.6, trend = 1 / 3, held = 600),
   knn_linear = list(degree = 1, ridge = 0, held = 1500),
-  knn_survival = list(degree = 0, ridge = 0, trend = 4, held = 600),
+  knn_survival = list(degree = 0, ridge = 0, trend = 4, held = 1500),
   knn_copula = list(
     degree = 0,
     ridge = 0.3,
@@ -186,15 +186,21 @@ screen_covariates <- function(model, estimator, sorted) {
 choose_weights <- function(best, trial, scorer, search) {
   moved <- search$try(follow_gradient(best, trial, scorer), c(1, 1 / k_stride))
   best <- search$best(best, moved, harmless)
-  fewer <- pruned(best$relative)
-  if (identical(fewer, best$relative)) {
-    return(best)
+  simpler <- function(weights, around, ...) {
+    if (identical(weights, best$relative)) {
+      return(best)
+    }
+    search$best(
+      best,
+      search$try(with_weights(best, weights, trial), around),
+      ...
+    )
   }
-  search$best(
-    best,
-    search$try(with_weights(best, fewer, trial), c(k_stride, 1)),
-    harmless
-  )
+  best <- simpler(pruned(best$relative), c(k_stride, 1), harmless)
+  # A trend that has found nothing still bends the plane.
+  weak <- seq_along(best$relative) <= ncol(trial$scores) &
+    best$relative < metric_control$weak_trend
+  simpler(replace(best$relative, weak, 0), 1)
 }
 
 # A plane bears more neighbours than a constant does.

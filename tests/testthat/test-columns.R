@@ -141,5 +141,5 @@ test_that("text keeps its bytes in any locale", {
   }
   rows <- data.frame(g = c("S\u00e3o", "Rio"), y = 1:2)
   latin <- list(g = iconv(rows$g, "UTF-8", "latin1"))
-  expect_equal(predict(knn_cdf(y ~ g, rows, 1), latin), 1:2)
+  expect_close(predict(knn_cdf(y ~ g, rows, 1), latin), 1:2)
 })

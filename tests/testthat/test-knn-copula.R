@@ -40,7 +40,7 @@ test_that("intervals cover under a Gaussian copula that varies with x", {
       k = 150
     )
     got <- function(...) {
-      unlist(predict(fit, list(x = 0.5), ..., interval = "confidence"))
+      vapply(predict(fit, list(x = 0.5), ..., interval = "confidence"), c, 0)
     }
     limits <- cbind(got(), got("rho"), got("copula", at = c(0.5, 0.5)))
     limits["lwr", ] <= truth & truth <= limits["upr", ]

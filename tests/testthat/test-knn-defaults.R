@@ -160,7 +160,10 @@ test_that("the additive trend agrees with lm, glm and coxph where all is straigh
         Surv(time, time < 2) ~ a + b + g,
         transform(data, time = pmin(time, 2))
       ),
-      predict(coxph(Surv(pmin(time, 2), time < 2) ~ a + b + g, data))
+      predict(survival::coxph(
+        survival::Surv(pmin(time, 2), time < 2) ~ a + b + g,
+        data
+      ))
     )
   )
   for (pair in pairs) {
@@ -239,4 +242,43 @@ test_that("intervals of tuned fits cover, with one covariate or several", {
     )
   })
   expect_between(rowMeans(covered), 0.9, 0.995)
+})
+
+test_that("one wild response does not move the medians", {
+  set.seed(13)
+  data <- data.frame(a = rnorm(1000), b = rnorm(1000))
+  data$y <- replace(2 * data$a + rnorm(1000), 1, 99999)
+  medians <- quantile(knn_cdf(y ~ ., data, degree = 1), 0.5, data[1:200, ])
+  expect_lt(root_mean_square(medians - 2 * data$a[1:200]), 0.15)
+})
+
+test_that("counts that share only a trend are not called dependent", {
+  set.seed(1)
+  data <- data.frame(a = rnorm(1000), b = rnorm(1000))
+  rate <- exp(2 + data$a + data$b / 2)
+  fit <- knn_copula(cbind(rpois(1000, rate), rpois(1000, rate)) ~ a + b, data)
+  expect_lt(abs(mean(predict(fit), na.rm = TRUE)), 0.12)
+})
+
+test_that("a tuned fit does not depend on the order of its terms", {
+  set.seed(14)
+  data <- cbind(random_nodes(700, 3), g = sample(c("u", "v"), 700, TRUE))
+  data$y <- sin(4 * data$x1) * data$x2 + (data$g == "u") + rnorm(700, sd = 0.3)
+  data$z <- data$y + rnorm(700)
+  cases <- list(
+    list(knn_cdf, y ~ .),
+    list(knn_cdf, y > 1 ~ .),
+    list(knn_linear, y ~ .),
+    list(knn_copula, cbind(y, z) ~ .),
+    list(kernel_smooth, y ~ .)
+  )
+  for (case in cases) {
+    fits <- lapply(
+      c(. ~ x1 + x2 + x3 + g, . ~ g + x3 + x1 + x2),
+      function(right) {
+        case[[1]](`[[<-`(case[[2]], 3, right[[3]]), data)
+      }
+    )
+    expect_close(predict(fits[[1]]), predict(fits[[2]]), 1e-7)
+  }
 })

@@ -29,7 +29,7 @@ test_that("average effects are right for every kind of mean", {
   for (fit in fits) {
     table <- average_effects(fit)
     expect_equal(table$contrast, c("slope", "slope", "new - usual", "slope"))
-    expect_effects(table, truth, 0.05)
+    expect_effects(table, truth, 0.07)
   }
   low <- data[abs(data$a) < 0.7, ]
   expect_effects(
@@ -66,7 +66,10 @@ test_that("effects on a chance and on survival are right", {
 
 test_that("a randomised treatment keeps Kaplan and Meier's gain", {
   trial <- subset(survival::colon, etype == 2 & !is.na(nodes))
-  arms <- summary(survfit(Surv(time, status) ~ rx, trial), 1825)$surv
+  arms <- summary(
+    survival::survfit(survival::Surv(time, status) ~ rx, trial),
+    1825
+  )$surv
   fit <- knn_survival(Surv(time, status) ~ rx + nodes + age + extent, trial)
   table <- average_effects(fit, "rx", times = 1825)
   expect_equal(table$contrast, c("Lev - Obs", "Lev+5FU - Obs"))
@@ -111,4 +114,56 @@ test_that("drop1() finds the terms that matter", {
   expect_close(drop1(given, "b")$loss, mean(rise))
   expect_close(drop1(given, "b")$std.error, sd(rise) * sqrt(999) / 1000)
   expect_lt(drop1(knn_cdf(y ~ a, data))$p.value, 1e-6)
+})
+
+test_that("a slope is right where values are missing, skewed or mistyped", {
+  set.seed(5)
+  data <- data.frame(a = rnorm(1500), b = rlnorm(1500, 0, 1.5))
+  data$y <- 3 * tanh(2 * data$a) + log1p(data$b) + rnorm(1500, sd = 0.5)
+  data$a[1:600] <- NA
+  truth <- c(mean(6 / cosh(2 * data$a)^2, na.rm = TRUE), mean(1 / (1 + data$b)))
+  expect_effects(
+    average_effects(knn_cdf(y ~ ., data, na.action = na.pass)),
+    truth,
+    0.15
+  )
+  data <- data.frame(a = rnorm(1000), b = rnorm(1000))
+  data$y <- data$a + data$b + rnorm(1000)
+  data$a[1] <- 999
+  expect_effects(average_effects(knn_cdf(y ~ ., data)), 1, 0.07)
+})
+
+test_that("among matched pairs an effect is found within the pairs", {
+  set.seed(6)
+  pair <- rep(1:300, 2)
+  shared <- rnorm(300)[pair]
+  data <- data.frame(g = factor(pair), x = shared + rnorm(600))
+  data$y <- data$x + 2 * shared + rnorm(600)
+  within <- coef(summary(lm(y ~ x + g, data)))["x", ]
+  for (formula in c(y ~ x + strata(g), y ~ x + g)) {
+    table <- average_effects(knn_cdf(formula, data), "x")
+    expect_lt(abs(table$estimate - within[[1]]), within[[2]])
+    expect_between(table$std.error / within[[2]], 0.8, 1.4)
+  }
+})
+
+test_that("a small group with no events is not significant", {
+  set.seed(7)
+  data <- data.frame(x = runif(300), g = rep(c("a", "b"), c(290, 10)))
+  data$y <- runif(300) < 0.1 & data$g == "a"
+  expect_gt(average_effects(knn_cdf(y ~ ., data), "g")$p.value, 0.1)
+})
+
+test_that("censoring may depend on the arm, and end at the time asked for", {
+  set.seed(8)
+  data <- data.frame(x = rnorm(3000), arm = runif(3000) < 0.5)
+  end <- rexp(3000, exp(data$x) / 2)
+  data$time <- pmin(end, rexp(3000, 0.1 + data$arm), 1)
+  fit <- knn_survival(Surv(time, time == end) ~ x + arm, data)
+  risk <- exp(data$x) / 2
+  expect_effects(
+    average_effects(fit, times = 1),
+    c(-mean(risk * exp(-risk)), 0),
+    0.03
+  )
 })

@@ -6,7 +6,7 @@ risky_rows <- function(n = 150) {
     start = round(rexp(n, 2), 1),
     w = rexp(n) + 0.2
   )
-  data$stop <- data$start + round(rexp(n, 0.7), 1) + 0.1
+  data$stop <- round(data$start + rexp(n, 0.7) + 0.1, 1)
   data$state <- factor(
     sample(c("none", "relapse", "death"), n, TRUE),
     c("none", "relapse", "death")
@@ -15,6 +15,8 @@ risky_rows <- function(n = 150) {
   data$id <- seq_len(n)
   data
 }
+
+Surv <- survival::Surv # nolint: object_name_linter.
 
 times <- c(0.3, 0.8, 1.5, 2)
 
@@ -28,7 +30,7 @@ test_that("late entry and weights give survfit's curves and errors", {
       data$u <- data$w^weighted
       near$u <- near$w^weighted
       fit <- knn_survival(formula, data, 70, weights = u)
-      curve <- survfit(
+      curve <- survival::survfit(
         update(formula, . ~ 1),
         near,
         weights = u,
@@ -43,7 +45,7 @@ test_that("late entry and weights give survfit's curves and errors", {
       at <- findInterval(times, curve$time)
       expect_close(c(hazard$fit), curve$cumhaz[at])
       expect_close(c(hazard$se.fit), curve$std.chaz[at])
-      again <- summary(survfit(fit, list(x = 0.4)), times)
+      again <- summary(survival::survfit(fit, list(x = 0.4)), times)
       expect_close(again[c("surv", "std.err")], truth[c("surv", "std.err")])
     }
   }
@@ -58,7 +60,13 @@ test_that("cumulative incidence is Aalen and Johansen's, with its error", {
       near <- data[nearest(data["x"], 0.4, 70), ]
       fit <- knn_survival(formula, data, 70, weights = u)
       truth <- summary(
-        survfit(update(formula, . ~ 1), near, weights = u, id = id),
+        survival::survfit(
+          update(formula, . ~ 1),
+          near,
+          weights = u,
+          id = id,
+          conf.type = "none"
+        ),
         times
       )
       for (k in 1:2) {
@@ -79,7 +87,7 @@ test_that("cumulative incidence is Aalen and Johansen's, with its error", {
         truth$pstate[, 1]
       )
       expect_close(
-        summary(survfit(fit, list(x = 0.4)), times)$pstate,
+        summary(survival::survfit(fit, list(x = 0.4)), times)$pstate,
         truth$pstate
       )
     }
@@ -132,9 +140,12 @@ test_that("tuned fits find the truth under late entry and competing risks", {
       cause = "1",
       interval = "confidence"
     )
-    expect_lt(sqrt(mean((incidence$fit - gone * query$x1)^2)), 0.05)
+    expect_lt(
+      sqrt(mean((incidence$fit - gone * query$x1)^2)),
+      sd(gone * query$x1) / 3
+    )
     expect_lt(sqrt(mean((predict(fit, query, times = 1) - (1 - gone))^2)), 0.05)
-    curves <- summary(survfit(fit, query[1:2, ]), 1)
+    curves <- summary(survival::survfit(fit, query[1:2, ]), 1)
     expect_close(curves$pstate[, 2], incidence$fit[1:2])
     expect_close(curves$lower[, 2], incidence$lwr[1:2], 1e-8)
   }

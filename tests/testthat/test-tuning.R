@@ -56,7 +56,8 @@ test_that("tuned fits on rows drop what is irrelevant, in any order of rows", {
   data <- random_nodes(600, 3)
   data$y <- sin(6 * data$x1) + rnorm(600, sd = 0.2)
   data$time <- rexp(600, exp(4 * data$x1))
-  data$other <- data$x1 + rnorm(600, sd = 0.1)
+  noise <- data$y - sin(6 * data$x1)
+  data$other <- data$x1 + (2 * data$x1 - 1) * noise + rnorm(600, sd = 0.1)
   fits <- list(
     knn_cdf(y ~ x1 + x2 + x3, data),
     knn_linear(y ~ x1 + x2 + x3, data),
