@@ -179,7 +179,11 @@ training_table <- function(fit) {
   classes <- attr(fit$recipe$terms, "dataClasses")
   table <- data.frame(row.names = seq_len(nrow(fit$x)))
   name <- fit$response$name
-  table[[name]] <- as_class(whole_response(fit), classes[name])
+  table[[name]] <- as_before(
+    whole_response(fit),
+    fit$prototypes[[name]],
+    classes[name]
+  )
   names <- fit$coding$names
   # A column that only marks another's missing values goes back into that one.
   marks <- match(sprintf("is.na(%s)", names), names)
@@ -188,11 +192,7 @@ training_table <- function(fit) {
     name <- names[k]
     x <- replace(fit$x[, k], which(fit$x[, marks[k]] == 2), NA)
     column <- decode_column(x, fit$coding$kinds[[name]])
-    order <- fit[["level_order"]][[name]]
-    if (!is.null(order)) {
-      column <- factor(column, distinct_text(name_levels(order)))
-    }
-    table[[name]] <- as_class(column, classes[name])
+    table[[name]] <- as_before(column, fit$prototypes[[name]], classes[name])
   }
   table
 }
@@ -214,13 +214,22 @@ decode_column <- function(x, kind) {
   )
 }
 
-# `class` is as the model frame recorded it, or NA.
-as_class <- function(x, class) {
-  if (class %in% c("logical", "character")) {
-    as.vector(if (is.factor(x)) as.character(x) else x, class)
-  } else {
-    x
+# A column like its `prototype`. A fit of format 1 has none, and knows only the
+# `class` that the model frame recorded, or NA.
+as_before <- function(x, prototype, class) {
+  if (is.factor(prototype)) {
+    return(factor(x, distinct_text(name_levels(levels(prototype)))))
   }
+  if (inherits(prototype, "POSIXct")) {
+    attr(x, "tzone") <- attr(prototype, "tzone")
+  }
+  if (is.integer(prototype) && !is.object(prototype)) {
+    class <- "integer"
+  }
+  if (class %in% c("logical", "character", "integer")) {
+    x <- as.vector(if (is.factor(x)) as.character(x) else x, class)
+  }
+  x
 }
 
 # A table of every pair takes about 60 bytes for each cell of the matrix while

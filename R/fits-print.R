@@ -14,6 +14,7 @@ settings_table <- function(tuning, codings) {
     )
     if (is.null(tuning$bandwidth)) {
       table$weight <- column_weights(tuning, coding)
+      table$weight[coding$names %in% coding$strata] <- Inf
     } else {
       table$bandwidth <- column_bandwidths(tuning$bandwidth, coding)
     }

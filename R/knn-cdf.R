@@ -26,9 +26,10 @@
 #' `print()` shows the settings. A covariate's weight multiplies its
 #' differences, so a larger one means that neighbours must agree on it more
 #' closely. A weight of 0 means that it counts only through the trend, if at
-#' all. To learn whether a covariate matters, use [drop1()][drop1.knn_fit] or
-#' [average_effects()]. The last line compares the loss on left-out rows with
-#' that of ignoring the covariates.
+#' all. If all are 0, the trend alone chooses the neighbours. To learn whether a
+#' covariate matters, use [drop1()][drop1.knn_fit] or [average_effects()]. The
+#' last line compares the loss on left-out rows with that of ignoring the
+#' covariates.
 #'
 #' @section Strata, missing values and new levels:
 #' With `strata(g)` in the formula, every neighbour has the query's own value of

@@ -24,6 +24,9 @@ effect_control <- list(
 #' comes from each row's influence. Censoring may depend on the covariates, as
 #' in a Cox model.
 #'
+#' The effects are on a mean or a chance. For the effect on a quantile, compare
+#' [quantile()][predict.knn_cdf] at two values of the covariate.
+#'
 #' A slope is averaged over the rows that have a value of that covariate. If a
 #' category has many small groups, as matched pairs do, other effects are found
 #' within those groups. For a response of several classes the result has a
@@ -176,7 +179,7 @@ corrected_effect <- function(ends, span, balance, study) {
 
 # A slope is taken over this share of a standard deviation to either side, or
 # less if that would pass this share of the rows.
-slope_step <- c(sd = 0.25, rows = 0.2)
+slope_step <- c(sd = 0.25, rows = 0.1)
 
 # A contrast has a `label`, and the `high` and `low` values of its column for
 # the rows that are `at` some values, with the `span` to divide by.
@@ -201,7 +204,10 @@ slope_contrast <- function(fit, column, at) {
 level_contrasts <- function(fit, column, at) {
   name <- fit$coding$names[column]
   levels <- c(fit$coding$kinds[[name]]$levels, "(missing)")
-  given <- match(levels, trim_text(as.character(fit$level_order[[name]])))
+  given <- match(
+    levels,
+    trim_text(as.character(levels(fit$prototypes[[name]])))
+  )
   codes <- intersect(order(given), fit$x[, column])
   lapply(codes[-1], function(code) {
     list(

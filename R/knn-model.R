@@ -31,12 +31,14 @@ row_model <- function(formula, data, read_response, caller) {
       response = c(list(name = name), response[-1]),
       weights = kept$weights,
       row_names = attr(frame, "row.names")[kept$rows],
-      level_order = Filter(length, lapply(kept$variables[-1], levels)),
+      prototypes = lapply(Filter(is_plain_column, kept$variables), `[`, 0),
       na.action = kept$omitted
     ),
     model
   )
 }
+
+is_plain_column <- function(x) is.atomic(x) && is.null(dim(x))
 
 # What strata() means here: one category for the values of all its arguments.
 # The named arguments of survival's version only shape its labels.

@@ -11,7 +11,7 @@ survival_scorer <- function(trial, causes) {
   ends <- if (any(y[, 2] > 0)) y[y[, 2] > 0, 1] else y[, 1]
   times <- unique(stats::quantile(ends, scored_times, type = 1, names = FALSE))
   scorer <- if (ncol(y) > 2) {
-    hazard_scorer(y, trial$held, unique(c(times, max(ends))), causes)
+    hazard_scorer(y, trial$held, times, causes)
   } else {
     brier_scorer(y, trial$held, times, causes)
   }
@@ -50,7 +50,7 @@ noise_charge <- 0.5
 
 brier_scorer <- function(y, held, times, causes) {
   weight <- censoring_weights(y, times)
-  struck <- function(cause) outer(y[, 1], times, "<=") & y[, 2] == cause
+  struck <- function(cause) outer(y[, 1], times, "<=") & has_cause(y, cause)
   targets <- lapply(causes, function(cause) {
     overall <- colSums(weight * struck(cause)) / colSums(weight)
     weight * (struck(cause) - rep(overall, each = nrow(y)))
@@ -93,11 +93,12 @@ hazard_scorer <- function(y, held, times, causes) {
   passed <- function(time) steps(outer(clock(time), clock(times), pmin))
   expected <- passed(y[, 1]) - passed(y[, 3])
   struck <- function(cause) {
-    steps(outer(y[, 1], times, "<=") * (y[, 2] == cause))
+    steps(outer(y[, 1], times, "<=") * has_cause(y, cause))
   }
   targets <- lapply(causes, function(cause) {
     rowSums(
-      struck(cause) - expected * sum(y[, 2] == cause) / max(sum(y[, 2] > 0), 1)
+      struck(cause) -
+        expected * sum(has_cause(y, cause)) / max(sum(y[, 2] > 0), 1)
     )
   })
   list(

@@ -102,9 +102,14 @@ survival_response <- function(y, name, rows) {
   )
 }
 
+# What tuning attends to: an event of any kind, as 0, and each of several
+# causes.
 survival_causes <- function(model) {
-  seq_len(max(length(model$response$causes), 1))
+  count <- length(model$response$causes)
+  c(0, if (count > 1) seq_len(count))
 }
+
+has_cause <- function(y, cause) if (cause == 0) y[, 2] > 0 else y[, 2] == cause
 
 as_surv <- function(y, causes) {
   status <- y[, 2]

@@ -28,7 +28,7 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   layout <- additive_layout(trend$bases)
   if (estimator == "knn_survival") {
     fits <- lapply(survival_causes(model), function(cause) {
-      fit_additive_hazard(z, layout, y, y[, 2] == cause, weight)
+      fit_additive_hazard(z, layout, y, has_cause(y, cause), weight)
     })
   } else if (is_classified(model, estimator)) {
     trend$values <- class_values(model)

@@ -185,7 +185,7 @@ screen_covariates <- function(model, estimator, sorted) {
 
 choose_weights <- function(best, trial, scorer, search) {
   moved <- search$try(follow_gradient(best, trial, scorer), c(1, 1 / k_stride))
-  best <- search$best(best, moved, harmless)
+  best <- search$best(best, moved)
   simpler <- function(weights, around, ...) {
     if (identical(weights, best$relative)) {
       return(best)
@@ -214,7 +214,7 @@ other_degree <- function(settings, ridge, search) {
 }
 
 # A relative rise in loss that is worth a simpler fit.
-harmless <- 3e-3
+harmless <- 2e-3
 
 # Eases the ridge for as long as that helps.
 choose_ridge <- function(best, search) {

@@ -12,7 +12,7 @@
 #'   that the fit gave it. A larger weight or a smaller bandwidth means that
 #'   neighbours must agree more closely in that covariate. These are settings
 #'   and not effects. A covariate of weight 0 can still count through the trend,
-#'   and neighbours always agree in a `strata()`, whatever its weight.
+#'   and a `strata()` has the weight `Inf`.
 #'
 #'   For a link fit there is also a row for each term of the trend, with its
 #'   effect and standard error, as in [summary()][summary.link_smooth]. The

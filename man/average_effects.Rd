@@ -82,6 +82,9 @@ the debiased estimate of Chernozhukov, Newey and Singh (2022), and its error
 comes from each row's influence. Censoring may depend on the covariates, as
 in a Cox model.
 
+The effects are on a mean or a chance. For the effect on a quantile, compare
+\link[=predict.knn_cdf]{quantile()} at two values of the covariate.
+
 A slope is averaged over the rows that have a value of that covariate. If a
 category has many small groups, as matched pairs do, other effects are found
 within those groups. For a response of several classes the result has a

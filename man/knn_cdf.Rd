@@ -82,9 +82,10 @@ their mass at zero and their quantiles are counts.
 \code{print()} shows the settings. A covariate's weight multiplies its
 differences, so a larger one means that neighbours must agree on it more
 closely. A weight of 0 means that it counts only through the trend, if at
-all. To learn whether a covariate matters, use \link[=drop1.knn_fit]{drop1()} or
-\code{\link[=average_effects]{average_effects()}}. The last line compares the loss on left-out rows with
-that of ignoring the covariates.
+all. If all are 0, the trend alone chooses the neighbours. To learn whether a
+covariate matters, use \link[=drop1.knn_fit]{drop1()} or \code{\link[=average_effects]{average_effects()}}. The
+last line compares the loss on left-out rows with that of ignoring the
+covariates.
 }
 
 \section{Strata, missing values and new levels}{

@@ -104,3 +104,12 @@ test_that("the training table keeps missing values and the order of levels", {
   expect_identical(augment(fit)[1:3], rows)
   expect_identical(augment(fit, data = rows), augment(fit))
 })
+
+test_that("integers and time zones come back without `data`", {
+  skip_if_not_installed("generics")
+  data <- data.frame(y = 1:9, n = 9:1, at = .POSIXct(3600 * 1:9, "Asia/Tokyo"))
+  expect_identical(
+    as.list(generics::augment(knn_cdf(y ~ ., data, 3))[1:3]),
+    as.list(data)
+  )
+})

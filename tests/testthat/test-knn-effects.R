@@ -119,13 +119,18 @@ test_that("drop1() finds the terms that matter", {
 test_that("a slope is right where values are missing, skewed or mistyped", {
   set.seed(5)
   data <- data.frame(a = rnorm(1500), b = rlnorm(1500, 0, 1.5))
-  data$y <- 3 * tanh(2 * data$a) + log1p(data$b) + rnorm(1500, sd = 0.5)
-  data$a[1:600] <- NA
-  truth <- c(mean(6 / cosh(2 * data$a)^2, na.rm = TRUE), mean(1 / (1 + data$b)))
+  data$y <- log1p(data$b) + data$a + rnorm(1500, sd = 0.5)
   expect_effects(
-    average_effects(knn_cdf(y ~ ., data, na.action = na.pass)),
-    truth,
-    0.15
+    average_effects(knn_cdf(y ~ ., data)),
+    c(1, mean(1 / (1 + data$b))),
+    0.06
+  )
+  data$y <- 3 * tanh(2 * data$a) + rnorm(1500, sd = 0.5)
+  data$a[1:600] <- NA
+  expect_effects(
+    average_effects(knn_cdf(y ~ ., data, na.action = na.pass), "a"),
+    mean(6 / cosh(2 * data$a)^2, na.rm = TRUE),
+    0.1
   )
   data <- data.frame(a = rnorm(1000), b = rnorm(1000))
   data$y <- data$a + data$b + rnorm(1000)

@@ -140,10 +140,7 @@ test_that("tuned fits find the truth under late entry and competing risks", {
       cause = "1",
       interval = "confidence"
     )
-    expect_lt(
-      sqrt(mean((incidence$fit - gone * query$x1)^2)),
-      sd(gone * query$x1) / 3
-    )
+    expect_lt(sqrt(mean((incidence$fit - gone * query$x1)^2)), 0.05)
     expect_lt(sqrt(mean((predict(fit, query, times = 1) - (1 - gone))^2)), 0.05)
     curves <- summary(survival::survfit(fit, query[1:2, ]), 1)
     expect_close(curves$pstate[, 2], incidence$fit[1:2])
