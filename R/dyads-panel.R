@@ -27,7 +27,7 @@ read_panel <- function(x, rules, empty) {
   sorted <- if (is.factor(x[[name]])) {
     order(x[[name]][filled[first]])
   } else {
-    steady_order(if (anyNA(numbers)) values[first] else numbers)
+    if (anyNA(numbers)) numbered_order(values[first]) else order(numbers)
   }
   times <- values[first[sorted]]
   if (length(times) > most_levels) {
@@ -37,6 +37,16 @@ read_panel <- function(x, rules, empty) {
     )
   }
   list(name = name, times = times, time = match(values, times))
+}
+
+# The order of text in which "wave 9" comes before "wave 10".
+numbered_order <- function(text) {
+  padded <- text
+  runs <- gregexpr("[0-9]+", text, useBytes = TRUE)
+  regmatches(padded, runs) <- lapply(regmatches(text, runs), function(digits) {
+    paste0(strrep("0", max(nchar(text, "bytes")) - nchar(digits)), digits)
+  })
+  steady_order(padded, text)
 }
 
 # Times compare by value, as ids do.

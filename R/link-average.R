@@ -186,7 +186,17 @@ pairs_among <- function(fit, ends) {
   if (length(rows[[1]]) == 0) {
     abort("`newdata` has no pair of nodes with a value for every term.")
   }
-  list(ends = ends, rows = rows)
+  list(ends = Map(with_stand_ins, ends, rows), rows = rows)
+}
+
+# A node in none of the `rows` has no weight, but its missing values would still
+# spoil a sum over nodes. It borrows those of a node that is used.
+with_stand_ins <- function(end, rows) {
+  at <- seq_len(nrow(end$x))
+  at[tabulate(rows, length(at)) == 0] <- rows[1]
+  end$x <- end$x[at, , drop = FALSE]
+  end$values <- lapply(end$values, `[`, at)
+  end
 }
 
 # An end whose nodes are all known gets their numbers.

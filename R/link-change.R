@@ -7,8 +7,9 @@
 #'
 #' Each node keeps its own effect, and `pair()` terms stay as they are. The
 #' change comes from the unshrunk additive trend that `summary()` describes, and
-#' its error from that trend's covariance. It is a causal effect only if the
-#' nodes' effects have nothing to do with the covariates that change.
+#' its error from the doubt about that trend and the nodes' effects. It is `NA`
+#' if the data do not identify it, and is a causal effect only if the nodes'
+#' effects have nothing to do with the covariates that change.
 #'
 #' @param fit A fit from [link_smooth()].
 #' @param newdata The fit's table of nodes, with some values changed, or for a
@@ -64,8 +65,13 @@ link_change <- function(
   })
   change <- total(family$scale * (means$after - means$before))
   gradient <- do.call(rbind, gradient)
-  error <- sqrt(sandwich_variances(model$fitted, pairs, gradient))
-  error[!model$testable] <- NA
+  steeper <- slope - family$scale * family$variance(means$before)
+  error <- sqrt(
+    sandwich_variances(model$fitted, pairs, gradient) +
+      level_noise(model, steeper, total, by)
+  )
+  change[is_unidentified(model, gradient)] <- NA
+  error[is.na(change) | !model$testable] <- NA
   half <- critical_value(level, 0, model$freedom) * error
   data.frame(
     before = total(unstandardise(means$before, family)),
@@ -79,6 +85,21 @@ link_change <- function(
       id_text(end_labels(training_ends(fit)[[1 + (by == "to")]]))
     }
   )
+}
+
+# What a change's variance gains because the nodes' own effects are estimates.
+# `slope` is that of each pair's change in its linear predictor, and total()
+# adds up the pairs `by` an end or in all.
+level_noise <- function(model, slope, total, by) {
+  pairs <- model$pairs
+  if (by == "total") {
+    return(over_observed(model)$spread(pair_counts(pairs) * slope)$noise)
+  }
+  doubt <- model$fitted$curvature$nodes$posterior$own
+  own <- effects_by_end(doubt, pairs$size)[[1 + (by == "to")]]
+  both <- design_times(pairs, list(), NULL, effects = doubt)
+  partners <- total(slope^2 * both) - total(slope^2) * own
+  total(slope)^2 * own + pmax(partners, 0)
 }
 
 # The ends as they were `before`, with the covariates of their rows in

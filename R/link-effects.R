@@ -72,7 +72,8 @@ effect_parts <- function(blocks, variables, pairs, fit) {
     variable <- variables[[at]]
     of_nodes <- variable$source == "node"
     ends <- if (of_nodes && pairs$apart) variable$ends else 1
-    lapply(ends[variable$form != "offset"], function(end) {
+    shown <- variable$form != "offset" && !is_repeated(variable, variables)
+    lapply(ends[shown], function(end) {
       own <- vapply(
         blocks,
         function(block) {
@@ -175,16 +176,19 @@ contrast_estimates <- function(model, contrasts) {
   rescaled <- sandwich_variances(model$fitted, model$pairs, contrasts) /
     diag(covariance)
   covariance <- covariance * tcrossprod(sqrt(rescaled))
-  unshrunk <- block_precision(stage$blocks) == 1 / unshrunk_variance
-  lines <- contrasts * unshrunk
-  left <- colSums(lines * stage$covariance$total %*% lines)
-  lost <- model$separated |
-    colSums(contrasts^2) == 0 |
-    left > effect_rules$unidentified * unshrunk_variance * colSums(lines^2)
+  lost <- is_unidentified(model, contrasts) | colSums(contrasts^2) == 0
   covariance[lost, ] <- covariance[, lost] <- NA
   covariance[!model$testable] <- NA
   estimate <- drop(stage$coefficients %*% contrasts)
   list(estimate = replace(estimate, lost, NA), covariance = covariance)
+}
+
+is_unidentified <- function(model, contrasts) {
+  stage <- model$fitted$stage
+  lines <- contrasts * (block_precision(stage$blocks) == 1 / unshrunk_variance)
+  left <- colSums(lines * stage$covariance$total %*% lines)
+  model$separated |
+    left > effect_rules$unidentified * unshrunk_variance * colSums(lines^2)
 }
 
 # A part's `contrasts`, with the `term`, `from` and `to` of each, and whether it

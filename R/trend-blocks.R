@@ -73,7 +73,7 @@ additive_blocks <- function(variables, pairs) {
   labels <- block_field(variables, "label")
   blocks <- lapply(steady_order(as.character(labels)), function(at) {
     variable <- variables[[at]]
-    if (variable$form == "offset") {
+    if (variable$form == "offset" || is_repeated(variable, variables)) {
       return(NULL)
     }
     blocks <- if (variable$source == "node") {
@@ -93,6 +93,16 @@ additive_blocks <- function(variables, pairs) {
 has_twin <- function(variable, variables, test) {
   key <- variable[["key"]]
   any(vapply(variables, function(x) identical(x[["key"]], key) && test(x), NA))
+}
+
+# Once it is unshrunk at each end, `x` leaves nothing to from(x) or to(x).
+is_repeated <- function(variable, variables) {
+  isTRUE(variable$reported) &&
+    variable$source == "node" &&
+    variable$form == "curve" &&
+    has_twin(variable, variables, function(other) {
+      other$form == "smooth" && all(variable$ends %in% other$ends)
+    })
 }
 
 node_blocks <- function(variable, variables, pairs) {

@@ -31,8 +31,9 @@ the effect of one term on an average pair, use \code{\link[=average_effects]{ave
 \details{
 Each node keeps its own effect, and \code{pair()} terms stay as they are. The
 change comes from the unshrunk additive trend that \code{summary()} describes, and
-its error from that trend's covariance. It is a causal effect only if the
-nodes' effects have nothing to do with the covariates that change.
+its error from the doubt about that trend and the nodes' effects. It is \code{NA}
+if the data do not identify it, and is a causal effect only if the nodes'
+effects have nothing to do with the covariates that change.
 }
 \examples{
 net <- simulate_links(100)

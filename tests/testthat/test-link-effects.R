@@ -43,11 +43,12 @@ test_that("link_change() agrees with the coefficients, and with the truth", {
   exports <- link_change(fit, changed[60:1, ], "from")["n7", ]
   slope <- coef(fit)[[1]]
   expect_close(exports$change / exports$before, expm1(0.1 * slope), 1e-6)
-  expect_close(
-    exports$std.error / exports$before,
-    0.1 * exp(0.1 * slope) * sqrt(vcov(fit)[1, 1]),
-    1e-6
-  )
+  # The level of the exports adds to the slope's variance: less than that of a
+  # Poisson count, since the node's imports tell of its effect too.
+  of_slope <- (0.1 * exp(0.1 * slope) * exports$before)^2 * vcov(fit)[1, 1]
+  of_level <- exports$std.error^2 - of_slope
+  expect_gt(of_level, exports$change^2 / exports$before / 4)
+  expect_lt(of_level, exports$change^2 / exports$before)
   total <- link_change(fit, changed)
   truth <- expm1(0.1) * sum(net$mean[7, ], net$mean[, 7])
   expect_lt(abs(total$change - truth), 3 * total$std.error)
@@ -260,4 +261,50 @@ test_that("`na.action = NULL` fits complete nodes, and refuses others", {
   expect_identical(fitted(fit(na.action = NULL)), fitted(fit()))
   net$nodes$x[3] <- NA
   expect_refusal(fit(na.action = NULL), "left missing values")
+})
+
+test_that("a change at one node allows for the doubt about its own effect", {
+  set.seed(16)
+  nodes <- data.frame(x = runif(150))
+  own <- 2 * nodes$x + rnorm(150, sd = 0.5) - 2.5
+  mean <- `diag<-`(exp(outer(own, own, "+")), 0)
+  y <- matrix(rpois(150^2, mean), 150)
+  fit <- link_smooth(y ~ linear(x), nodes, family = poisson)
+  found <- link_change(fit, transform(nodes, x = x + 0.1), "from")
+  truth <- rowSums(mean) * expm1(0.4)
+  expect_gt(mean(found$lwr < truth & truth < found$upr), 0.9)
+})
+
+test_that("a change that the data do not identify is NA", {
+  set.seed(17)
+  net <- gravity_network(30)
+  nodes <- transform(net$nodes, twice = 2 * x)
+  fit <- link_smooth(net$y ~ linear(x) + linear(twice), nodes, family = poisson)
+  alone <- transform(nodes, x = x + 0.1)
+  expect_identical(link_change(fit, alone)$change, NA_real_)
+  single <- link_smooth(net$y ~ linear(x), nodes, family = poisson)
+  expect_close(
+    link_change(fit, transform(alone, twice = 2 * x))$change /
+      link_change(single, alone)$change,
+    1,
+    1e-3
+  )
+})
+
+test_that("from(x) beside x takes nothing from its effects", {
+  set.seed(18)
+  net <- gravity_network(30)
+  terms <- function(formula) summary(link_smooth(formula, net$nodes))$terms
+  expect_equal(terms(net$y ~ x + from(x)), terms(net$y ~ x))
+})
+
+test_that("average effects pass over new nodes with a missing covariate", {
+  set.seed(19)
+  net <- gravity_network(30)
+  fit <- link_smooth(net$y ~ x, net$nodes, family = poisson)
+  new <- transform(net$nodes, x = replace(x, 4, NA))
+  expect_equal(
+    average_effects(fit, newdata = new),
+    average_effects(fit, newdata = new[-4, ])
+  )
 })

@@ -222,3 +222,14 @@ test_that("a covariate that varies only with time is left to the times", {
   without <- update(fit, . ~ z)
   expect_gt(cor(c(fitted(fit)), c(fitted(without)), use = "complete"), 0.99)
 })
+
+test_that("times that are text are in the order of the numbers in them", {
+  set.seed(1)
+  waves <- paste("ann\u00e9e", 8:11)
+  pairs <- expand.grid(from = letters[1:8], to = letters[1:8], t = rev(waves))
+  pairs <- transform(pairs[pairs$from != pairs$to, ], t = as.character(t))
+  pairs$y <- rnorm(nrow(pairs))
+  pairs$z <- rnorm(nrow(pairs))
+  fit <- link_smooth(dyads(pairs, y, time = t) ~ pair(z))
+  expect_named(coef(fit), paste0("t", waves[-1]))
+})
