@@ -56,8 +56,9 @@ estimate_known <- function(fit, ends, rows, columns, errors) {
     pair <- known_variance(model, nodes) + of_trend$pair
     slope <- (family$variance(mean) * family$scale)^2
     result$pair <- slope * pair
+    of_nodes <- rowMeans(new) * pmax(of_trend$total - of_trend$pair, 0)
     result$total <- slope *
-      (pair + rowMeans(new) * pmax(of_trend$total - of_trend$pair, 0))
+      (pair + of_nodes + new_level_variance(trend, variables, at))
     result$n_eff <- effective_pairs(
       model$noise * family$variance(mean) * family$scale^2,
       result$pair

@@ -39,8 +39,12 @@ test_that("the error at a new level allows for its unknown effect", {
     fit <- link_smooth(formula, net$nodes)
     expect_warning(error <- predict(fit, new, se.fit = TRUE)$se.fit, "new")
     expect_lt(error[1, 1], 0.2)
-    found <- c(error[1, 2], error[2, 3], error[2, 2])
-    expect_lt(max(abs(found / sqrt(c(1, 2, 4) * one) - 1)), 0.2)
+    expect_warning(
+      known <- predict(fit, new, to = NULL, se.fit = TRUE, known = TRUE),
+      "new"
+    )
+    found <- c(error[1, 2], error[2, 3], error[2, 2], known$se.fit[2, 1])
+    expect_lt(max(abs(found / sqrt(c(1, 2, 4, 1) * one) - 1)), 0.2)
   }
 })
 
