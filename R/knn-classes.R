@@ -4,7 +4,7 @@
 # logistic model at each split. The neighbours then correct each class's
 # probability by
 #
-#   (n_eff * observed + trust) / (n_eff * expected + trust),
+#   n_eff * observed + trust   over   n_eff * expected + trust,
 #
 # where `observed` is the class's share of them, and `expected` the share that
 # the trend gives it. No probability is then 0.

@@ -45,8 +45,8 @@ new_queries <- function(fit, x, shift = 0) {
 left_out_queries <- function(fit, rows = seq_len(nrow(fit$x)), x = NULL) {
   if (max(fit[["k"]], 1) >= nrow(fit$x)) {
     abort(
-      "`loo = TRUE` leaves ", nrow(fit$x) - 1, " rows, which is fewer than k = ",
-      max(fit[["k"]], 1), ". Use a smaller `k`."
+      "`loo = TRUE` leaves ", nrow(fit$x) - 1, " rows, which is fewer than ",
+      "k = ", max(fit[["k"]], 1), ". Use a smaller `k`."
     )
   }
   queries <- new_queries(

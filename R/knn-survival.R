@@ -93,7 +93,8 @@ survival_response <- function(y, name, rows) {
   times <- unclass(y)[, columns[-2], drop = FALSE]
   check_finite(times, name, rows)
   if (min(times) < 0) {
-    abort("`", name, "` has a negative time in row ", rows[rowSums(times < 0) > 0][1], ".")
+    row <- rows[rowSums(times < 0) > 0][1]
+    abort("`", name, "` has a negative time in row ", row, ".")
   }
   tidy <- evaluating(backtick(name), survival::aeqSurv(y))
   list(
@@ -138,7 +139,10 @@ read_cause <- function(fit, cause, type) {
   if (
     length(cause) != 1 || !is.atomic(cause) || !as.character(cause) %in% causes
   ) {
-    abort("`cause` must be one of ", describe(causes, 8), ", not ", describe(cause), ".")
+    abort(
+      "`cause` must be one of ", describe(causes, 8), ", not ", describe(cause),
+      "."
+    )
   }
   match(as.character(cause), causes)
 }

@@ -121,7 +121,7 @@ test_that("a response with two values is the same however it is coded", {
   expect_gt(min(p$fit), 0)
 })
 
-test_that("many covariates count through the trend, and idle ones do little harm", {
+test_that("many covariates count through the trend, and idle ones do not", {
   set.seed(8)
   data <- random_nodes(2300, 40)
   truth <- rowSums(data[1:30]) / 2 + sin(6 * data$x40)
@@ -139,7 +139,7 @@ test_that("many covariates count through the trend, and idle ones do little harm
   }
 })
 
-test_that("the additive trend agrees with lm, glm and coxph where all is straight", {
+test_that("a straight trend agrees with lm, glm and coxph", {
   set.seed(9)
   data <- data.frame(a = rnorm(4000), b = rexp(4000), g = gl(2, 2000))
   eta <- with(data, a - b / 2 + (g == 2))
