@@ -42,7 +42,8 @@ meet_new_levels <- function(new, levels, name, ordered) {
     at <- which(!is.na(near))[1]
     abort(
       "`", name, "` has the new level ", describe(new[at]), ", which is ",
-      "nearly the known level ", describe(levels[near[at]]), ". Make them agree."
+      "nearly the known level ", describe(levels[near[at]]), ". Make them ",
+      "agree."
     )
   }
   what <- paste0("`", name, "` has the new level ", describe(new))

@@ -84,7 +84,23 @@ column_kind <- function(x, name) {
     ordered = distinct_text(name_levels(levels(x))),
     category = read_levels(x, name)
   )
-  list(type = type, levels = levels, width = width, units = column_units(x))
+  kind <- list(
+    type = type,
+    levels = levels,
+    width = width,
+    units = column_units(x)
+  )
+  # Codes do not depend on a factor's order of levels, but tables and plots do.
+  if (is.factor(x)) {
+    kind$shown <- match_text(levels, trim_text(name_levels(levels(x))))
+  }
+  kind
+}
+
+# The distinct `values` of a column of some `kind`, in the order to show them.
+shown_values <- function(values, kind) {
+  values <- sort(unique(values))
+  if (is.null(kind[["shown"]])) values else values[order(kind$shown[values])]
 }
 
 # The kind of a column that must be amounts, as an outcome or a weight must.

@@ -29,7 +29,7 @@
 #' * [knn_cdf()] and [kernel_smooth()]: a `"quantile"` fan, the `"mean"`, and
 #'   the `"cdf"` with bands; for a factor response, `"prob"`.
 #' * [knn_linear()]: `"response"` and `"gradient"`.
-#' * [knn_survival()]: `"survival"`.
+#' * [knn_survival()] has only `"survival"`.
 #' * [knn_copula()]: `"tau"` and `"rho"`.
 #'
 #' Any tuned fit, of links or rows, also has `"tuning"`: the path of the search.

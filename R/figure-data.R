@@ -99,7 +99,7 @@ covariate_slice <- function(side, along, at, size) {
   column <- side$x[, k]
   levels <- coding$kinds[[name]]$levels
   values <- if (!is.null(levels)) {
-    sort(unique(column))
+    shown_values(column, coding$kinds[[name]])
   } else if (size == 3) {
     unique(stats::quantile(column, c(0.1, 0.5, 0.9), names = FALSE, type = 1))
   } else {

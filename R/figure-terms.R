@@ -56,7 +56,7 @@ term_curve <- function(part, model, critical) {
     ends <- if (rug[1] < rug[term_steps]) range(rug) else range(own$value)
     sort(unique(c(rug, seq(ends[1], ends[2], length.out = term_steps))))
   } else {
-    sort(unique(own$value))
+    shown_values(own$value, model$variables[[part$variable]])
   }
   contrasts <- part_basis(model, part, at) -
     rowMeans(part_basis(model, part, rug))

@@ -11,6 +11,8 @@ effect_control <- list(
   pooled = 20
 )
 
+# nolint start: object_name_linter.
+
 #' @rdname average_effects
 #' @param times For a survival fit, the times at which to compare the chances of
 #'   survival. The result then has a column `time`.
@@ -59,6 +61,8 @@ average_effects.knn_fit <- function(
   table <- do.call(rbind, tables)
   if (is.null(table)) none else table
 }
+
+# nolint end
 
 # A category makes small groups if it has this many levels, and fewer than this
 # many rows for each.
@@ -204,11 +208,7 @@ slope_contrast <- function(fit, column, at) {
 level_contrasts <- function(fit, column, at) {
   name <- fit$coding$names[column]
   levels <- c(fit$coding$kinds[[name]]$levels, "(missing)")
-  given <- match(
-    levels,
-    trim_text(as.character(levels(fit$prototypes[[name]])))
-  )
-  codes <- intersect(order(given), fit$x[, column])
+  codes <- shown_values(fit$x[, column], fit$coding$kinds[[name]])
   lapply(codes[-1], function(code) {
     list(
       label = paste(levels[code], "-", levels[codes[1]]),

@@ -218,7 +218,7 @@ part_moves <- function(model, part) {
   if (is.null(names)) {
     return(list(slope_move(typical_values(own))))
   }
-  values <- sort(unique(own))
+  values <- shown_values(own, model$variables[[part$variable]])
   # A term that does not vary still gets a row, with no estimate.
   lapply(seq.int(min(length(values), 2), length(values)), function(k) {
     sides <- function(own) {

@@ -155,7 +155,7 @@ part_levels <- function(model, part) {
   if (is.null(variable$levels) && !is_two_valued(own)) {
     return(NULL)
   }
-  values <- sort(unique(own))
+  values <- shown_values(own, variable)
   if (!is.null(variable$levels)) {
     variable$levels[values]
   } else if (variable$source == "same") {
@@ -197,7 +197,7 @@ part_contrasts <- function(model, part) {
   variable <- model$variables[[part$variable]]
   own <- part_values(model, part)
   if (!is.null(variable$levels)) {
-    codes <- sort(unique(own$value))
+    codes <- shown_values(own$value, variable)
     basis <- part_basis(model, part, codes)
     return(list(
       term = paste0(part$label, variable$levels[codes[-1]], recycle0 = TRUE),

@@ -49,7 +49,8 @@
 #' @param ... Must be empty.
 #' @return `predict()` returns a matrix, or with `pairs` a vector, that is `NA`
 #'   where a covariate is. With errors or an interval it returns a list of such:
-#'   `fit`, `se.fit`, `n_eff` (the effective number of pairs), and `lwr` and
+#'   `fit`, `se.fit`, `n_eff` (the effective number of pairs; the error also
+#'   counts nodes, and can be far larger than this suggests), and `lwr` and
 #'   `upr`. `link_variance()` returns a data frame with the columns `from`,
 #'   `to`, `fit`, `pair`, `node` and `total`.
 #' @examples

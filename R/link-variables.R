@@ -23,6 +23,7 @@ smoothed_variables <- function(fit, ends) {
         form = "smooth",
         ends = at,
         levels = if (k > coding$d) kinds[[k]]$levels,
+        shown = if (k > coding$d) kinds[[k]]$shown,
         values = values
       )
     })
@@ -62,6 +63,7 @@ term_variable <- function(term, network, ends, rows, columns) {
       source = "node",
       ends = term_ends(term, network),
       levels = if (term$kinds[[1]]$type == "category") term$kinds[[1]]$levels,
+      shown = if (term$kinds[[1]]$type == "category") term$kinds[[1]]$shown,
       values = first
     )
   )

@@ -197,7 +197,7 @@ if ("anova" %in% wanted) {
         net$nodes,
         bandwidth = 0.3,
         family = design$family
-      ))$p.value <
+      ))$p.value[1] <
         0.05
     }))
   }

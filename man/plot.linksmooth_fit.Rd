@@ -70,7 +70,7 @@ These have the following values of \code{type}, the default first:
 \item \code{\link[=knn_cdf]{knn_cdf()}} and \code{\link[=kernel_smooth]{kernel_smooth()}}: a \code{"quantile"} fan, the \code{"mean"}, and
 the \code{"cdf"} with bands; for a factor response, \code{"prob"}.
 \item \code{\link[=knn_linear]{knn_linear()}}: \code{"response"} and \code{"gradient"}.
-\item 
+\item \code{\link[=knn_survival]{knn_survival()}} has only \code{"survival"}.
 \item \code{\link[=knn_copula]{knn_copula()}}: \code{"tau"} and \code{"rho"}.
 }
 

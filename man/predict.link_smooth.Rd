@@ -51,7 +51,8 @@ other is treated as new.}
 \value{
 \code{predict()} returns a matrix, or with \code{pairs} a vector, that is \code{NA}
 where a covariate is. With errors or an interval it returns a list of such:
-\code{fit}, \code{se.fit}, \code{n_eff} (the effective number of pairs), and \code{lwr} and
+\code{fit}, \code{se.fit}, \code{n_eff} (the effective number of pairs; the error also
+counts nodes, and can be far larger than this suggests), and \code{lwr} and
 \code{upr}. \code{link_variance()} returns a data frame with the columns \code{from},
 \code{to}, \code{fit}, \code{pair}, \code{node} and \code{total}.
 }

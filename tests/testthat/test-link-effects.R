@@ -308,3 +308,16 @@ test_that("average effects pass over new nodes with a missing covariate", {
     average_effects(fit, newdata = new[-4, ])
   )
 })
+
+test_that("a factor's first level is the baseline of its effects", {
+  set.seed(31)
+  nodes <- data.frame(g = factor(rep(c("a", "b", "c"), 12)))
+  lift <- c(0, 1, 3)[nodes$g]
+  y <- outer(lift, lift, "+") + random_outcomes(36)
+  usual <- link_smooth(y ~ linear(g), nodes)
+  turned <- link_smooth(y ~ linear(g), transform(nodes, g = relevel(g, "c")))
+  expect_close(predict(turned), predict(usual))
+  expect_named(coef(turned), c("linear(g)a", "linear(g)b"))
+  expect_close(coef(turned), c(0, coef(usual)[1]) - coef(usual)[2], 1e-8)
+  expect_equal(average_effects(turned)$contrast, c("a - c", "b - c"))
+})
