@@ -10,7 +10,17 @@ example_fits <- function() {
     knn_linear = knn_linear(mpg ~ wt + hp, mtcars, 15),
     knn_survival = knn_survival(Surv(time, status) ~ age, lung, 40),
     knn_copula = knn_copula(cbind(mpg, hp) ~ wt, mtcars, 15),
-    kernel_smooth = kernel_smooth(dist ~ speed, cars)
+    kernel_smooth = kernel_smooth(dist ~ speed, cars),
+    classes = knn_cdf(
+      factor(gear) ~ wt + strata(vs),
+      mtcars,
+      weights = mtcars$hp
+    ),
+    risks = knn_survival(
+      Surv(age / 9, time + 9, factor(status * sex %% 3)) ~ ph.ecog,
+      lung[1:60, ],
+      na.action = na.pass
+    )
   )
 }
 

@@ -69,7 +69,7 @@ valid_calls <- function() {
     subset = TRUE,
     na.action = na.omit
   )
-  by_k <- c(common, k = 6, ties = "share")
+  by_k <- c(common, list(k = 6, ties = "share", weights = 1:12))
   by_h <- c(
     common,
     list(bandwidth = 1, kernel = "boxcar", degree = 0, lambda = 0.1)
@@ -78,6 +78,8 @@ valid_calls <- function() {
   cdf <- knn_cdf(y ~ x + g, data, 6)
   linear <- knn_linear(y ~ x, data, 6)
   curves <- knn_survival(Surv(y + 1, e) ~ x, data, 6)
+  classes <- knn_cdf(g ~ x + e, data)
+  risks <- knn_survival(Surv(y + 1, factor(e * 1:2)) ~ x + strata(g), data)
   ask <- list(
     newdata = data,
     se.fit = TRUE,
@@ -142,6 +144,16 @@ valid_calls <- function() {
       to = data,
       pairs = cbind(1, 2)
     ),
+    c(list(predict, classes, type = "prob", at = NULL), ask),
+    c(list(predict, risks, type = "incidence", times = 1, cause = "2"), ask),
+    list(average_effects, cdf, terms = "g", newdata = data, level = 0.9),
+    list(average_effects, risks, terms = "x", times = 1, cause = "1"),
+    list(drop1, linear, scope = "x"),
+    list(average_effects, link, terms = NULL, newdata = data, level = 0.9),
+    list(confint, link, parm = 1, level = 0.9),
+    list(link_change, link, newdata = data, by = "from"),
+    list(link_top, link, k = 2, newdata = NULL, exclude = "none"),
+    list(simulate, link, nsim = 1, known = FALSE),
     list(knn_search, x = net, query = net, k = 2),
     list(knn_weights, fit = cdf, newdata = data),
     list(knn_expect, fit = cdf, newdata = data, g = exp),
