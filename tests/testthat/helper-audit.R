@@ -1,0 +1,230 @@
+# The audit draws whole problems with a known truth, and scores the default fit
+# of each. bench/audit.R runs it over many seeds, and test-audit.R over a few.
+#
+# A problem is a list:
+#   about      its traits, each one value
+#   data       a table of rows; or a network's `y` and its tables of `nodes`
+#   terms      all the covariates, and `active`, those that matter
+#   queries    fresh rows, or the two ends of fresh pairs
+#   truth      the estimand at each query
+#   constant   the estimate that ignores the covariates
+#   fit        function(data, terms): the default fit
+#   predict    function(fit): `fit`, `lwr` and `upr` at the queries
+#   shuffle    function(data): the same data in another order
+#   oracle     `data` without the rows or nodes that the default fit drops
+
+audit_queries <- 200
+
+# The chance of each order of magnitude of size. Small problems are cheap, and
+# are where defaults most often go wrong.
+audit_decades <- c(0.82, 0.155, 0.02, 0.005)
+
+# An error below this share of a constant's counts as this share, so that two
+# fits that are both nearly exact do not make a large ratio.
+audit_floor <- 0.05
+
+# A reordering may move an estimate by this share of a constant's error, which
+# leaves room for rounding and for where an iteration stops.
+audit_rounding <- 1e-4
+
+# A problem whose size would be over `largest` times the least has that size.
+audit_problem <- function(seed, largest = Inf) {
+  set.seed(seed)
+  decade <- sample(seq_along(audit_decades), 1, prob = audit_decades)
+  size <- min(10^(decade - runif(1)), largest)
+  if (runif(1) < 0.35) audit_links(size) else audit_rows(size)
+}
+
+# One of the arguments' names, with its value as its odds.
+one_of <- function(...) {
+  odds <- c(...)
+  sample(names(odds), 1, prob = odds)
+}
+
+# Covariates ------------------------------------------------------------------
+
+# Each covariate has a position in (0, 1), which the truth is a function of.
+# The fit sees only `value`, from which the position could be recovered.
+audit_shapes <- local({
+  number <- function(value, position = identity) {
+    list(value = value, position = position, category = FALSE)
+  }
+  category <- function(odds) {
+    count <- length(odds)
+    list(
+      value = function(u) letters[ceiling(u * count)],
+      position = function(u) {
+        (findInterval(u, cumsum(odds) / sum(odds)) + 0.5) / count
+      },
+      category = TRUE
+    )
+  }
+  list(
+    uniform = number(identity),
+    normal = number(function(u) qnorm(u, 50, 10)),
+    skewed = number(function(u) qlnorm(u, 8, 1.5)),
+    wild = number(qcauchy),
+    tied = number(function(u) ceiling(5 * u), \(u) (floor(5 * u) + 0.5) / 5),
+    mass = number(function(u) qexp(u) - qexp(0.5), \(u) pmax(u, 0.5)),
+    category = category(c(3, 2, 2)),
+    rare = category(1 / (1:10)^1.5)
+  )
+})
+
+# Each has about mean 0 and variance 1 over uniform positions.
+audit_curves <- list(
+  line = function(u) sqrt(12) * (u - 0.5),
+  wave = function(u) sqrt(2) * sin(2 * pi * u),
+  bowl = function(u) sqrt(180) * ((u - 0.6)^2 - 0.093) / 1.27,
+  ramp = function(u) 2.4 * (plogis(15 * (u - 0.6)) - 0.4)
+)
+
+# Which covariates there are. The first `active` of them matter.
+audit_design <- function() {
+  active <- sample(3, 1, prob = c(4, 4, 2))
+  idle <- sample(c(0, 1, 3, 8, 20), 1, prob = c(3, 6, 6, 4, 1))
+  flavour <- sample(c(names(audit_shapes)[-(1:2)], "plain", "mixed"), 1)
+  shapes <- switch(
+    flavour,
+    plain = c("uniform", "normal"),
+    mixed = names(audit_shapes),
+    c("uniform", "normal", rep(flavour, 4))
+  )
+  list(
+    active = active,
+    idle = idle,
+    covariates = flavour,
+    correlation = sample(c(0, 0.6), 1, prob = c(3, 1)),
+    signal = sample(c(0.5, 1, 2), 1),
+    interaction = active > 1 && runif(1) < 0.4,
+    shapes = sample(shapes, active + idle, TRUE),
+    curves = sample(names(audit_curves), active, TRUE),
+    # Neither its name nor its place in the formula tells that a term matters.
+    names = sample(paste0("x", seq_len(active + idle)))
+  )
+}
+
+# A table of `n` rows, some with a value missing at random, and one of queries.
+# `at` and `query_at` are the positions of their active covariates.
+audit_covariates <- function(design, n, missing) {
+  total <- n + audit_queries
+  rows <- seq_len(n)
+  holed <- if (missing) sample(n, ceiling(n / 10)) else integer()
+  whole <- setdiff(rows, holed)
+  shared <- sqrt(design$correlation) * rnorm(total)
+  shapes <- setNames(audit_shapes[design$shapes], design$names)
+  at <- lapply(shapes, function(shape) {
+    u <- pnorm(shared + sqrt(1 - design$correlation) * rnorm(total))
+    u <- shape$position(u)
+    if (shape$category) {
+      # A level that was never seen has no estimand.
+      u[-rows] <- u[sample(whole, audit_queries, TRUE)]
+    }
+    u
+  })
+  values <- as.data.frame(Map(function(shape, u) shape$value(u), shapes, at))
+  table <- values[rows, , drop = FALSE]
+  table[cbind(holed, sample(ncol(table), length(holed), TRUE))] <- NA
+  queries <- values[-rows, , drop = FALSE]
+  row.names(queries) <- NULL
+  at <- do.call(cbind, at[seq_len(design$active)])
+  list(
+    table = table,
+    queries = queries,
+    at = at[rows, , drop = FALSE],
+    query_at = at[-rows, , drop = FALSE]
+  )
+}
+
+# The covariates' joint effect at each row of positions, of about variance 1.
+audit_effect <- function(design, at) {
+  parts <- lapply(seq_len(design$active), function(j) {
+    audit_curves[[design$curves[j]]](at[, j])
+  })
+  if (design$interaction) {
+    line <- audit_curves$line
+    parts <- c(parts, list(line(at[, 1]) * line(at[, 2])))
+  }
+  Reduce(`+`, parts) / sqrt(length(parts))
+}
+
+# The oracle must lose the same rows, though it never reads the idle columns.
+blank_incomplete <- function(table, design) {
+  table[!complete.cases(table[design$names]), design$names] <- NA
+  table
+}
+
+# Standard normal noise, of which 3% is 30 times as large. Being symmetric, it
+# moves neither the mean nor the median.
+wild_noise <- function(n) rnorm(n) * ifelse(runif(n) < 0.03, 30, 1)
+
+# The fields that problems on rows and on links have in common.
+audit_fields <- function(design, about) {
+  traits <- c(
+    "active",
+    "idle",
+    "covariates",
+    "correlation",
+    "signal",
+    "interaction"
+  )
+  list(
+    about = c(about, design[traits]),
+    design = design,
+    terms = sort(design$names),
+    active = sort(design$names[seq_len(design$active)])
+  )
+}
+
+# Scores ----------------------------------------------------------------------
+
+# One default fit and its predictions. `failure` is the message of an error.
+audit_attempt <- function(problem, data, terms) {
+  caution <- ""
+  began <- proc.time()
+  result <- tryCatch(
+    withCallingHandlers(
+      lapply(problem$predict(problem$fit(data, terms)), as.vector),
+      warning = function(w) {
+        caution <<- conditionMessage(w)
+        invokeRestart("muffleWarning")
+      }
+    ),
+    error = function(e) {
+      list(fit = NA, lwr = NA, upr = NA, failure = conditionMessage(e))
+    }
+  )
+  c(result, warning = caution, seconds = sum((proc.time() - began)[1:2]))
+}
+
+# One row of the audit's table. Errors are root mean squares over the queries,
+# and `moved` is the largest change in an estimate, over a constant's error.
+audit_case <- function(seed, largest = Inf) {
+  problem <- audit_problem(seed, largest)
+  shuffled <- problem$shuffle(problem$data)
+  default <- audit_attempt(problem, problem$data, problem$terms)
+  reordered <- audit_attempt(problem, shuffled, rev(problem$terms))
+  oracle <- if (problem$about$idle == 0) {
+    default
+  } else {
+    audit_attempt(problem, problem$oracle, problem$active)
+  }
+  truth <- as.vector(problem$truth)
+  error <- function(estimate) sqrt(mean((estimate - truth)^2))
+  constant <- error(problem$constant)
+  floored <- function(run) max(error(run$fit), audit_floor * constant)
+  data.frame(
+    seed = seed,
+    problem$about,
+    error = error(default$fit),
+    over_oracle = floored(default) / floored(oracle),
+    over_constant = error(default$fit) / constant,
+    coverage = mean(default$lwr <= truth & truth <= default$upr, na.rm = TRUE),
+    width = median(default$upr - default$lwr, na.rm = TRUE) / constant,
+    moved = max(abs(reordered$fit - default$fit)) / constant,
+    unanswered = mean(is.na(default$fit + default$lwr + default$upr)),
+    failure = c(default$failure, reordered$failure, oracle$failure, "")[1],
+    warning = default$warning,
+    seconds = default$seconds
+  )
+}

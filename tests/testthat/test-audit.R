@@ -1,0 +1,44 @@
+# A slice of the audit, which bench/audit.R runs in full.
+
+test_that("a seed rebuilds its problem", {
+  for (seed in 1:6) {
+    parts <- c("about", "data", "queries", "truth")
+    expect_identical(audit_problem(seed)[parts], audit_problem(seed)[parts])
+  }
+})
+
+test_that("the truth for links is the mean over node effects", {
+  set.seed(1)
+  n <- 1e5
+  for (effects in audit_node_effects) {
+    own <- draw_node_effects(effects, n) + draw_node_effects(effects, n)
+    for (outcome in audit_outcomes) {
+      y <- outcome$draw(n, outcome$mean(own - 1))
+      truth <- over_node_effects(outcome$mean, -1, effects, c(n, n))
+      expect_lt(abs(mean(y) - truth), 4 * sd(y) / sqrt(n))
+    }
+  }
+})
+
+test_that("the truth for rows is what a large sample gives", {
+  skip_if_not_installed("survival")
+  set.seed(1)
+  for (response in audit_responses) {
+    estimate <- response$constant(response$draw(rep(-0.7, 5e4)))
+    truth <- response$truth(-0.7)
+    expect_equal(as.vector(estimate), as.vector(truth), tolerance = 0.03)
+  }
+})
+
+test_that("default fits of generated problems are near the truth", {
+  skip_simulation()
+  skip_if_not_installed("survival")
+  skip_if_not_installed("Matrix")
+  cases <- do.call(rbind, lapply(1:60, audit_case, largest = 10))
+  expect_identical(cases$seed[nzchar(cases$failure)], integer())
+  expect_identical(cases$seed[!is.finite(cases$error)], integer())
+  expect_identical(cases$seed[cases$over_oracle > 3], integer())
+  expect_lt(median(cases$over_constant), 1)
+  # The least that any group of problems may have.
+  expect_gt(mean(cases$coverage), 0.88)
+})
