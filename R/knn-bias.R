@@ -19,6 +19,8 @@ bias_control <- list(
   slope = c(0, 0.9),
   # For classes, it is this times the log likelihood that neighbours gain.
   classes = 0.25,
+  # Few rows hide a signal altogether, so this over their number is added.
+  few_rows = 60,
   most = 4,
   # No row's variance counts as less than this share of the mean.
   least_variance = 0.25,
@@ -65,7 +67,7 @@ measure_bias <- function(settings, model, sorted, trend, size) {
   }
   bias <- function(part, squares) {
     weights <- bias_control[[part]]
-    pmin(sqrt(weights[1] + weights[2] * squares), bias_control$most)
+    as_bias(weights[1] + weights[2] * squares, size)
   }
   part <- switch(
     settings$estimator,
@@ -79,12 +81,19 @@ measure_bias <- function(settings, model, sorted, trend, size) {
   )
 }
 
+as_bias <- function(squares, rows) {
+  pmin(sqrt(squares + bias_control$few_rows / rows), bias_control$most)
+}
+
 # The trend's own error is in the variance. What the neighbours find beyond it,
 # they find only in part.
 class_bias <- function(settings, trial, scorer) {
   fit <- trial$fit(c(settings, fixed = TRUE), scorer$y)
   gain <- scorer$alone - sum(trial$weight * scorer$losses(fit, settings$k))
-  sqrt(clamp(bias_control$classes * gain * settings$k, 0, bias_control$most))
+  as_bias(
+    clamp(bias_control$classes * gain * settings$k, 0, bias_control$most),
+    length(trial$rows)
+  )
 }
 
 # The local means of `y` and then `d` slopes, with their `variance` if wanted.
@@ -113,7 +122,7 @@ additive_truth <- function(model, sorted, rows, held, d) {
   sorted$rows <- rows
   trend <- fit_row_trend(model, "mean", sorted)
   x <- model$x[rows, , drop = FALSE]
-  scores <- trend_scores(trend, x)
+  scores <- trend$scores[rows, , drop = FALSE]
   unit <- stats::.lm.fit(cbind(1, scores), model$y[rows])$coefficients[2]
   x <- x[seq_len(held), , drop = FALSE]
   steps <- bias_control$step * summarise_columns(model$x, TRUE)$sd

@@ -67,7 +67,7 @@ trend_chances <- function(trend, scores) {
 # What the neighbours are asked: each row's class, and then what the trend
 # expects of it without having seen it.
 class_responses <- function(trend, model, rows = seq_len(nrow(model$x))) {
-  scores <- left_out_scores(trend, model$x, rows)
+  scores <- trend$scores[rows, , drop = FALSE] + left_out_shift(trend, rows)
   cbind(outer(model$y[rows], trend$values, "=="), trend_chances(trend, scores))
 }
 

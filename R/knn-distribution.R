@@ -10,11 +10,14 @@ predict_mean <- function(fit, queries, options) {
     return(local$value[, 1])
   }
   inflation <- trend_inflation(fit, queries, local$n_eff)
-  result <- with_errors(
-    local$value[, 1],
-    local$value[, 2] * sqrt(inflation),
-    local$n_eff / inflation
-  )
+  se <- local$value[, 2] * sqrt(inflation)
+  # A neighbourhood may be too thin to show its noise. It is then no surer than
+  # a single response.
+  thin <- fit$tuning$tuned & is.na(se) & !is.na(local$value[, 1])
+  if (any(thin)) {
+    se[thin] <- stats::sd(fit$y)
+  }
+  result <- with_errors(local$value[, 1], se, local$n_eff / inflation)
   switch(
     options$interval,
     none = result,
@@ -24,7 +27,7 @@ predict_mean <- function(fit, queries, options) {
       critical_value(
         options$level,
         options$bias,
-        mean_freedom(fit, queries, local)
+        replace(mean_freedom(fit, queries, local), thin, nrow(fit$y) - 1)
       )
     )
   )

@@ -62,5 +62,5 @@ censoring_risk <- function(fit, end) {
     return(1)
   }
   fit[c("y", "response")] <- list(cbind(pmin(fit$y[, 1], end), censored), NULL)
-  exp(trend_scores(fit_row_trend(fit, "knn_survival"), fit$x)[, 1])
+  exp(fit_row_trend(fit, "knn_survival")$scores[, 1])
 }

@@ -11,7 +11,7 @@ column_weights <- function(tuning, coding) {
 
 # The space of a fit, whose first coordinates are the scores of any `trend`.
 learn_space <- function(model, tuning, trend = NULL) {
-  x <- with_scores(trend, model$x)
+  x <- cbind(trend$scores, model$x)
   scale <- scale_with_scores(
     x,
     model$coding$d,

@@ -14,8 +14,8 @@
 #' Without `k`, the fit is tuned for the mean, with a weight for each covariate,
 #' and the plane also allows for neighbours of other categories. Where the
 #' neighbours share nearly one value of a covariate, its slope is taken from a
-#' wider neighbourhood. Tests and intervals allow for the same bias, so they
-#' always agree.
+#' wider neighbourhood. Its level stays within the observed responses. Tests and
+#' intervals allow for the same bias, so they always agree.
 #'
 #' @inheritParams knn_cdf
 #' @inheritParams predict.knn_cdf
@@ -82,6 +82,13 @@ predict.knn_linear <- function(
 
 predict_plane <- function(fit, queries, options, type) {
   planes <- local_planes(fit, queries, options$errors, type == "gradient")
+  if (fit$tuning$tuned) {
+    planes$coefficients[, 1] <- clamp(
+      planes$coefficients[, 1],
+      fit$index$low,
+      fit$index$high
+    )
+  }
   pick <- function(x) {
     if (type == "response") unname(x[, 1]) else x[, -1, drop = FALSE]
   }

@@ -128,11 +128,10 @@ follow_gradient <- function(settings, trial, scorer) {
 # The derivative of each `held` row's loss by the log of each weight in use.
 loss_gradient <- function(settings, trial, scorer, held) {
   fit <- trial$fit(scorer$guided(settings), scorer$guides)
-  request <- new_request(
-    fit,
-    "gradient",
-    k = as.integer(min(settings$k, metric_control$k * sqrt(length(trial$rows))))
-  )
+  # Without a ridge, a plane needs enough rows for all its slopes.
+  least <- if (settings$ridge == 0) least_k(fit)
+  k <- min(settings$k, max(metric_control$k * sqrt(length(trial$rows)), least))
+  request <- new_request(fit, "gradient", k = as.integer(k))
   local <- run_request(take_rows(fit$queries, held), request)
   means <- seq_len(ncol(scorer$guides))
   pulls <- trial$weight[held] *

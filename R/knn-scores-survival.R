@@ -44,10 +44,6 @@ censoring_weights <- function(y, times, weight = rep(1, nrow(y)), risk = 1) {
     pmax(curve[before + 1]^risk, least_uncensored)
 }
 
-# The least of several noisy scores flatters small neighbourhoods, so this share
-# of a curve's variance is charged again.
-noise_charge <- 0.5
-
 brier_scorer <- function(y, held, times, causes) {
   weight <- censoring_weights(y, times)
   struck <- function(cause) outer(y[, 1], times, "<=") & has_cause(y, cause)
@@ -67,7 +63,7 @@ brier_scorer <- function(y, held, times, causes) {
         at = times,
         cause = cause,
         loss = function(p, n_eff) {
-          weight[held, ] * ((truth - p)^2 + noise_charge * p * (1 - p) / n_eff)
+          weight[held, ] * (truth - p)^2
         }
       )
     }

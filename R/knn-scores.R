@@ -66,6 +66,10 @@ mean_scorer <- function(y, held) {
 # The trust in the trend that is tried, in rows' worth of evidence.
 trust_grid <- 2^c(-1, 0.5, 2, 3.5, 5, 8)
 
+# More neighbours than this many times the root of the rows correct nothing that
+# the trend has missed.
+most_correcting <- 3
+
 # The share of its standard error that a gain over the trend must exceed.
 caution <- 0.7
 
@@ -80,13 +84,14 @@ class_scorer <- function(y, trial) {
     y = y,
     targets = y[, classes] - y[, -classes],
     guides = y,
+    most_k = most_correcting * sqrt(nrow(y)),
     alone = sum(trial$weight * alone),
     constant = {
       shares <- colSums(trial$weight * observed)
       -sum(shares[shares > 0] * log(shares[shares > 0]))
     },
     losses = function(fit, ks) {
-      chosen <- NULL
+      chosen <- charged <- NULL
       trusts <- if (isTRUE(fit$tuning$fixed)) fit$tuning$trust else trust_grid
       losses <- losses_by_k(fit, ks, "mean", function(means, n_eff) {
         counts <- replace(n_eff * means, is.na(means), 0)
@@ -97,12 +102,13 @@ class_scorer <- function(y, trial) {
         # The least of many noisy losses flatters bold corrections, so each is
         # charged part of the error of its gain.
         error <- sqrt(drop(trial$weight^2 %*% (each - alone)^2))
-        charge <- if (length(trusts) > 1) caution * error else 0
+        charge <- caution * error
         best <- first_best(drop(trial$weight %*% each) + charge)
         chosen <<- c(chosen, trusts[best])
-        each[, best] + charge[best]
+        charged <<- c(charged, charge[best])
+        each[, best]
       })
-      structure(losses, trust = chosen)
+      structure(losses, trust = chosen, charge = charged)
     },
     pulls = function(means, n_eff, held, settings) {
       trust <- min(settings$trust, stats::median(trust_grid))

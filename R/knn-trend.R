@@ -13,9 +13,9 @@ most_trend_rows <- 4e4
 plain_shape <- c(skewness = 1.5, kurtosis = 8)
 
 # The `bases`, and for each score its `coefficients`, their `covariances`, the
-# mean `information` in a row, and the `shift` of each of the `rows` on leaving
-# it out. For a copula it also has what is `left` of the margins. `sorted` is
-# the order in which rows are sampled.
+# mean `information` in a row, the `scores` of all rows, and the `shift` of each
+# of the `rows` on leaving it out. For a copula it also has what is `left` of
+# the margins. `sorted` is the order in which rows are sampled.
 fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   rows <- utils::head(sorted$rows, most_trend_rows)
   x <- model$x[rows, , drop = FALSE]
@@ -52,12 +52,13 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
     }
   }
   part <- function(name) lapply(fits, `[[`, name)
+  trend$coefficients <- as_columns(part("coefficients"), ncol(z))
   c(
     trend,
     list(
-      coefficients = as_columns(part("coefficients"), ncol(z)),
       covariances = part("covariance"),
       information = unlist(part("information")),
+      scores = trend_scores(trend, model$x),
       shift = as_columns(part("shift"), length(rows))
     )
   )
@@ -110,10 +111,6 @@ left_out_shift <- function(trend, rows) {
   }
   shift <- trend$shift[match(rows, trend$rows), , drop = FALSE]
   replace(shift, is.na(shift), 0)
-}
-
-left_out_scores <- function(trend, x, rows = seq_len(nrow(x))) {
-  trend_scores(trend, x[rows, , drop = FALSE]) + left_out_shift(trend, rows)
 }
 
 # The posterior variance of each score, for each row of `x`.

@@ -56,7 +56,7 @@ least_batch <- 300
 new_trial <- function(model, sorted, trend, most, most_held) {
   rows <- utils::head(sorted$rows, most)
   held <- seq_len(min(length(rows), round(most_held)))
-  x <- with_scores(trend, model$x[rows, , drop = FALSE])
+  x <- cbind(trend$scores[rows, , drop = FALSE], model$x[rows, , drop = FALSE])
   scores <- seq_len(ncol(x) - ncol(model$x))
   left_out <- x[held, , drop = FALSE]
   left_out[, scores] <- left_out[, scores] + left_out_shift(trend, rows[held])

@@ -10,10 +10,14 @@ first_ks <- c(3.9, 1.8)
 neighbour_search <- function(trial, scorer, done = 0) {
   tried <- list()
   size <- length(trial$rows)
-  most <- min(size - 1, tuning_control$most_k[[1 + (done > 0)]])
-  try <- function(settings, around, known = NULL) {
+  most <- floor(min(
+    size - 1,
+    tuning_control$most_k[[1 + (done > 0)]],
+    scorer$most_k
+  ))
+  try <- function(settings, around, known = FALSE) {
     if (is.null(settings[["k"]])) {
-      settings$k <- sqrt(most)
+      settings$k <- sqrt(min(size, tuning_control$most_k[[1]]))
       around <- first_ks
     }
     found <- best_k(
@@ -54,16 +58,20 @@ neighbour_search <- function(trial, scorer, done = 0) {
   )
 }
 
+# The least of several noisy losses flatters small neighbourhoods. So a loss is
+# charged this share of itself, over k and over the root of the rows predicted.
+luck <- 10
+
 # Past the best k so far, the next is this many times larger or smaller.
 k_stride <- 1.8
 
-# The `k` that were tried, until the best was inside, with their `loss` and for
-# classes their `trust`.
+# The `k` that were tried, until the best was inside, with their `loss`, the
+# `charge` that it includes, and for classes their `trust`.
 best_k <- function(fit, around, known, most, trial, scorer) {
   least <- min(most, least_k(fit))
   centre <- fit$tuning[["k"]]
-  found <- if (!is.null(known)) {
-    list(k = centre, loss = known, trust = fit$tuning$trust)
+  found <- if (known) {
+    fit$tuning[intersect(c("k", "loss", "charge", "trust"), names(fit$tuning))]
   }
   repeat {
     new <- setdiff(clamp(round(centre * around), least, most), found$k)
@@ -72,19 +80,35 @@ best_k <- function(fit, around, known, most, trial, scorer) {
     }
     losses <- scorer$losses(fit, new)
     found$k <- c(found$k, new)
-    found$loss <- c(found$loss, trial$weight %*% losses)
+    loss <- drop(trial$weight %*% losses)
+    charge <- abs(loss) * luck / new / sqrt(nrow(losses))
+    if (!is.null(attr(losses, "charge"))) {
+      charge <- charge + attr(losses, "charge")
+    }
+    found$loss <- c(found$loss, loss + charge)
+    found$charge <- c(found$charge, charge)
     found$trust <- c(found$trust, attr(losses, "trust"))
     centre <- found$k[first_best(found$loss)]
-    if (length(around) == 1 || !centre %in% range(found$k)) {
+    if (
+      length(around) == 1 || !centre %in% range(found$k) || is_level(found$loss)
+    ) {
       return(found)
     }
     around <- c(if (centre == max(found$k)) k_stride else 1 / k_stride, 1)
   }
 }
 
+# A step that gains less than this share of the loss is the last.
+level_gain <- 1e-3
+
+is_level <- function(loss) {
+  two <- sort(loss)[1:2]
+  !improves(two[1], two[2], level_gain)
+}
+
 # Tapered neighbours count for about half their number. A plane with no ridge
 # needs several for each slope.
-least_rows <- c(level = 8, slope = 1, unshrunk = 4)
+least_rows <- c(level = 8, slope = 2, unshrunk = 4)
 
 least_k <- function(fit) {
   each <- least_rows[[if (fit$tuning$ridge == 0) "unshrunk" else "slope"]]

@@ -11,7 +11,7 @@ tuning_control <- list(
   twins = 2000,
   # A quarter of the rows are predicted, but no more than this many.
   held = 2000,
-  last_held = 4000,
+  last_held = 3000,
   # A neighbour costs this much work, and 1 for each coordinate. The last choice
   # of k may take this much for each row of the data.
   work = c(neighbour = 4, row = 1500),
@@ -65,7 +65,7 @@ tune_neighbours <- function(model, estimator, settings) {
   scorer <- new_scorer(model, estimator, trial, found$trend)
   same <- size == search$size && length(trial$held) == search$held
   search <- neighbour_search(trial, scorer, max(path$trial))
-  best <- search$try(best, 2^(1:-1 / 2), if (same) best$loss)
+  best <- search$try(best, 2^(1:-1 / 2), same)
   path <- rbind(path, search$path())
   best[c("bias", "slope_bias")] <- measure_bias(
     best,
@@ -77,14 +77,14 @@ tune_neighbours <- function(model, estimator, settings) {
   best <- resized(best, model$coding, n / search$size, n)
   loss <- list(
     name = search$name,
-    fit = best$loss,
+    fit = best$loss - best$charge,
     constant = search$constant(best)
   )
   trend <- found$trend
   if (!any(best$trend > 0) && is.null(c(trend$splits, trend$left))) {
     trend <- best$trend <- NULL
   }
-  best[c("estimator", "loss", "relative")] <- NULL
+  best[c("estimator", "loss", "charge", "relative")] <- NULL
   list(settings = best, trend = trend, path = path, loss = loss)
 }
 

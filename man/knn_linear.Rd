@@ -106,8 +106,8 @@ warning.
 Without \code{k}, the fit is tuned for the mean, with a weight for each covariate,
 and the plane also allows for neighbours of other categories. Where the
 neighbours share nearly one value of a covariate, its slope is taken from a
-wider neighbourhood. Tests and intervals allow for the same bias, so they
-always agree.
+wider neighbourhood. Its level stays within the observed responses. Tests and
+intervals allow for the same bias, so they always agree.
 }
 \examples{
 fit <- knn_linear(mpg ~ wt + hp, mtcars, k = 15)

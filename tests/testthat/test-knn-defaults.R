@@ -169,7 +169,7 @@ test_that("a straight trend agrees with lm, glm and coxph", {
   for (pair in pairs) {
     fit <- pair[[1]]
     trend <- fit_row_trend(fit, fit$tuning$estimator)
-    expect_lt(sd(trend_scores(trend, fit$x) - pair[[2]]), 0.05 * sd(pair[[2]]))
+    expect_lt(sd(trend$scores - pair[[2]]), 0.05 * sd(pair[[2]]))
   }
 })
 
