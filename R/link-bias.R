@@ -47,8 +47,9 @@ missed_by_smoother <- function(first, held_out, engine) {
 # At most `count` rows from all over `x`, whatever the order of rows and
 # columns.
 spread_rows <- function(x, count) {
+  # Scaled columns can have equal sums and squares, but seldom these.
   sorted <- value_order(
-    x[, order(signif(colSums(x), 9)), drop = FALSE],
+    x[, order(signif(colSums((x * rowSums(x))^2), 9)), drop = FALSE],
     numeric(nrow(x))
   )
   x[

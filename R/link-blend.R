@@ -55,9 +55,22 @@ tune_rival <- function(fit, first, space, summer, starts, held_out) {
   if (best$share > link_search$blend[1]) {
     steps <- c(2, if (length(forms) == 0) sqrt(2))
     polished <- polish(best$settings, space$numeric, search$loss, steps)
-    best <- blend_at(widest_as_good(polished, space$numeric, search))
+    if (
+      search$clearly_better(polished, best$settings, link_search$refined[1]) ||
+        beats_constant(first$pairs, best$blended, link_search$refined[2])
+    ) {
+      best$settings <- polished
+    }
+    best <- blend_at(widest_as_good(best$settings, space$numeric, search))
   }
   c(best, list(path = search$path()))
+}
+
+# Is the loss of a `mean` below a constant's by so many standard `errors`?
+beats_constant <- function(pairs, mean, errors) {
+  loss <- function(mean) pairs$family$loss(pairs$y, mean)
+  gain <- mean_with_error(loss(pairs$mean) - loss(mean), pairs)
+  gain[1] > errors * gain[2]
 }
 
 # Settings to start from, as list(flat, planes), with windows from the widest to

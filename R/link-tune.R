@@ -31,6 +31,9 @@ link_search <- list(
   # The plain smoother is refined if it has this share of the blend, and dropped
   # below that one.
   blend = c(0.3, 0.05),
+  # With little to find, refining only fits the noise. So it must gain this many
+  # standard errors, unless the blend already beat a constant by that many.
+  refined = c(2, 1.25),
   # Where the formula has only covariates, the paper's own estimator stands
   # unless the trend is better by this many standard errors.
   against_plain = 1.75
@@ -65,6 +68,8 @@ tune_links <- function(fit, settings, trend) {
     blend,
     sum(found$missed)
   )
+  widths <- match(sprintf("h_%s", names(numeric)), names(found$path), 0)
+  found$path <- found$path[c(setdiff(seq_along(found$path), widths), widths)]
   family <- first$pairs$family
   constant <- standardise(fit$network$outcome$mean, family)
   found$loss <- list(
@@ -114,7 +119,10 @@ smoother_shape <- function(sides, variables, importance) {
 # for some settings.
 search_space <- function(fit, first, shape, counts) {
   all <- covariate_kinds(fit$sides)
-  used <- shape > 0
+  # A search moves one covariate at a time, so where it ends depends on their
+  # order. The strongest go first, wherever they stand in the formula.
+  used <- steady_order(-signif(shape, 6), as.character(names(all)))
+  used <- used[shape[used] > 0]
   widen <- function(bandwidth) replace(ifelse(all, Inf, 1), used, bandwidth)
   bins <- bin_sides(fit$sides, shape, first$orders, counts)
   scaled <- list()

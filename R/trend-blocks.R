@@ -279,6 +279,7 @@ unbind_blocks <- function(blocks) {
     "scale",
     "as_pairs",
     "likelihood",
+    "excess",
     "coefficients"
   )
   lapply(blocks, function(block) block[!names(block) %in% spent])

@@ -95,6 +95,9 @@ split_terms <- function(pairs, blocks, score, steps = 1) {
   for (step in seq_len(steps)) {
     before <- size
     size <- rowSums(left * inverse * left)
+    # Once only rounding is left, a step would move one side's shares against
+    # the other's by any amount, since no pair can tell.
+    size[size < collinear_ridge * diag(moments$cross)] <- 0
     direction <- left * inverse + direction * ratio_or_zero(size, before)
     image <- partner_sums(pairs, weight, direction) + direction / inverse
     stride <- ratio_or_zero(size, rowSums(direction * image))

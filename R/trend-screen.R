@@ -30,7 +30,7 @@ grow_trend <- function(fit, pairs, of_pairs, distance) {
   if (length(waiting) == 0) {
     return(fit)
   }
-  blocks <- fit$blocks[waiting]
+  blocks <- with_excess(fit$blocks[waiting], fit, pairs, of_pairs)
   measure <- (if (of_pairs) pair_measure else node_measure)(fit, pairs)
   groups <- split(blocks, cumsum(block_widths(blocks)) %/% screening$columns)
   evidence <- do.call(
@@ -75,6 +75,18 @@ affordable <- function(blocks, wanted, support, room) {
 # and their `score` at the present fit.
 node_measure <- function(fit, pairs) {
   layout <- pairs$layout
+  nodes <- node_pulls(fit, layout)
+  function(blocks) {
+    model <- arrange_blocks(blocks, layout)
+    list(
+      information = trend_information(model, NULL, nodes$weight, layout),
+      score = node_totals(model, nodes$pull, layout)
+    )
+  }
+}
+
+# Each node's `weight` in a regression between nodes, and its `pull` on that.
+node_pulls <- function(fit, layout) {
   state <- fit$state
   nodes <- node_matrices(
     state$spread,
@@ -88,13 +100,7 @@ node_measure <- function(fit, pairs) {
     times_coupled(nodes$posterior, evidence, layout),
     layout
   )
-  function(blocks) {
-    model <- arrange_blocks(blocks, layout)
-    list(
-      information = trend_information(model, NULL, nodes$weight, layout),
-      score = node_totals(model, pull, layout)
-    )
-  }
+  list(weight = nodes$weight, pull = pull)
 }
 
 pair_measure <- function(fit, pairs) {
@@ -130,9 +136,9 @@ pair_measure <- function(fit, pairs) {
   }
 }
 
-# Pairs are kept with a chance in proportion to their `weight`.
-thinned_information <- function(pairs, weight) {
-  least <- sum(weight) / screening$pairs
+# About `count` pairs are kept, with a chance in proportion to their `weight`.
+thinned_information <- function(pairs, weight, count = screening$pairs) {
+  least <- sum(weight) / count
   at <- which(pair_lots(pairs) * least < weight)
   rows <- list(
     from = pairs$from[at],
@@ -177,8 +183,12 @@ candidate_evidence <- function(measured, present, waiting) {
     information <- information - crossprod(cross, taken)
     score <- score - drop(left %*% taken)
   }
-  lapply(block_columns(waiting), function(at) {
-    modes <- symmetric_eigen(information[at, at])
-    block_evidence(modes$values, drop(score[at] %*% modes$vectors))
-  })
+  Map(
+    function(block, at) {
+      modes <- symmetric_eigen(information[at, at])
+      block_evidence(modes$values, drop(score[at] %*% modes$vectors), block)
+    },
+    waiting,
+    block_columns(waiting)
+  )
 }

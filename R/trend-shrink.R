@@ -39,8 +39,10 @@ grid_priors <- local({
 # What the data say of a block: its `likelihood` and `freedom` at each variance,
 # and its greatest `support`.
 # `sizes` are the eigenvalues of its information, with all else profiled out,
-# and `scores` its score at zero along their vectors.
-block_evidence <- function(sizes, scores) {
+# and `scores` its score at zero along their vectors. Those count for less if
+# the `block` has an `excess` of noise: see with_excess().
+block_evidence <- function(sizes, scores, block) {
+  scores <- scores / sqrt(max(block[["excess"]], 1))
   signal <- tcrossprod(variance_grid, pmax.int(sizes, 0))
   shrink <- 1 / (1 + signal)
   twice <- variance_grid * drop(shrink %*% scores^2) + rowSums(log(shrink))
@@ -120,7 +122,11 @@ update_variances <- function(blocks, columns, covariance, pull, priors) {
     own <- symmetric_eigen(covariance[at, at])
     before <- 1 / blocks[[b]]$variance
     rotated <- drop(estimate[at] %*% own$vectors)
-    evidence <- block_evidence(1 / own$values - before, rotated / own$values)
+    evidence <- block_evidence(
+      1 / own$values - before,
+      rotated / own$values,
+      blocks[[b]]
+    )
     blocks[[b]] <- weigh_block(blocks[[b]], evidence, priors)
     moved <- blocks[[b]]$freedom - sum(1 - before * own$values)
     if (abs(moved) < still_freedom && length(at) > 1) {
