@@ -133,7 +133,7 @@ bandwidth_groups <- function(model, settings, sorted) {
 
 # A function of settings that gives each held row's squared error.
 kernel_losses <- function(model, trial) {
-  targets <- response_targets(model, trial$y)
+  targets <- kernel_targets(model, trial$y)
   held <- targets[trial$held, , drop = FALSE]
   means <- colMeans(targets)
   function(settings) {
@@ -145,4 +145,9 @@ kernel_losses <- function(model, trial) {
     local$value[empty] <- means[col(held)[empty]]
     rowSums((local$value - held)^2)
   }
+}
+
+# A few wild responses would widen the window for all, and blur its quantiles.
+kernel_targets <- function(model, y) {
+  if (is.null(model$response$levels)) fenced(y) else response_targets(model, y)
 }

@@ -16,6 +16,8 @@ new_scorer <- function(model, estimator, trial, trend) {
     class_scorer(class_responses(trend, model, trial$rows), trial)
   } else if (estimator == "knn_cdf" && is.null(model$response$levels)) {
     quantile_scorer(trial, find_masses(model$y))
+  } else if (estimator == "kernel_smooth") {
+    mean_scorer(kernel_targets(model, trial$y), trial$held)
   } else {
     mean_scorer(response_targets(model, trial$y), trial$held)
   }

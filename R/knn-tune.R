@@ -134,7 +134,7 @@ tune_metric <- function(
   search <- neighbour_search(trial, scorer)
   free <- is.null(settings$degree) || is_classified(model, estimator)
   degrees <- if (free) scorer$degrees else settings$degree
-  scales <- if (settings$scale == "auto") c("sd", "rank") else settings$scale
+  scales <- if (settings$scale == "auto") fair_scales(trial) else settings$scale
   settings <- list(
     estimator = estimator,
     tuned = TRUE,
@@ -162,6 +162,24 @@ tune_metric <- function(
     best <- search$best(best, other_degree(best, start$ridge, search))
   }
   c(screen, list(best = best, search = search))
+}
+
+# A plane would be carried far off by a new value of a covariate whose kurtosis
+# is above this, and the few rows that are left out may not show it.
+wild_kurtosis <- 60
+
+fair_scales <- function(trial) {
+  numbers <- ncol(trial$scores) + seq_len(trial$coding$d)
+  kurtosis <- vapply(
+    numbers,
+    function(k) {
+      x <- trial$scaled("sd")[, k]
+      # The ranks of a rare dummy are no tamer than it is.
+      if (is_two_valued(x)) 0 else mean(standardised(x)^4)
+    },
+    0
+  )
+  c(if (all(kurtosis < wild_kurtosis)) "sd", "rank")
 }
 
 # The `trend`, if the fit is to have one, and the `importance` of each
