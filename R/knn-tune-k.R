@@ -4,17 +4,14 @@
 first_ks <- c(3.9, 1.8)
 
 # try() gives settings their best k and its loss. It starts from the decreasing
-# multiples `around` of their own k, whose loss may be `known`. best() keeps the
-# first of two settings unless the second is better, or within a relative rise
-# that is `allowed`. `done` counts the trials of earlier searches.
-neighbour_search <- function(trial, scorer, done = 0) {
+# multiples `around` of their own k, whose loss may be `known` already. best()
+# keeps the first of two settings unless the second is better, or within a
+# relative rise that is `allowed`. `before` is the path of earlier searches.
+neighbour_search <- function(trial, scorer, before = NULL, stage = "weights") {
   tried <- list()
+  done <- max(before$trial, 0)
   size <- length(trial$rows)
-  most <- floor(min(
-    size - 1,
-    tuning_control$most_k[[1 + (done > 0)]],
-    scorer$most_k
-  ))
+  most <- floor(min(size - 1, tuning_control$most_k[[stage]], scorer$most_k))
   try <- function(settings, around, known = FALSE) {
     if (is.null(settings[["k"]])) {
       settings$k <- sqrt(min(size, tuning_control$most_k[[1]]))
@@ -48,13 +45,13 @@ neighbour_search <- function(trial, scorer, done = 0) {
   list(
     try = try,
     constant = constant,
-    path = function() path_table(tried),
+    path = function() rbind(before, path_table(tried)),
     best = function(a, b, allowed = -1e-7) {
       if (improves(b$loss, a$loss, -allowed)) b else a
     },
-    name = scorer$name,
-    size = size,
-    held = length(trial$held)
+    trial = trial,
+    scorer = scorer,
+    size = size
   )
 }
 

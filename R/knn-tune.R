@@ -9,12 +9,11 @@ tuning_control <- list(
   rows = c(weights = 2e4, k = 2e5),
   # A row's twins are all its neighbours, so few distinct rows need few rows.
   twins = 2000,
-  # A quarter of the rows are predicted, but no more than this many.
-  held = 2000,
-  last_held = 3000,
-  # A neighbour costs this much work, and 1 for each coordinate. The last choice
-  # of k may take this much for each row of the data.
-  work = c(neighbour = 4, row = 1500),
+  # The fewest rows that are predicted, and the most in those two searches.
+  held = c(least = 300, weights = 2000, k = 3000),
+  # A neighbour costs this much work, and 1 for each coordinate. One trial in
+  # each search may take this much for each row of the data.
+  work = c(neighbour = 4, weights = 900, k = 1500),
   # The weights fall to (1 - taper)^2 at the k-th neighbour.
   taper = 0.9,
   # A plane's ridge is eased by this factor at a time.
@@ -24,20 +23,36 @@ tuning_control <- list(
 )
 
 # Where tuning starts: the degree, a plane's ridge, and the weight of each of a
-# trend's scores, beside 1 for the leading covariate; and the fewest rows to
-# predict. Survival gets no plane, so its trend has more to do. A copula's
-# margins have lost their trend, and its dependence shows only in many rows.
+# trend's scores, beside 1 for the leading covariate. Survival gets no plane, so
+# its trend has more to do, and a copula's margins have lost their trend.
+#
+# A quarter of the rows are `held` out, but at least this many, as far as the
+# work allows when it is multiplied by the `effort`. Slopes, censored times and
+# dependence show only in many rows.
 tuning_starts <- list(
-  knn_cdf = list(degree = 1, ridge = 0.6, trend = 1 / 3, held = 600),
-  knn_linear = list(degree = 1, ridge = 0, held = 1500),
-  knn_survival = list(degree = 0, ridge = 0, trend = 4, held = 1500),
+  knn_cdf = list(
+    degree = 1,
+    ridge = 0.6,
+    trend = 1 / 3,
+    held = 600,
+    effort = 1
+  ),
+  knn_linear = list(degree = 1, ridge = 0, held = 1500, effort = 3),
+  knn_survival = list(
+    degree = 0,
+    ridge = 0,
+    trend = 4,
+    held = 1500,
+    effort = 3
+  ),
   knn_copula = list(
     degree = 0,
     ridge = 0.3,
     trend = c(0.3, 0.3, 3),
-    held = 2000
+    held = 2000,
+    effort = 20
   ),
-  kernel_smooth = list(degree = 1, ridge = 0.1, held = 600)
+  kernel_smooth = list(degree = 1, ridge = 0.1, held = 600, effort = 1)
 )
 
 tune_neighbours <- function(model, estimator, settings) {
@@ -52,21 +67,23 @@ tune_neighbours <- function(model, estimator, settings) {
   found <- tune_metric(model, estimator, settings, sorted, most)
   best <- found$best
   search <- found$search
-  path <- search$path()
   size <- min(most, tuning_control$rows[["k"]])
   best$k <- grown_k(best, size / search$size)
-  trial <- new_trial(
-    model,
-    sorted,
-    found$trend,
-    size,
-    last_held(best, size, search$held)
+  held <- min(
+    cheap_held(
+      best,
+      min(size, search$size) * tuning_starts[[estimator]]$effort,
+      "k"
+    ),
+    size
   )
-  scorer <- new_scorer(model, estimator, trial, found$trend)
-  same <- size == search$size && length(trial$held) == search$held
-  search <- neighbour_search(trial, scorer, max(path$trial))
+  same <- size == search$size && held <= length(search$trial$held)
+  if (!same) {
+    trial <- new_trial(model, sorted, found$trend, size, held)
+    scorer <- new_scorer(model, estimator, trial, found$trend)
+    search <- neighbour_search(trial, scorer, search$path(), "k")
+  }
   best <- search$try(best, 2^(1:-1 / 2), same)
-  path <- rbind(path, search$path())
   best[c("bias", "slope_bias")] <- measure_bias(
     best,
     model,
@@ -76,7 +93,7 @@ tune_neighbours <- function(model, estimator, settings) {
   )
   best <- resized(best, model$coding, n / search$size, n)
   loss <- list(
-    name = search$name,
+    name = search$scorer$name,
     fit = best$loss - best$charge,
     constant = search$constant(best)
   )
@@ -85,21 +102,19 @@ tune_neighbours <- function(model, estimator, settings) {
     trend <- best$trend <- NULL
   }
   best[c("estimator", "loss", "charge", "relative")] <- NULL
-  list(settings = best, trend = trend, path = path, loss = loss)
+  list(settings = best, trend = trend, path = search$path(), loss = loss)
 }
 
-# The last choice of k is made on more rows than the `held` that chose the rest,
-# as far as they are cheap to predict.
-last_held <- function(settings, size, held) {
-  work <- settings$k *
-    (tuning_control$work[["neighbour"]] + sum(settings$relative > 0))
-  cheap <- tuning_control$work[["row"]] *
-    min(size, tuning_control$rows[["weights"]]) /
-    work
+# How many of `size` rows to predict in the search for the weights or for k. A
+# large k makes each dear, and also makes the loss flat, so that few will do.
+cheap_held <- function(settings, size, stage, most = Inf) {
+  work <- tuning_control$work
+  each <- settings$k * (work[["neighbour"]] + sum(settings$relative > 0))
+  held <- tuning_control$held
   clamp(
-    round(cheap),
-    held * min(sqrt(tuning_control$rows[["weights"]] / size), 1),
-    tuning_control$last_held
+    round(work[[stage]] * size / each),
+    held[["least"]],
+    min(most, held[[stage]])
   )
 }
 
@@ -123,15 +138,18 @@ tune_metric <- function(
 ) {
   start <- tuning_starts[[estimator]]
   screen <- screen_covariates(model, estimator, sorted)
-  trial <- new_trial(
-    model,
-    sorted,
-    screen$trend,
-    min(most, tuning_control$rows[["weights"]]),
-    clamp(most %/% 4, start$held, tuning_control$held)
-  )
-  scorer <- new_scorer(model, estimator, trial, screen$trend)
-  search <- neighbour_search(trial, scorer)
+  size <- min(most, tuning_control$rows[["weights"]])
+  search_on <- function(held, path = NULL) {
+    trial <- new_trial(model, sorted, screen$trend, size, held)
+    neighbour_search(
+      trial,
+      new_scorer(model, estimator, trial, screen$trend),
+      path
+    )
+  }
+  search <- search_on(tuning_control$held[["least"]])
+  trial <- search$trial
+  scorer <- search$scorer
   free <- is.null(settings$degree) || is_classified(model, estimator)
   degrees <- if (free) scorer$degrees else settings$degree
   scales <- if (settings$scale == "auto") fair_scales(trial) else settings$scale
@@ -148,6 +166,16 @@ tune_metric <- function(
     if (is.null(scorer[["trend"]])) start$trend else scorer$trend
   )
   best <- search$try(with_weights(settings, weights / max(weights, 1), trial))
+  held <- cheap_held(
+    best,
+    size * start$effort,
+    "weights",
+    max(most %/% 4, start$held)
+  )
+  if (min(held, size) > length(trial$held)) {
+    search <- search_on(held, search$path())
+    best <- search$try(best, 1)
+  }
   if (length(scales) > 1 && model$coding$d > 0) {
     ranked <- with_weights(
       replace(best, "scale", scales[2]),
@@ -156,7 +184,7 @@ tune_metric <- function(
     )
     best <- search$best(best, search$try(ranked, 1))
   }
-  best <- choose_ridge(choose_weights(best, trial, scorer, search), search)
+  best <- choose_ridge(choose_weights(best, search), search)
   # A plane that wanted its ridge eased is clearly of use.
   if (length(degrees) > 1 && best$ridge == best$degree * start$ridge) {
     best <- search$best(best, other_degree(best, start$ridge, search))
@@ -201,8 +229,12 @@ screen_covariates <- function(model, estimator, sorted) {
   list(trend = if (wanted) trend, importance = trend_importance(trend, p))
 }
 
-choose_weights <- function(best, trial, scorer, search) {
-  moved <- search$try(follow_gradient(best, trial, scorer), c(1, 1 / k_stride))
+choose_weights <- function(best, search) {
+  trial <- search$trial
+  moved <- search$try(
+    follow_gradient(best, trial, search$scorer),
+    c(1, 1 / k_stride)
+  )
   best <- search$best(best, moved)
   simpler <- function(weights, around, ...) {
     if (identical(weights, best$relative)) {
