@@ -38,6 +38,8 @@ test_that("default fits of generated problems are near the truth", {
   expect_identical(cases$seed[nzchar(cases$failure)], integer())
   expect_identical(cases$seed[!is.finite(cases$error)], integer())
   expect_identical(cases$seed[cases$over_oracle > 3], integer())
+  expect_identical(cases$seed[cases$moved > audit_rounding], integer())
+  expect_identical(cases$seed[cases$unanswered > 0], integer())
   expect_lt(median(cases$over_constant), 1)
   # The least that any group of problems may have.
   expect_gt(mean(cases$coverage), 0.88)
