@@ -87,7 +87,8 @@ balance_basis <- function(fit, column) {
     if (max(fit$x[, column]) > balance_control$most_levels) {
       abort(
         "`", fit$coding$names[column], "` has more than ",
-        balance_control$most_levels, " levels to compare. Name the other `terms`."
+        balance_control$most_levels, " levels to compare. Name the other ",
+        "`terms`."
       )
     }
     bases[own] <- list(c(category_basis(fit$x[, column], Inf), column = column))
