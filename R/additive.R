@@ -5,10 +5,8 @@
 # by MacKay's updates and drawn toward that of the other blocks of its kind.
 
 additive_control <- list(
-  # The numbers share about this many columns, with so many rows for each, and a
-  # curve has at most so many.
-  columns = 130,
-  rows_each = 3,
+  # The numbers share about this many columns, and a curve has at most so many.
+  columns = 160,
   curve = 6,
   # Rarer levels than this many commonest are left to the neighbours.
   levels = 60,
@@ -27,9 +25,7 @@ additive_control <- list(
 # The bases for the columns of `x`, of which the first `d` are numbers.
 additive_bases <- function(x, d) {
   width <- min(
-    min(additive_control$columns, nrow(x) / additive_control$rows_each) %/%
-      max(d, 1) -
-      1,
+    additive_control$columns %/% max(d, 1) - 1,
     additive_control$curve
   )
   bases <- lapply(seq_len(ncol(x)), function(k) {

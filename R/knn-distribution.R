@@ -10,14 +10,13 @@ predict_mean <- function(fit, queries, options) {
     return(local$value[, 1])
   }
   inflation <- trend_inflation(fit, queries, local$n_eff)
-  se <- local$value[, 2] * sqrt(inflation)
-  # A neighbourhood may be too thin to show its noise. It is then no surer than
-  # a single response.
-  thin <- fit$tuning$tuned & is.na(se) & !is.na(local$value[, 1])
-  if (any(thin)) {
-    se[thin] <- stats::sd(fit$y)
-  }
-  result <- with_errors(local$value[, 1], se, local$n_eff / inflation)
+  result <- with_errors(
+    local$value[, 1],
+    local$value[, 2] * sqrt(inflation),
+    local$n_eff / inflation
+  )
+  thin <- is_thin(fit, result)
+  result <- with_thin_errors(fit, result, thin)
   switch(
     options$interval,
     none = result,
@@ -31,6 +30,19 @@ predict_mean <- function(fit, queries, options) {
       )
     )
   )
+}
+
+# A tuned neighbourhood may be too thin to show its noise. It is then no surer
+# than a single response.
+is_thin <- function(fit, result) {
+  fit$tuning$tuned & is.na(result$se.fit) & !is.na(result$fit)
+}
+
+with_thin_errors <- function(fit, result, thin) {
+  if (any(thin)) {
+    result$se.fit[thin] <- stats::sd(fit$y)
+  }
+  result
 }
 
 # The mean of a response with two values follows from the chance of the greater.

@@ -100,6 +100,11 @@ predict_plane <- function(fit, queries, options, type) {
     pick(planes$se),
     planes$n_eff
   )
+  if (type == "response") {
+    thin <- is_thin(fit, result)
+    result <- with_thin_errors(fit, result, thin)
+    planes$freedom[thin] <- nrow(fit$y) - 1
+  }
   if (options$interval == "none") {
     return(result)
   }

@@ -43,9 +43,9 @@ effects_once <- function(n) {
 }
 
 set.seed(1)
-means <- apply(replicate(150, effects_once(800)), 1:2, mean)
+means <- apply(replicate(100, effects_once(800)), 1:2, mean)
 heading(
-  "Effects on 800 rows, over 150 draws",
+  "Effects on 800 rows, over 100 draws",
   c(
     paste(c("a", "b", "g"), "over truth"),
     paste(c("a", "b", "g"), "covered"),
