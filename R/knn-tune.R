@@ -1,8 +1,8 @@
 # Tuning a nearest-neighbour fit by leaving rows out.
 #
-# The trend and the covariates' first weights come first. The scale and the
-# ridge are then chosen, the weights follow their gradient, and the other degree
-# is tried. One search for neighbours serves several k.
+# The trend and the covariates' first weights come first. The scale is then
+# chosen, the weights follow their gradient, and the ridge and the other degree
+# are tried. One search for neighbours serves several k.
 
 tuning_control <- list(
   # The weights are learned among this many rows, and k among this many.
