@@ -55,9 +55,11 @@ tune_kernel <- function(model, settings) {
     )
     settings
   }
+  score <- function(settings) trial$weight * losses(spread(settings))
+  groups$power <- groups$power * exact_starts(settings, groups, score)
   found <- search_bandwidths(
     settings,
-    function(settings) trial$weight * losses(spread(settings)),
+    score,
     function(gain) stats::sd(gain) * sqrt(length(gain)),
     groups$numeric,
     function(scale) 1,
@@ -83,6 +85,27 @@ tune_kernel <- function(model, settings) {
   )[[1]]
   found$settings <- resized(best, coding, nrow(model$y) / length(trial$rows))
   found
+}
+
+# The search starts a category's weight at a half. A rare level gains nothing
+# from small steps there, so a category that does better at this weight starts
+# at it instead.
+nearly_exact <- 1e-4
+
+# For each covariate, the power that takes a half to where it is to start.
+exact_starts <- function(settings, groups, score) {
+  settings$scale <- if (settings$scale == "auto") "sd" else settings$scale
+  settings$degree <- 0
+  settings$bandwidth <- ifelse(groups$numeric, 1, 1 / 2)
+  power <- rep(1, length(groups$group))
+  for (group in which(!groups$numeric)) {
+    exact <- settings
+    exact$bandwidth[group] <- nearly_exact
+    if (improves(sum(score(exact)), sum(score(settings)))) {
+      power[groups$group %in% group] <- -log2(nearly_exact)
+    }
+  }
+  power
 }
 
 # Each covariate's `group` in the search, or NA if it is dropped; whether each
