@@ -22,10 +22,10 @@
 #'   `std.error`, and for a two-valued outcome the `auc` and the
 #'   `average_precision`.
 #' @examples
-#' net <- simulate_links(100, node_sd = 1)
+#' net <- simulate_links(40, node_sd = 1)
 #' fit <- link_smooth(net$y ~ x, net$nodes)
-#' link_cv(fit)
-#' link_cv(fit, "pairs")
+#' link_cv(fit, folds = 3)
+#' link_cv(fit, "pairs", folds = 2)
 #' @export
 link_cv <- function(fit, hold = c("nodes", "pairs"), folds = 5) {
   fit <- check_fit(fit, "link_smooth", "link_smooth()")

@@ -20,8 +20,8 @@
 #' @return A data frame with a row for each term. It has the rise in held-out
 #'   `loss` without that term, its `std.error` and a `p.value`.
 #' @examples
-#' net <- simulate_links(100)
-#' nodes <- cbind(net$nodes, idle = runif(100))
+#' net <- simulate_links(50)
+#' nodes <- cbind(net$nodes, idle = runif(50))
 #' drop1(link_smooth(net$y ~ x + idle, nodes))
 #' @export
 drop1.link_smooth <- function(object, scope, ...) {
@@ -120,7 +120,7 @@ without_covariate <- function(fit, name) {
 #'   freedom, and is near 1 if the equation is right. The last column is the
 #'   `p.value`.
 #' @examples
-#' net <- simulate_links(100)
+#' net <- simulate_links(50)
 #' fit <- link_smooth(net$y ~ linear(x) + x, net$nodes)
 #' anova(fit)
 #' plot(fit, "misfit")

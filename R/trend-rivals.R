@@ -48,7 +48,7 @@ mark_rivals <- function(variables, pairs) {
   variables
 }
 
-# Which of the `gaps` must go before the rest no longer restate `y`.
+# Which of the `gaps` must go for the rest not to restate `y`.
 restating_gaps <- function(y, gaps) {
   gone <- logical(length(gaps))
   while (!all(gone) && any(y != y[1])) {

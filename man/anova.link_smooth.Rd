@@ -44,7 +44,7 @@ A small p-value says that the equation is wrong, and \code{loss} says whether th
 matters for prediction. \code{plot(fit, "misfit")} shows where it is wrong.
 }
 \examples{
-net <- simulate_links(100)
+net <- simulate_links(50)
 fit <- link_smooth(net$y ~ linear(x) + x, net$nodes)
 anova(fit)
 plot(fit, "misfit")

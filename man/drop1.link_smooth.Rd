@@ -34,7 +34,7 @@ improve predictions clearly. To test that a term has no effect at all, use
 the whole trend, use \link[=anova.link_smooth]{anova()}.
 }
 \examples{
-net <- simulate_links(100)
-nodes <- cbind(net$nodes, idle = runif(100))
+net <- simulate_links(50)
+nodes <- cbind(net$nodes, idle = runif(50))
 drop1(link_smooth(net$y ~ x + idle, nodes))
 }

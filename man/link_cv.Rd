@@ -36,8 +36,8 @@ The folds depend on the data alone, so the result is repeatable. The standard
 errors count any two pairs that share a node as dependent.
 }
 \examples{
-net <- simulate_links(100, node_sd = 1)
+net <- simulate_links(40, node_sd = 1)
 fit <- link_smooth(net$y ~ x, net$nodes)
-link_cv(fit)
-link_cv(fit, "pairs")
+link_cv(fit, folds = 3)
+link_cv(fit, "pairs", folds = 2)
 }
