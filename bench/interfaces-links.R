@@ -1,4 +1,4 @@
-# The cases of interfaces.R for networks, which have hubs.
+# The cases of interfaces.R and growth.R for networks, which have hubs.
 
 peer_left_out <- function(y, a) {
   n <- nrow(a)

@@ -1,4 +1,4 @@
-# The cases of interfaces.R for fits on rows.
+# The cases of interfaces.R and growth.R for fits on rows.
 
 # What the peers do first: code, scale and search.
 peer_rows <- function(data, new, k, formula) {
@@ -28,10 +28,9 @@ peer_curve <- function(time, status) {
   )
 }
 
-row_cases <- function(n, formula = FALSE) {
+row_cases <- function(n, formula = FALSE, k = round(2 * sqrt(n))) {
   data <- awkward_rows(n)
   new <- awkward_rows(max(20, n / 20))
-  k <- round(2 * sqrt(n))
   y <- data$y
   x <- as.matrix(data[1:3])
   query <- as.matrix(new[1:3])

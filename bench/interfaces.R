@@ -3,32 +3,7 @@
 # Each figure is the peer's time over ours, fit included. CASES, if set, is a
 # pattern that picks some.
 
-awkward_rows <- function(n) {
-  cluster <- sample(4, n, TRUE, 4:1)
-  x1 <- rexp(n) + 3 * cluster
-  data.frame(
-    x1 = x1,
-    x2 = x1 / 4 + rt(n, 4),
-    x3 = round(runif(n) * 6),
-    g = sample(c("a", "b"), n, TRUE),
-    y = sin(x1) + rnorm(n),
-    z = rnorm(n),
-    class = factor(sample(c("p", "q", "r"), n, TRUE)),
-    time = rexp(n),
-    status = rbinom(n, 1, 0.7)
-  )
-}
-
-# Two calls, to be evaluated afresh at each run. A peer too slow for the size is
-# not `timed`.
-case <- function(instead, ours, peer, timed = TRUE) {
-  call <- function(code, env) as.function(list(code), env)
-  list(
-    instead = instead,
-    ours = call(substitute(ours), parent.frame()),
-    peer = if (timed) call(substitute(peer), parent.frame())
-  )
-}
+source("bench/cases.R", local = TRUE)
 
 # Our time and the peer's, in a row for each case.
 times <- function(cases) {
@@ -38,11 +13,7 @@ times <- function(cases) {
   both <- function(case) {
     c(time(case$peer), if (is.null(case$peer)) NA else time(case$ours))
   }
-  t(vapply(
-    cases[grepl(Sys.getenv("CASES"), names(cases))],
-    both,
-    c(peer = 0, ours = 0)
-  ))
+  t(vapply(picked(cases), both, c(peer = 0, ours = 0)))
 }
 
 # In the column "formula" the peer too starts from one, with model.matrix(). In

@@ -190,28 +190,30 @@ further_tasks <- list(
   }
 )
 
+# A task on the nodes that are `kept`, a list with flags for each table.
+task_among <- function(task, kept) {
+  ends <- rep_len(kept, 2)
+  pairs <- task$pairs
+  pairs <- pairs[ends[[1]][pairs$from] & ends[[2]][pairs$to], ]
+  pairs$from <- cumsum(ends[[1]])[pairs$from]
+  pairs$to <- cumsum(ends[[2]])[pairs$to]
+  nodes <- Map(
+    function(x, rows) `rownames<-`(x[rows, , drop = FALSE], NULL),
+    task$nodes,
+    kept
+  )
+  replace(task, c("nodes", "pairs"), list(nodes, pairs))
+}
+
 # Holds out nodes, in three folds. Each split has the tasks `train` and `test`,
 # with the pairs among their own nodes.
 node_splits <- function(task) {
-  among <- function(kept) {
-    ends <- rep_len(kept, 2)
-    pairs <- task$pairs
-    pairs <- pairs[ends[[1]][pairs$from] & ends[[2]][pairs$to], ]
-    pairs$from <- cumsum(ends[[1]])[pairs$from]
-    pairs$to <- cumsum(ends[[2]])[pairs$to]
-    nodes <- Map(
-      function(x, rows) `rownames<-`(x[rows, , drop = FALSE], NULL),
-      task$nodes,
-      kept
-    )
-    replace(task, c("nodes", "pairs"), list(nodes, pairs))
-  }
   splits <- lapply(seq_len(task$repeats), function(round) {
     set.seed(round)
     folds <- lapply(task$nodes, function(x) sample(rep_len(1:3, nrow(x))))
     lapply(1:3, function(held) {
-      train <- among(lapply(folds, `!=`, held))
-      test <- among(lapply(folds, `==`, held))
+      train <- task_among(task, lapply(folds, `!=`, held))
+      test <- task_among(task, lapply(folds, `==`, held))
       list(train = train, test = without_new_levels(test, train))
     })
   })

@@ -12,6 +12,7 @@ all <- c(
   "links",
   "neighbours",
   "interfaces",
+  "growth",
   "limits",
   "stopping",
   "link-speed",
