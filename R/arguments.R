@@ -69,6 +69,12 @@ check_choice <- function(x, name, choices) {
   choices[at]
 }
 
+# One or more of the `choices`, each once.
+check_choices <- function(x, name, choices) {
+  each <- if (is.character(x) && length(x) > 0) x else list(x)
+  unique(vapply(each, check_choice, "", name, choices, USE.NAMES = FALSE))
+}
+
 check_function <- function(x, name) {
   if (!is.function(x)) {
     abort("`", name, "` must be a function, not ", describe(x), ".")

@@ -1,5 +1,5 @@
-# Categories. A factor always is one; text is unless it looks like something
-# else, which would give a wrong fit without a sign.
+# Categories. A factor always is one. Text is too, unless it looks like numbers,
+# dates or names: that is refused, since it would silently give a wrong fit.
 
 # A level that addNA() made is a category like any other.
 name_levels <- function(levels) replace(levels, is.na(levels), "<NA>")
@@ -49,7 +49,7 @@ meet_new_levels <- function(new, levels, name, ordered) {
   what <- paste0("`", name, "` has the new level ", describe(new))
   withRestarts(
     {
-      # A number where text was is a code of some other kind, not a level.
+      # If the levels are words, a number is a wrong coding and not a new level.
       if (!ordered && (is_text(new) || !anyNA(as_number(levels)))) {
         signalCondition(structure(
           list(message = what, levels = column_text(new)),
@@ -62,12 +62,12 @@ meet_new_levels <- function(new, levels, name, ordered) {
   )
 }
 
-# The level that each text differs from only as typing does, or NA.
+# The level that each text matches but for case, accents or punctuation, or NA.
 near_levels <- function(text, levels) {
   bare <- function(x) gsub("[\\h_.-]", "", fold_text(x), perl = TRUE)
   near <- match(bare(text), bare(levels))
   same_number <- match(as_number(text), as_number(levels), incomparables = NA)
-  # Without its sign or its point, a number is another number.
+  # Numbers are compared by value, since 1.5 without its point would match 15.
   ifelse(is.na(as_number(text)), near, same_number)
 }
 
@@ -92,9 +92,22 @@ with_new_levels <- function(code, apart = FALSE) {
   value
 }
 
+text_rules <- list(
+  # Text is names if it has this many rows, and this share of them are distinct.
+  least_names = 5,
+  distinct = 0.9,
+  # It is numbers or dates if more than this share of its values look so, unless
+  # they are plain numerals and no more than this many, as a category's codes
+  # are.
+  numeric = 0.5,
+  most_codes = 10
+)
+
 check_not_names <- function(levels, rows, name) {
-  # Five or more rows that nearly all differ are names.
-  if (rows >= 5 && length(levels) >= 0.9 * rows) {
+  if (
+    rows >= text_rules$least_names &&
+      length(levels) >= text_rules$distinct * rows
+  ) {
     abort("`", name, "` looks like names. Leave it out, or use factor().")
   }
   folded <- fold_text(levels)
@@ -107,14 +120,14 @@ check_not_names <- function(levels, rows, name) {
   }
 }
 
-# Up to ten plain numerals are taken for the codes of a category.
 check_not_numbers <- function(levels, name) {
   plain <- !is.na(as_number(levels))
   sign <- "^[-+(\u2212$\u00a3\u20ac]* ?"
   dressed <- paste0(sign, "[0-9.,][0-9.,' \u00a0]*(e[-+]?[0-9]+)?[%)]?$")
   numeric <- plain | grepl(dressed, legible(levels), ignore.case = TRUE)
   dates <- grepl("^[0-9]{1,4}([-/.][0-9]{1,4}){2}", legible(levels))
-  if (!(all(plain) && length(levels) <= 10) && mean(numeric | dates) > 0.5) {
+  codes <- all(plain) && length(levels) <= text_rules$most_codes
+  if (!codes && mean(numeric | dates) > text_rules$numeric) {
     abort(
       "`", name, "` is text, but looks like ",
       if (any(dates)) "dates" else "numbers", ": see ",

@@ -65,8 +65,7 @@ undirected_edges <- function(links, both_orders) {
     mirrors[1:2] <- mirrors[2:1]
     return(Map(c, links, mirrors))
   }
-  links[1:2] <- list(pmin(links$from, links$to), pmax(links$from, links$to))
-  links
+  low_to_high(links)
 }
 
 igraph_parts <- function(x) {

@@ -2,7 +2,16 @@
 
 pair_key <- function(from, to, rows) from + as.double(rows) * (to - 1)
 
-nearly_equal <- function(a, b) abs(a - b) <= 1e-13 * abs(a)
+# A value and its mirror may differ by this share, from rounding alone.
+mirror_tolerance <- 1e-13
+
+nearly_equal <- function(a, b) abs(a - b) <= mirror_tolerance * abs(a)
+
+# Turns each link to run from its lower node to its higher.
+low_to_high <- function(links) {
+  ends <- links[c("from", "to")]
+  replace(links, names(ends), list(do.call(pmin, ends), do.call(pmax, ends)))
+}
 
 # Where each link's mirror stands in the list.
 find_mirrors <- function(links, n) {
@@ -32,10 +41,7 @@ reduce_links <- function(network, links, rules) {
       links <- combine_repeats(network, links, "error")
       rules$duplicates <- "equal"
     }
-    links[c("from", "to")] <- list(
-      pmin(links$from, links$to),
-      pmax(links$from, links$to)
-    )
+    links <- low_to_high(links)
   }
   links <- combine_repeats(network, links, rules$duplicates)
   network$dropped <- c(
@@ -140,11 +146,8 @@ check_absent <- function(network, possible = possible_pairs(network)) {
 
 # `links` with a `value` and a `row` must have one value for each pair.
 check_one_value <- function(links, dyads, label) {
-  ends <- links[c("from", "to")]
-  if (!dyads$directed) {
-    ends <- list(do.call(pmin, ends), do.call(pmax, ends))
-  }
-  key <- pair_key(ends[[1]], ends[[2]], max(ends[[1]], 0))
+  size <- max(links$from, links$to, 0)
+  key <- unordered_keys(links, list(directed = dyads$directed, size = size))
   first <- match(key, key)
   clash <- which(!nearly_equal(links$value, links$value[first]))[1]
   if (!is.na(clash)) {
@@ -159,12 +162,8 @@ check_one_value <- function(links, dyads, label) {
 
 # A number for each link, which an undirected one shares with its mirror.
 unordered_keys <- function(links, network) {
-  if (network$directed) {
-    return(pair_key(links$from, links$to, network$size[1]))
+  if (!network$directed) {
+    links <- low_to_high(links)
   }
-  pair_key(
-    pmin(links$from, links$to),
-    pmax(links$from, links$to),
-    network$size[1]
-  )
+  pair_key(links$from, links$to, network$size[1])
 }

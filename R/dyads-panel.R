@@ -85,7 +85,8 @@ as_visits <- function(network, panel) {
   network
 }
 
-# The reverse, for the `ids` of the nodes. The `table` goes on numbering visits.
+# The reverse, given the `ids` of the nodes. The pairs in the network's `table`
+# stay numbered as visits.
 from_visits <- function(network, ids, panel) {
   if (is.null(panel)) {
     return(network)
@@ -166,8 +167,8 @@ visit_rows <- function(node, time, nodes, panel) {
   matrix(match(visits, visit_number(node, time, nodes)), nodes)
 }
 
-# From a `side` whose rows are visits to one whose rows are nodes, with its
-# `number` for each of the network's. The smoothers see a node at the mean of
+# Returns a `side` whose rows are nodes and not visits, and the `number` of each
+# of the network's nodes in it. The smoothers see a node at the mean of
 # each number and the last of each category, and the trend sees its `visits`.
 collapse_visits <- function(side, nodes, panel) {
   ids <- unique(nodes$ids[!is.na(nodes$time) & !is.na(nodes$ids)])

@@ -77,7 +77,7 @@ draw_figure <- function(figure, ...) {
   } else if (is.null(panels)) {
     draw_panel(figure, ...)
   } else {
-    # Panels with no common axis are named on their own.
+    # Panels that share no x label have their names there, and not as titles.
     named <- is.null(figure$labels$x)
     shape <- graphics::par("din")
     saved <- graphics::par(
@@ -102,7 +102,7 @@ open_plot <- function(figure, limits, ...) {
   limits[named] <- lapply(figure$data[c("x", "y")][named], function(x) {
     c(0.5, nlevels(x) + 0.5)
   })
-  # Long numbers that lay flat would run into the axis's title.
+  # Long numbers, written horizontally, would run into the axis's title.
   flat <- max(nchar(format(pretty(limits[[2]])))) <= 4
   do.call(
     graphics::plot.default,
@@ -192,41 +192,45 @@ draw_panel <- function(figure, ...) {
     draw_path(path, figure, colours[group], group)
   }
   if (length(keys) > 0) {
-    fan <- isTRUE(figure$fan)
-    graphics::legend(
-      "top",
-      legend = keys,
-      title = figure$labels$group,
-      ncol = columns,
-      col = if (fan) c("#0072B233", "#0072B25C") else colours,
-      pch = 15 + (figure$geometry == "point" && !fan) * seq_along(keys) %% 4,
-      pt.cex = 1.3,
-      bty = "n",
-      cex = 0.85
-    )
+    draw_legend(figure, keys, columns)
   }
 }
+
+# Each key looks like what draw_path() draws for its group.
+draw_legend <- function(figure, keys, columns) {
+  groups <- seq_along(keys)
+  points <- figure$geometry == "point"
+  colours <- group_colours(figure)
+  look <- if (!isTRUE(figure$fan)) {
+    list(col = colours, pch = if (points) group_symbol(groups) else 15)
+  } else if (points) {
+    list(col = colours, lwd = fan_widths)
+  } else {
+    # The inner band is drawn over the outer one, and so is darker.
+    opacity <- 1 - (1 - band_opacity)^groups
+    list(col = mapply(grDevices::adjustcolor, colours, opacity), pch = 15)
+  }
+  place <- list(
+    "top",
+    legend = keys,
+    title = figure$labels$group,
+    ncol = columns
+  )
+  do.call(graphics::legend, c(place, look, pt.cex = 1.3, bty = "n", cex = 0.85))
+}
+
+group_symbol <- function(group) 15 + group %% 4
 
 draw_path <- function(path, figure, colour, group) {
   x <- as.double(path$x)
   if (figure$geometry == "point") {
     fan <- isTRUE(figure$fan)
     if (!is.null(path$lwr)) {
-      graphics::segments(
-        x,
-        path$lwr,
-        x,
-        path$upr,
-        colour,
-        lwd = 1 + 3 * fan * (group - 1)
-      )
+      width <- if (fan) fan_widths[group] else 1
+      graphics::segments(x, path$lwr, x, path$upr, colour, lwd = width)
     }
-    graphics::points(
-      x,
-      path$y,
-      pch = 15 + if (fan) 1 else group %% 4,
-      col = colour
-    )
+    symbol <- group_symbol(if (fan) 1 else group)
+    graphics::points(x, path$y, pch = symbol, col = colour)
     return(invisible())
   }
   known <- is.finite(path$lwr + path$upr)
@@ -234,7 +238,7 @@ draw_path <- function(path, figure, colour, group) {
     graphics::polygon(
       c(x[run], rev(x[run])),
       c(path$lwr[run], rev(path$upr[run])),
-      col = grDevices::adjustcolor(colour, 0.2),
+      col = grDevices::adjustcolor(colour, band_opacity),
       border = NA
     )
   }

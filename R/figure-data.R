@@ -24,6 +24,12 @@ make_figure <- function(fit, type, along, at, level) {
   types <- figure_types(check_fit(fit))
   type <- check_choice(if (is.null(type)) types else type, "type", types)
   level <- check_level(level)
+  if (!is.null(along) && !is.character(along)) {
+    abort("`along` must name a covariate, not ", describe(along), ".")
+  }
+  if (!is.null(at) && !is.list(at) && !is.atomic(at)) {
+    abort("`at` must be a named list of values, not ", describe(at), ".")
+  }
   if (type %in% c("tuning", "calibration")) {
     check_unused(type, along = along, at = at)
   }
@@ -46,7 +52,7 @@ make_figure <- function(fit, type, along, at, level) {
   }
   fit <- check_row_fit(fit)
   curves <- type %in% c("cdf", "survival")
-  slice <- covariate_slice(fit, along, at, if (curves) 3 else 100)
+  slice <- covariate_slice(fit, along, at, if (!curves) slice_rules$steps)
   queries <- new_queries(fit, slice$x)
   options <- read_options(
     fit,
@@ -62,114 +68,6 @@ make_figure <- function(fit, type, along, at, level) {
   }
   figure$labels$note <- held_note(slice$held)
   figure
-}
-
-# Coded covariates that vary along one and hold the others: at `at` where it
-# names them, and otherwise at their median or commonest level.
-covariate_slice <- function(side, along, at, size) {
-  coding <- side$coding
-  if (length(coding$names) == 0) {
-    abort(
-      "The fit has no covariate that varies, so there is nothing to plot along."
-    )
-  }
-  name <- check_choice(
-    if (is.null(along)) coding$names else along,
-    "along",
-    coding$names
-  )
-  k <- match(name, coding$names)
-  if (
-    length(at) > 0 && (is.null(names(at)) || !all(names(at) %in% coding$names))
-  ) {
-    abort("`at` must name covariates among ", backtick(coding$names), ".")
-  }
-  held <- vapply(
-    seq_along(coding$names),
-    function(j) {
-      held_value(
-        side$x[, j],
-        coding$kinds[[coding$names[j]]],
-        coding$names[j],
-        at
-      )
-    },
-    0
-  )
-  column <- side$x[, k]
-  levels <- coding$kinds[[name]]$levels
-  values <- if (!is.null(levels)) {
-    shown_values(column, coding$kinds[[name]])
-  } else if (size == 3) {
-    unique(stats::quantile(column, c(0.1, 0.5, 0.9), names = FALSE, type = 1))
-  } else {
-    ends <- stats::quantile(column, c(0.01, 0.99), names = FALSE)
-    if (ends[1] == ends[2]) {
-      ends <- range(column)
-    }
-    seq(ends[1], ends[2], length.out = size)
-  }
-  x <- matrix(held, length(values), length(held), byrow = TRUE)
-  x[, k] <- values
-  shown <- function(j, value) {
-    levels <- coding$kinds[[coding$names[j]]]$levels
-    if (is.null(levels)) {
-      format(value, digits = 3, trim = TRUE)
-    } else {
-      levels[value]
-    }
-  }
-  others <- vapply(
-    seq_along(held)[-k],
-    function(j) paste(coding$names[j], "=", shown(j, held[j])),
-    ""
-  )
-  list(
-    x = x,
-    name = name,
-    at = k,
-    column = column,
-    text = shown(k, values),
-    values = if (is.null(levels)) {
-      values
-    } else {
-      factor(levels[values], levels[values])
-    },
-    held = others
-  )
-}
-
-held_note <- function(held) {
-  if (length(held) > 0) paste("At", toString(held, width = 180))
-}
-
-# A number with no more values than this is held at one of them.
-few_values <- 10
-
-# The commonest value of a `category`, and otherwise the median, unless that
-# falls where there are no data.
-typical_value <- function(x, category) {
-  x <- steady_sort(x)
-  runs <- rle(x)
-  if (category) {
-    runs$values[which.max(runs$lengths)]
-  } else {
-    lower <- x[ceiling(length(x) / 2)]
-    middle <- stats::median(x)
-    in_gap <- middle - lower > surface_gap * diff(range(x))
-    if (length(runs$values) <= few_values || in_gap) lower else middle
-  }
-}
-
-held_value <- function(column, kind, name, at) {
-  if (!name %in% names(at)) {
-    return(typical_value(column, !is.null(kind$levels)))
-  }
-  value <- at[[name]]
-  if (!is.null(kind$levels) || (!is.null(kind) && is.object(value))) {
-    value <- column_values(value, kind, name)
-  }
-  check_number(value, paste0("at$", name))
 }
 
 tuning_figure <- function(fit) {
@@ -197,18 +95,17 @@ tuning_figure <- function(fit) {
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 group_colours <- function(figure) {
   count <- max(nlevels(figure$data$group), 1)
-  palette <- unname(grDevices::palette.colors(palette = "Okabe-Ito"))[c(
-    6,
-    7,
-    4,
-    2,
-    8,
-    3,
-    1,
-    9
-  )]
+  blue_first <- c(6, 7, 4, 2, 8, 3, 1, 9)
+  palette <- unname(grDevices::palette.colors(palette = "Okabe-Ito"))[
+    blue_first
+  ]
   rep_len(if (isTRUE(figure$fan)) palette[1] else palette, count)
 }
+
+band_opacity <- 0.2
+
+# Along a category, a fan's outer and inner bands are lines of these widths.
+fan_widths <- c(1, 4)
 
 # Tiles that are `centred` have a neutral colour at zero.
 tile_colours <- function(figure) {

@@ -61,11 +61,12 @@ ggplot_figure <- function(figure) {
 ggplot_layers <- function(figure) {
   data <- figure$data
   points <- figure$geometry == "point"
+  fan <- isTRUE(figure$fan)
   scale <- list(
     name = figure$labels$group,
     values = group_colours(figure),
     aesthetics = c("colour", "fill"),
-    guide = if (is.null(data$group) || isTRUE(figure$fan)) "none" else "legend"
+    guide = if (is.null(data$group) || fan) "none" else "legend"
   )
   list(
     if (isTRUE(figure$diagonal)) {
@@ -86,12 +87,13 @@ ggplot_layers <- function(figure) {
     if (!is.null(data$lwr) && points) {
       ggplot2::geom_linerange(
         columns_as(ymin = "lwr", ymax = "upr", colour = "group"),
+        linewidth = 0.5 * if (fan) fan_widths[data$group] else 1,
         na.rm = TRUE
       )
     } else if (!is.null(data$lwr)) {
       ggplot2::geom_ribbon(
         columns_as(ymin = "lwr", ymax = "upr", fill = "group"),
-        alpha = 0.2,
+        alpha = band_opacity,
         na.rm = TRUE
       )
     },
@@ -100,7 +102,7 @@ ggplot_layers <- function(figure) {
       na.rm = TRUE
     ),
     do.call(ggplot2::scale_colour_manual, scale),
-    if (isTRUE(figure$fan)) {
+    if (fan) {
       ggplot2::labs(
         caption = paste(figure$labels$group, toString(levels(data$group)))
       )

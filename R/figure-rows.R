@@ -1,5 +1,9 @@
 # Figures of fits on rows.
 
+# A plot shows at most this many observations, and a curve has this many steps.
+most_points <- 2000
+curve_steps <- 300
+
 # A prediction with intervals as rows, one column of it after another.
 long_form <- function(result, ...) {
   data.frame(..., y = c(result$fit), lwr = c(result$lwr), upr = c(result$upr))
@@ -17,7 +21,7 @@ profile_figure <- function(fit, type, slice, queries, options) {
       ncol(fit$x) == 1 &&
       !is.factor(slice$values)
   ) {
-    shown <- utils::head(order(scramble(seq_len(nrow(fit$y)))), 2000)
+    shown <- utils::head(order(scramble(seq_len(nrow(fit$y)))), most_points)
     figure$points <- data.frame(x = slice$column[shown], y = fit$y[shown, 1])
   }
   if (type == "quantile") {
@@ -65,7 +69,7 @@ profile_figure <- function(fit, type, slice, queries, options) {
 
 curve_figure <- function(fit, type, slice, queries, options) {
   y <- fit$y[, 1]
-  at <- seq(if (type == "cdf") min(y) else 0, max(y), length.out = 300)
+  at <- seq(if (type == "cdf") min(y) else 0, max(y), length.out = curve_steps)
   result <- if (type == "cdf") {
     predict_cdf(fit, queries, options, at)
   } else {

@@ -23,6 +23,7 @@ from_format_1 <- function(fit) {
 }
 
 # A tuned fit of format 1 did not store the bias that its intervals allow for.
+# This is the rule by which version 0.1 computed it, and must not change.
 format_1_bias <- function(fit) {
   coding <- fit$sides[[1]]$coding
   dropped <- coding$d > kernel_space(fit$tuning, coding)$d

@@ -39,10 +39,10 @@ print_settings <- function(tuning, table) {
   }
 }
 
-print_loss <- function(loss, of = NULL) {
+print_loss <- function(loss) {
   if (!is.null(loss)) {
     cat(
-      "Held-out ", loss$name, of, ": ", format(loss$fit, digits = 4),
+      "Held-out ", loss$name, ": ", format(loss$fit, digits = 4),
       ", against ", format(loss$constant, digits = 4), " for a constant\n",
       sep = ""
     )

@@ -34,8 +34,9 @@ id_text <- function(ids) {
   replace(text, is.na(ids), NA)
 }
 
-# NA for text that is no number, or that a double would not keep apart from
-# other text. read.csv() puts an X before a number in a `header`.
+# Ids as numbers. Text gives NA if it is no number, or if it would merge with
+# another id, as "01" would with "1". read.csv() puts an X before a number in a
+# `header`.
 id_numbers <- function(ids, header = FALSE) {
   if (is.numeric(ids)) {
     return(ids)

@@ -72,6 +72,11 @@ column_bandwidths <- function(bandwidth, coding) {
   replace(h, coding$names %in% coding$strata, 0)
 }
 
+# The squared distance between two levels of a category, by which the tree sorts
+# points. The kernel's weights come from `mismatch`. Levels that must match
+# exactly are kept far apart, and others are left mixed.
+tree_penalty <- c(soft = 0.01, exact = 1e4)
+
 # What the C code needs to know of a kernel on one set of covariates. Those
 # with an infinite bandwidth, or a mismatch weight of 1, take no part.
 kernel_space <- function(tuning, coding) {
@@ -85,7 +90,7 @@ kernel_space <- function(tuning, coding) {
     d = sum(used & numeric),
     shape = match(tuning$kernel, kernel_names),
     mismatch = mismatch,
-    penalty = c(0.01, 1e4)[1 + (mismatch == 0)],
+    penalty = unname(tree_penalty[ifelse(mismatch == 0, "exact", "soft")]),
     height = kernel_height(tuning$kernel, h[used & numeric])
   )
 }

@@ -1,3 +1,7 @@
+# A chunk lists at most this many neighbours, and calls `FUN` at most this many
+# times. Each chunk has its own seed, so a change here changes the bootstrap.
+apply_chunk_limits <- c(neighbours = 2^20, calls = 2^14)
+
 #' @rdname knn_weights
 #' @export
 knn_apply <- function(fit, newdata = NULL, FUN, replicates = 0) {
@@ -6,7 +10,7 @@ knn_apply <- function(fit, newdata = NULL, FUN, replicates = 0) {
   replicates <- check_count(replicates, "replicates", 0, 1e6)
   queries <- read_queries(fit, newdata)
   each <- if (is.null(fit$bandwidth)) fit$k else nrow(fit$y)
-  size <- max(1, min(2^20 %/% each, 2^14 %/% (replicates + 1)))
+  size <- max(1, min(apply_chunk_limits %/% c(each, replicates + 1)))
   chunks <- lapply(
     chunk_ranges(nrow(queries$points), size),
     take_rows,

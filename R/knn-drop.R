@@ -1,4 +1,5 @@
-# drop1() scores at most this many rows, among at most so many.
+# To bound its time, drop1() scores at most `held` rows, and looks for their
+# neighbours `among` at most so many.
 drop_rows <- c(held = 3000, among = 2e5)
 
 #' Test the terms of a fit on rows
@@ -14,7 +15,7 @@ drop_rows <- c(held = 3000, among = 2e5)
 #'
 #' @param object A fit from [knn_cdf()], [knn_linear()], [knn_survival()],
 #'   [knn_copula()] or [kernel_smooth()].
-#' @param scope The labels of the terms to drop, by default all.
+#' @param scope The terms to drop, as labels or a formula. The default is all.
 #' @param ... Must be empty.
 #' @return A data frame with a row for each term: the rise in held-out `loss`
 #'   without it, the `std.error` of that rise, and a one-sided `p.value`.
@@ -27,24 +28,15 @@ drop1.knn_fit <- function(object, scope, ...) {
   if (nrow(fit$x) < 3) {
     abort("drop1() needs at least 3 rows.")
   }
-  terms <- names(fit$coding$kinds)
-  scope <- if (missing(scope)) {
-    terms
-  } else {
-    vapply(scope, check_choice, "", "scope", terms)
-  }
+  scope <- read_scope(scope, names(fit$coding$kinds))
   sorted <- sample_order(fit)
   whole <- losses_without(fit, integer(), sorted)
   weight <- sample_weights(fit, sorted, length(whole))
   rises <- vapply(
     scope,
     function(term) {
-      rise <- losses_without(
-        fit,
-        which(column_terms(fit$coding) == term),
-        sorted
-      ) -
-        whole
+      columns <- which(column_terms(fit$coding) == term)
+      rise <- losses_without(fit, columns, sorted) - whole
       mean <- sum(weight * rise)
       c(mean, sqrt(sum((weight * (rise - mean))^2)))
     },
@@ -67,7 +59,8 @@ losses_without <- function(fit, columns, sorted) {
       is.null(settings$bandwidth) &&
       worth_tuning(fit)
   ) {
-    # The fit's settings suit these rows by chance too, so its rival's must.
+    # Tuning flatters the whole fit on these rows. For a fair comparison, the
+    # fit without the term is tuned on them too.
     found <- tune_metric(
       model,
       settings$estimator,

@@ -7,13 +7,14 @@
 # the rest under a ridge.
 
 balance_control <- list(
-  # The ridge is this many rows, and this share of all the rows.
+  # The ridge is worth this many rows, plus this share of all the rows.
   ridge = c(5, 0.002),
   # The covariate's own curve gets only this share of it.
   own_curve = 0.01,
   # At most this many products, and one for so many rows.
   products = 60,
   rows_each = 15,
+  # The time goes with the cube of the number of levels to compare.
   most_levels = 500,
   # An effect whose variance the others raise this many times is not identified.
   most_inflation = 1e5,
@@ -40,9 +41,10 @@ within_groups <- function(groups, weight) {
   )
 }
 
-# `pull(ends, share)` gives a weight to each training row, for the `high` and
-# `low` ends of some rows and their weights over their span. `noise` is what the
-# basis leaves of the `residuals`, at the size that it had before.
+# Returns list(pull, noise). `pull(ends, share)` weights the training rows for
+# the effect of moving some rows from `ends$low` to `ends$high`, each of which
+# counts by its `share`. `noise` is what the basis leaves of the `residuals`,
+# scaled up for the degrees of freedom that it took.
 balancing_weights <- function(fit, column, within, residuals) {
   basis <- balance_basis(fit, column)
   weight <- row_weights(fit)
@@ -115,16 +117,15 @@ balance_basis <- function(fit, column) {
   )
 }
 
-# In standard deviations.
+# Lines are cut off at this many standard deviations before they are multiplied.
 tame_line <- 3
 
 # The pairs of lines and levels in `z` to multiply. Those that say most about
 # the response come first, and before them the covariate's own.
 product_factors <- function(fit, layout, column, z) {
   plain <- which(layout$kind %in% c("line", "level"))
-  size <- abs(crossprod(z[, plain, drop = FALSE], standardised(fit$y[, 1])))[,
-    1
-  ]
+  y <- standardised(fit$y[, 1])
+  size <- abs(c(crossprod(z[, plain, drop = FALSE], y)))
   size <- ifelse(layout$column[plain] == column, max(size), size)
   pairs <- which(
     outer(layout$column[plain], layout$column[plain], "<"),

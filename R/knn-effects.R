@@ -7,7 +7,8 @@
 effect_control <- list(
   # Changes in the predictions are averaged over at most this many rows.
   rows = 2000,
-  # The variance of all the residuals counts as this many of a small group's.
+  # An error that rests on few rows borrows the variance of all the residuals,
+  # as if from this many more rows.
   pooled = 20
 )
 
@@ -79,8 +80,9 @@ small_groups <- function(fit) {
 
 # What all effects share: the `fit`, its `outcome` and `residuals`, the rows `x`
 # to average over with their `weight`s, and a function that makes `queries` of
-# them. Rows of one small group would see each other's noise, so the fit is made
-# again without the columns of those `groups`, and `within()` takes them out.
+# them. In small `groups`, a row's left-out prediction is mostly the noise of
+# the other members. So the fit is made again without those columns, and
+# `within()` takes the groups' means out of its residuals.
 effect_study <- function(fit, groups, x, times, cause) {
   within <- within_groups(fit$x[, groups, drop = FALSE], row_weights(fit))
   if (length(groups) > 0) {

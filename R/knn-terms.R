@@ -5,11 +5,7 @@
 term_columns <- function(fit, terms = NULL) {
   owner <- column_terms(fit$coding)
   known <- intersect(names(fit$coding$kinds), owner)
-  terms <- if (is.null(terms)) {
-    known
-  } else {
-    vapply(terms, check_choice, "", "terms", known)
-  }
+  terms <- if (is.null(terms)) known else check_choices(terms, "terms", known)
   own <- fit$coding$kept <= sum(vapply(fit$coding$kinds, `[[`, 0, "width"))
   unlist(
     lapply(terms, function(term) which(owner == term & own)),
@@ -32,6 +28,7 @@ without_columns <- function(model, columns) {
   model
 }
 
+# The fit made again without some `columns`, and tuned again if it chose `k`.
 fit_without <- function(fit, columns) {
   model <- without_columns(fit, columns)
   tuning <- fit$tuning

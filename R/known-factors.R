@@ -7,8 +7,8 @@
 # nodes may attract their like or their opposites.
 
 factor_control <- list(
-  # Each node has this many factors. Their cost is quadratic, and the later ones
-  # are nearly always shrunk away, so above so many pairs there are fewer.
+  # Each node has the first number of factors, or above `many_pairs` the second.
+  # Their cost is quadratic, and the later ones are nearly always shrunk away.
   rank = c(12, 6),
   many_pairs = 1e5,
   # The ridge is tried at these shares of the least that leaves no factor at
@@ -16,8 +16,9 @@ factor_control <- list(
   ridges = 0.65^(1:10),
   # The alternating steps for each ridge, and for the final fit.
   steps = c(3, 8),
-  # Factors start at this size, and no Newton step moves one by more than that.
+  # Factors start at about this size.
   first_size = 0.05,
+  # No Newton step moves a node's factors further than this.
   longest_step = 1,
   # The steps of the power method that finds the least ridge.
   power_steps = 8
@@ -87,8 +88,8 @@ sums_at_end <- function(pairs, weight, x, end) {
   sums[, (end - 1) * pairs$size[1] + seq_len(pairs$size[end]), drop = FALSE]
 }
 
-# The factors with the trend's node `effects`, and `rank` small rows that depend
-# only on each node's canonical lot.
+# Where the factors start: the trend's node `effects`, and `rank` rows of small
+# numbers that look random but depend only on each node's lot.
 first_factors <- function(effects, lots, rank) {
   Map(
     function(effect, lot) {

@@ -14,6 +14,7 @@ known_control <- list(
   enough_held = 5000,
   # The prior precision of the shift, of the share about 1, and of the mirror.
   stacking = c(100, 10, 1),
+  # Their regression takes this many Newton steps, none longer than 1.
   stacking_steps = 10
 )
 
@@ -28,7 +29,8 @@ known_model <- function(fit) {
   last_known$model
 }
 
-# The fold of each pair. Folds at another `depth` are independent of these.
+# The fold of each pair. Each `depth` reads further digits of the pair's lot, in
+# a prime base, so that folds within folds are independent.
 pair_folds <- function(pairs, count, depth = 1) {
   floor(count * ((pair_lots(pairs) * 101^depth) %% 1)) + 1
 }
@@ -147,17 +149,7 @@ ridge_path <- function(pairs, offset, held, setup, ridges) {
   path <- list(scored(lapply(setup$start, function(x) x[1, , drop = FALSE]), 0))
   factors <- setup$start
   for (ridge in ridges[ridges > 0]) {
-    # A factor that a larger ridge has shrunk to nothing could not grow again.
-    factors <- Map(
-      function(x, start) {
-        x +
-          c(0, rep(1, nrow(x) - 1)) *
-            start *
-            (rowMeans(x^2) < rowMeans(start^2))
-      },
-      factors,
-      setup$start
-    )
+    factors <- Map(revive_factors, factors, setup$start)
     path <- c(path, list(scored(factors, ridge)))
     factors <- path[[length(path)]]$factors
     if (first_best(block_field(path, "loss")) <= length(path) - 2) {
@@ -165,6 +157,13 @@ ridge_path <- function(pairs, offset, held, setup, ridges) {
     }
   }
   path
+}
+
+# A factor that a larger ridge has shrunk to nothing could not grow again, so it
+# gets its `start` back. The first row is the nodes' effects, and is left alone.
+revive_factors <- function(x, start) {
+  shrunk <- rowMeans(x^2) < rowMeans(start^2)
+  x + start * replace(shrunk, 1, FALSE)
 }
 
 # A small regression of the pairs `at` on their `features`, beside an `offset`.
@@ -180,15 +179,8 @@ stack_features <- function(pairs, at, offset, features, noise) {
     )
     slope <- crossprod(features, weight * (pairs$y[at] - mean)) -
       known_control$stacking * (weights - start)
-    weights <- weights +
-      clamp(
-        drop(solve_steadily(
-          with_ridge(information, known_control$stacking),
-          slope
-        )),
-        -1,
-        1
-      )
+    information <- with_ridge(information, known_control$stacking)
+    weights <- weights + clamp(drop(solve_steadily(information, slope)), -1, 1)
   }
   replace(weights, 2, max(weights[2], 0))
 }
@@ -227,8 +219,8 @@ training_predictor <- function(fit, nodes) {
   )
 }
 
-# How an outcome `y` on the standard scale differs from its `mean`. Flows differ
-# by factors, which for small ones the `noise` makes uncertain.
+# How an outcome `y` on the standard scale differs from its `mean`. For flows it
+# is a log ratio, which adding the `noise` keeps modest where both are small.
 surprise <- function(y, mean, family, noise) {
   if (family$name == "poisson") log((y + noise) / (mean + noise)) else y - mean
 }

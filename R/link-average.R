@@ -3,19 +3,6 @@
 # Every effect is the mean, over some pairs, of the change in the outcome's mean
 # when one term moves. Errors come from the delta method.
 
-slope_rules <- list(
-  # A curve is bent by the ranks of its values, so it is rough between close
-  # ones. Its slope is that of a chord, which reaches this share of the ranks to
-  # either side, and at least this many values.
-  reach = 0.02,
-  values = 8,
-  # The term moves along that slope by this share of its range.
-  step = 1e-5,
-  # A bend that is freed keeps this prior variance, in case nothing identifies
-  # it.
-  bend_variance = 0.1
-)
-
 # nolint start: object_name_linter.
 
 #' @rdname average_effects
@@ -24,8 +11,8 @@ average_effects.link_smooth <- function(
   fit,
   terms = NULL,
   newdata = NULL,
-  ...,
-  level = 0.95
+  level = 0.95,
+  ...
 ) {
   check_dots(...)
   fit <- check_fit(fit)
@@ -59,7 +46,7 @@ average_effects.link_smooth <- function(
 
 # nolint end
 
-# A term's own label picks it at both ends.
+# The parts that `terms` names: "x" picks both "from(x)" and "to(x)".
 chosen_parts <- function(model, terms) {
   if (length(model$parts) == 0) {
     abort("The fit has no term with an effect to average.")
@@ -68,22 +55,20 @@ chosen_parts <- function(model, terms) {
     return(model$parts)
   }
   own <- block_field(model$parts, "label")
-  whole <- block_field(model$variables, "label")[block_field(
-    model$parts,
-    "variable"
-  )]
-  if (!is.character(terms) || length(terms) == 0) {
-    abort("`terms` must be labels of terms, not ", describe(terms), ".")
-  }
-  terms <- vapply(terms, check_choice, "", "terms", union(whole, own))
+  labels <- block_field(model$variables, "label")
+  whole <- labels[block_field(model$parts, "variable")]
+  terms <- check_choices(terms, "terms", union(whole, own))
   at <- lapply(terms, function(term) which(own == term | whole == term))
   model$parts[unique(unlist(at))]
 }
 
-# The pairs to average over: their `rows`, `variables`, `weight` and linear
-# predictor `eta`, and the mean() and its slope() at a predictor. spread() turns
-# a slope in each pair's predictor into the `gradient` in the coefficients, and
-# the `noise` that the node effects add.
+# The pairs to average over, as a list of
+#   rows, variables, weight
+#   eta              their linear predictors
+#   mean(), slope()  the mean outcome at a predictor, and its derivative
+#   spread()         from an estimate's derivative in each pair's predictor, its
+#                    `gradient` in the coefficients, and the variance (`noise`)
+#                    that it gains because the node effects are estimated
 over_observed <- function(model) {
   pairs <- model$pairs
   fitted <- model$fitted
@@ -103,7 +88,8 @@ over_observed <- function(model) {
       effects = by_node
     )
     posterior <- curvature$nodes$posterior
-    # Each pair is counted at both its nodes, so their common level is twice.
+    # Each pair is counted at both its nodes, so the doubt about the level that
+    # all nodes share is counted twice. One count is taken out again.
     twice <- mean(posterior$own * curvature$information) *
       sum(by_node)^2 /
       (2 * sum(curvature$information))
@@ -159,8 +145,8 @@ over_new <- function(model, fit, newdata) {
   )
 }
 
-# Returns list(ends, rows): the pairs of different nodes that have every value.
-# Those of training nodes have theirs for pair().
+# Returns list(ends, rows): the pairs of different nodes that have a value for
+# every term. Only pairs of training nodes have one for a pair() term.
 pairs_among <- function(fit, ends) {
   panel <- fit$network[["panel"]]
   size <- vapply(ends, function(end) nrow(end$x), 0L)
@@ -206,139 +192,4 @@ as_training_nodes <- function(end, side) {
     end$visit <- visit_number(end$node, end[["time"]], length(side$kept))
   }
   end
-}
-
-# The moves of a part. Each has a `contrast`, and sides(), which for the term's
-# `own` values gives the two states to compare. In a state the predictor has
-# changed by `factor` times the curve's rise `from` some values `to` others. The
-# difference between the states is divided by `span`.
-part_moves <- function(model, part) {
-  own <- part_values(model, part)$value
-  names <- part_levels(model, part)
-  if (is.null(names)) {
-    return(list(slope_move(typical_values(own))))
-  }
-  values <- shown_values(own, model$variables[[part$variable]])
-  # A term that does not vary still gets a row, with no estimate.
-  lapply(seq.int(min(length(values), 2), length(values)), function(k) {
-    sides <- function(own) {
-      lapply(values[c(1, k)], function(value) {
-        list(from = own, to = rep(value, length(own)), factor = 1)
-      })
-    }
-    list(contrast = paste(names[k], "-", names[1]), sides = sides, span = 1)
-  })
-}
-
-slope_move <- function(typical) {
-  runs <- rle(typical)
-  ranks <- cumsum(runs$lengths) - runs$lengths / 2
-  reach <- max(slope_rules$reach * length(typical), slope_rules$values)
-  step <- slope_rules$step * diff(range(typical))
-  sides <- function(own) {
-    rank <- stats::approx(runs$values, ranks, own, rule = 2)$y
-    chord <- lapply(c(from = -reach, to = reach), function(reach) {
-      stats::approx(ranks, runs$values, rank + reach, rule = 2)$y
-    })
-    lapply(c(-step, step), function(step) {
-      c(chord, list(factor = step / (chord$to - chord$from)))
-    })
-  }
-  list(contrast = "slope", sides = sides, span = 2 * step)
-}
-
-# One row of the table, with the gradients that its error needs. That which is
-# `direct` holds the rest of the predictor as it is.
-average_move <- function(move, part, model, over) {
-  coefficients <- model$fitted$stage$coefficients
-  blocks <- c(part$blocks, added_blocks(model, part))
-  columns <- unlist(model$fitted$model$columns[blocks])
-  rows <- list(count = length(over$eta))
-  rise <- function(pass, side, partners, x) {
-    pass(rows, moved_blocks(model, part, side$to, partners), x) -
-      pass(rows, moved_blocks(model, part, side$from, partners), x)
-  }
-  values <- values_at_pairs(part, over, model$pairs$apart)
-  estimate <- slopes <- 0
-  direct <- 0 * coefficients
-  for (at in values) {
-    sides <- move$sides(at$own)
-    for (k in 1:2) {
-      side <- sides[[k]]
-      eta <- over$eta +
-        side$factor *
-          rise(design_times, side, at$partners, coefficients[columns])
-      weight <- c(-1, 1)[k] * over$weight / move$span / length(values)
-      slope <- weight * over$slope(eta)
-      estimate <- estimate + sum(weight * over$mean(eta))
-      slopes <- slopes + slope
-      direct[columns] <- direct[columns] +
-        rise(design_totals, side, at$partners, slope * side$factor)
-    }
-  }
-  spread <- over$spread(slopes)
-  gradient <- direct + spread$gradient
-  freed <- free_first_bends(model, part, gradient)
-  list(
-    term = part$label,
-    contrast = move$contrast,
-    estimate = estimate + freed[1],
-    direct = direct,
-    gradient = gradient,
-    noise = spread$noise + freed[2]
-  )
-}
-
-# A covariate moves with it any gap or match that the trend has added, since
-# that has no row of its own.
-moved_blocks <- function(model, part, own, partners) {
-  added <- replace(part, "blocks", list(added_blocks(model, part)))
-  same <- tried_source(model$variables[[part$variable]]) == "same"
-  c(
-    part_blocks(model, part, own),
-    part_blocks(
-      model,
-      added,
-      if (same) own == partners else abs(own - partners)
-    )
-  )
-}
-
-# Under a log link an average leans on one end of a curve, so a bend that is too
-# slight to be seen, and is shrunk away, would still bias it. Returns what the
-# estimate and its variance gain if the first bend is freed, at both ends, since
-# the data can tie one to the other.
-free_first_bends <- function(model, part, gradient) {
-  fitted <- model$fitted
-  parts <- Filter(function(x) x$variable == part$variable, model$parts)
-  blocks <- block_field(parts, "blocks")
-  curves <- blocks[block_field(fitted$stage$blocks[blocks], "kind") != "fixed"]
-  # A curve's first column is its rank, and its bends follow.
-  at <- vapply(fitted$model$columns[curves], `[`, 0, 2)
-  lifted <- fitted$state$precision[at] - 1 / slope_rules$bend_variance
-  at <- at[lifted > 0]
-  if (length(at) == 0) {
-    return(c(0, 0))
-  }
-  covariance <- fitted$curvature$covariance[at, , drop = FALSE]
-  pull <- covariance %*% gradient
-  gain <- solve_steadily(
-    with_ridge(-covariance[, at, drop = FALSE], 1 / lifted[lifted > 0]),
-    pull
-  )
-  c(sum(gain * fitted$state$coefficients[at]), sum(gain * pull))
-}
-
-# A list of a part's `own` values at the pairs, and those of their `partners`.
-# Unless the ends are `apart`, a covariate is at both, which take turns.
-values_at_pairs <- function(part, over, apart) {
-  variable <- over$variables[[part$variable]]
-  if (!part$of_nodes) {
-    return(list(list(own = pair_values(variable, over$rows))))
-  }
-  ends <- if (apart) part$end else 1:2
-  values <- Map(`[`, variable$values, pair_visits(over$rows))
-  lapply(ends, function(end) {
-    list(own = values[[end]], partners = values[[3 - end]])
-  })
 }

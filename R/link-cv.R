@@ -80,6 +80,10 @@ without_pairs <- function(fit, first, folds) {
     if (all(fold == held)) {
       abort("Too few observed pairs are left when these are held out.")
     }
+    kept <- pairs$y[fold != held]
+    if (all(kept == kept[1])) {
+      return(rep(kept[1], sum(fold == held)))
+    }
     model <- fit_known(
       fit,
       keep_pairs(first, fold != held),

@@ -14,12 +14,14 @@ effect_rules <- list(
   # An effect that keeps this share of its prior variance is not identified.
   unidentified = 0.01,
   # Zeros are separated if they get less than this share of the fitted total.
-  stray = 0.01
+  stray = 0.01,
+  # Tests keep this many degrees of freedom, however few nodes there are.
+  least_freedom = 2
 )
 
-# Returns the fitted `stage` with its `variables`, its `pairs` and the `freedom`
-# of its tests, and its `parts`: the blocks of each variable at each end. Among
-# a handful of nodes an effect is not `testable`, and gets no error.
+# Returns the `fitted` trend with its `variables` and `pairs`, the degrees of
+# `freedom` of its tests, and its `parts`. Among a handful of nodes an effect is
+# not `testable`, and gets no error.
 effects_model <- function(fit) {
   first <- training_pairs(fit)
   variables <- mark_rivals(first$variables, first$pairs)
@@ -35,6 +37,9 @@ effects_model <- function(fit) {
     )
   }
   nodes <- sum(fit$network$size[seq_along(fit$sides)])
+  # A directed network has two effects for each node to spend freedom on.
+  spent <- fitted$state$between /
+    (1 + (network_kind(fit$network) == "directed"))
   list(
     fitted = fitted,
     separated = separated,
@@ -42,11 +47,8 @@ effects_model <- function(fit) {
     pairs = pairs,
     unit = link_unit(fit$family),
     testable = !too_few_nodes(fit$network),
-    freedom = max(
-      nodes - fitted$state$between / (1 + is_one_mode_directed(fit)),
-      2
-    ),
-    parts = effect_parts(fitted$stage$blocks, variables, pairs, fit)
+    freedom = max(nodes - spent, effect_rules$least_freedom),
+    parts = effect_parts(fitted$stage$blocks, variables, pairs)
   )
 }
 
@@ -63,11 +65,9 @@ is_separated <- function(fitted, pairs) {
     -sum(residual[zero]) < effect_rules$stray * pairs$mass * pairs$mean
 }
 
-is_one_mode_directed <- function(fit) network_kind(fit$network) == "directed"
-
-# One for each variable and end, in the formula's order, with its `label` and
-# the numbers of its `blocks`, the line first.
-effect_parts <- function(blocks, variables, pairs, fit) {
+# A part is one variable at one end, such as from(x). Each has a `label` and the
+# numbers of its `blocks`, the line first. They come in the formula's order.
+effect_parts <- function(blocks, variables, pairs) {
   parts <- lapply(seq_along(variables), function(at) {
     variable <- variables[[at]]
     of_nodes <- variable$source == "node"
@@ -127,8 +127,8 @@ weighted_quantiles <- function(x, weight, probs) {
   x[sorted][pmin(at + 1, length(x))]
 }
 
-# The coefficients' weights in a part's effect at some values, a column for
-# each.
+# A column for each value `at`, whose product with the trend's coefficients is
+# the part's effect there.
 part_basis <- function(model, part, at) {
   stage <- model$fitted$stage
   basis <- matrix(0, length(stage$coefficients), length(at))
@@ -166,161 +166,6 @@ part_levels <- function(model, part) {
 }
 
 is_two_valued <- function(x) all(x == min(x) | x == max(x))
-
-# The estimates and covariance of the `contrasts`, which are columns. One that
-# the data do not identify is NA.
-contrast_estimates <- function(model, contrasts) {
-  stage <- model$fitted$stage
-  covariance <- crossprod(contrasts, stage$covariance$total %*% contrasts)
-  # A block's design effect is an average, and may not suit one contrast.
-  rescaled <- sandwich_variances(model$fitted, model$pairs, contrasts) /
-    diag(covariance)
-  covariance <- covariance * tcrossprod(sqrt(rescaled))
-  lost <- is_unidentified(model, contrasts) | colSums(contrasts^2) == 0
-  covariance[lost, ] <- covariance[, lost] <- NA
-  covariance[!model$testable] <- NA
-  estimate <- drop(stage$coefficients %*% contrasts)
-  list(estimate = replace(estimate, lost, NA), covariance = covariance)
-}
-
-is_unidentified <- function(model, contrasts) {
-  stage <- model$fitted$stage
-  lines <- contrasts * (block_precision(stage$blocks) == 1 / unshrunk_variance)
-  left <- colSums(lines * stage$covariance$total %*% lines)
-  model$separated |
-    left > effect_rules$unidentified * unshrunk_variance * colSums(lines^2)
-}
-
-# A part's `contrasts`, with the `term`, `from` and `to` of each, and whether it
-# is `straight`, so that a contrast is a coefficient.
-part_contrasts <- function(model, part) {
-  variable <- model$variables[[part$variable]]
-  own <- part_values(model, part)
-  if (!is.null(variable$levels)) {
-    codes <- shown_values(own$value, variable)
-    basis <- part_basis(model, part, codes)
-    return(list(
-      term = paste0(part$label, variable$levels[codes[-1]], recycle0 = TRUE),
-      from = 0,
-      to = 1,
-      contrasts = basis[, -1, drop = FALSE] - basis[, 1],
-      straight = variable$form == "linear"
-    ))
-  }
-  ends <- range(own$value)
-  two_valued <- is_two_valued(own$value)
-  straight <- variable$form == "linear" ||
-    (two_valued && variable$source %in% c("same", "own"))
-  shown <- if (straight || two_valued) {
-    ends
-  } else {
-    weighted_quantiles(own$value, own$weight, effect_rules$shown)
-  }
-  shown <- if (shown[1] == shown[2]) ends else shown
-  contrast <- part_basis(model, part, shown) %*% c(-1, 1)
-  if (straight) {
-    contrast <- contrast * ratio_or_zero(1, diff(shown))
-    shown <- c(0, 1)
-  }
-  list(
-    term = part$label,
-    from = shown[1],
-    to = shown[2],
-    contrasts = contrast,
-    straight = straight
-  )
-}
-
-# Returns c(df, p.value) for the hypothesis that a part has no effect at all.
-part_test <- function(model, part) {
-  fitted <- model$fitted
-  columns <- fitted$model$columns[part$blocks]
-  at <- unlist(columns)
-  if (length(at) == 0 || model$separated || !model$testable) {
-    return(c(0, NA))
-  }
-  # What the data alone say of these coefficients.
-  precision <- posterior <- invert_steadily(fitted$curvature$covariance[
-    at,
-    at,
-    drop = FALSE
-  ])
-  score <- precision %*% fitted$state$coefficients[at]
-  diag(precision) <- diag(precision) - fitted$state$precision[at]
-  curved <- block_field(fitted$stage$blocks[part$blocks], "kind") != "fixed"
-  curved <- rep(curved, lengths(columns))
-  tested <- diag(length(at))[, !curved, drop = FALSE]
-  if (any(curved)) {
-    bends <- eigen(precision[curved, curved], symmetric = TRUE)$vectors
-    bends <- bends[,
-      seq_len(min(effect_rules$tested_bends, sum(curved))),
-      drop = FALSE
-    ]
-    tested <- cbind(tested, diag(length(at))[, curved] %*% bends)
-  }
-  modes <- eigen(crossprod(tested, precision %*% tested), symmetric = TRUE)
-  known <- modes$values * unshrunk_variance * effect_rules$unidentified > 1
-  tested <- tested %*% modes$vectors[, known, drop = FALSE]
-  wald <- sum(crossprod(tested, score)^2 / modes$values[known])
-  contrasts <- matrix(0, fitted$model$width, ncol(tested))
-  contrasts[at, ] <- posterior %*% tested
-  extra <- sandwich_variances(fitted, model$pairs, contrasts) -
-    colSums(contrasts * fitted$curvature$covariance %*% contrasts)
-  effect <- max(
-    1 + extra / modes$values[known],
-    least_persistence / fitted$state$persistence
-  )
-  df <- sum(known)
-  c(
-    df,
-    if (df > 0) {
-      stats::pf(wald / effect / df, df, model$freedom, lower.tail = FALSE)
-    } else {
-      NA
-    }
-  )
-}
-
-# Returns list(terms, coefficients, covariance): the table of all effects, and
-# the straight ones among them.
-term_effects <- function(model) {
-  found <- lapply(model$parts, part_contrasts, model = model)
-  counts <- vapply(found, function(part) length(part$term), 0)
-  if (sum(counts) == 0) {
-    return(NULL)
-  }
-  each <- function(name) rep(block_field(found, name), counts)
-  effects <- contrast_estimates(
-    model,
-    do.call(cbind, lapply(found, `[[`, "contrasts"))
-  )
-  tests <- vapply(model$parts, part_test, c(0, 0), model = model)
-  terms <- data.frame(
-    term = block_field(found, "term"),
-    from = each("from"),
-    to = each("to"),
-    estimate = effects$estimate,
-    std.error = sqrt(diag(effects$covariance)),
-    df = rep(tests[1, ], counts),
-    p.value = rep(tests[2, ], counts)
-  )
-  straight <- each("straight")
-  names <- terms$term[straight]
-  list(
-    terms = terms,
-    straight = straight,
-    parts = rep(block_field(model$parts, "label"), counts),
-    of_pairs = rep(!block_field(model$parts, "of_nodes"), counts),
-    freedom = model$freedom,
-    added = added_terms(model),
-    coefficients = stats::setNames(terms$estimate[straight], names),
-    covariance = matrix(
-      effects$covariance[straight, straight],
-      length(names),
-      dimnames = list(names, names)
-    )
-  )
-}
 
 # The numbers of the blocks that hold the gap or match which the trend has
 # added for a part's covariate.

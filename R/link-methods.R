@@ -1,10 +1,7 @@
 # The usual methods for a link fit.
 
 #' @export
-nobs.link_smooth <- function(object, ...) {
-  network <- check_fit(object)$network
-  network$outcome$pairs / (2 - network$directed)
-}
+nobs.link_smooth <- function(object, ...) count_pairs(check_fit(object)$network)
 
 #' @export
 fitted.link_smooth <- function(object, loo = FALSE, ..., known = FALSE) {
@@ -26,6 +23,7 @@ residuals.link_smooth <- function(object, loo = FALSE, ...) {
   `attributes<-`(residuals, attributes(fitted))
 }
 
+# The cells of a matrix or array `x` that pair a node with itself.
 loop_cells <- function(fit, x) {
   if (!fit$network$bipartite) {
     cells <- nrow(x)^2
@@ -51,28 +49,4 @@ shown_outcomes <- function(fit) {
   } else {
     unclass(y)
   }
-}
-
-#' @importFrom stats deviance df.residual logLik model.matrix
-#' @export
-logLik.link_smooth <- function(object, ...) refuse_likelihood("likelihood")
-
-#' @export
-deviance.link_smooth <- function(object, ...) refuse_likelihood("deviance")
-
-#' @export
-df.residual.link_smooth <- function(object, ...) {
-  refuse_likelihood("residual degrees of freedom")
-}
-
-refuse_likelihood <- function(what) {
-  abort(
-    "A link fit blends smoothers that are tuned on held-out nodes, so it has ",
-    "no ", what, ". Compare fits by their held-out loss, with link_cv()."
-  )
-}
-
-#' @export
-model.matrix.link_smooth <- function(object, ...) {
-  abort("A link fit has no design matrix. model.frame() has its data.")
 }

@@ -12,8 +12,9 @@ misfit_rules <- list(
   # The Gaussian kernel's bandwidth, for one covariate that runs from 0 to 1. It
   # can see a bump that is a fifth of the range wide.
   bandwidth = 0.2,
-  # Its eigenfunctions are found on this many nodes. So many are kept at each
-  # end, and about so many products, beyond which the weights are slight.
+  # Its eigenfunctions are found on `anchors` nodes. The leading `functions` are
+  # kept at each end, and about so many `products` of two. The rest weigh
+  # little.
   anchors = 200,
   functions = 10,
   products = 36,
@@ -118,8 +119,8 @@ kernel_functions <- function(variables, end) {
   list(x = centred(do.call(cbind, functions)), weight = values)
 }
 
-# The blocks to test. Each has a `weight` for every column, and those with
-# the same `look` make one test.
+# The blocks to test. Each has a `weight` for every column, and a `look`,
+# which names the kind of misfit. Blocks with the same look make one test.
 misfit_blocks <- function(variables, pairs) {
   ends <- lapply(
     seq_len(1 + pairs$bipartite),
@@ -128,8 +129,9 @@ misfit_blocks <- function(variables, pairs) {
   )
   ends <- rep_len(ends, 2)
   moves <- any(block_field(variables, "moves"))
-  # A node's two effects can be so alike that their difference would drown a
-  # curve which is the same at both ends.
+  # A directed network is tested for a curve at one end, and apart from that for
+  # the same curve at both. If a node's two effects are nearly equal, the first
+  # test sees only differences between the ends, and would miss the second kind.
   places <- c(if (pairs$apart) 1:2, if (!pairs$bipartite) list(1:2))
   single <- lapply(places, function(at) {
     own <- ends[[at[1]]]
@@ -246,8 +248,9 @@ misfit_tests <- function(fitted, pairs, blocks) {
   )
 }
 
-# As sandwich_variances(), for the scores. Each node's own gives the shape of
-# the part within nodes, and the rule for variances is applied to its trace.
+# The covariance of the scores, allowing for pairs that share a node. The sums
+# of the scores at each node give its shape. Its size (the trace) follows the
+# rule of sandwich_variances().
 score_covariance <- function(fit, pairs, contrasts) {
   model <- crossprod(contrasts, fit$information %*% contrasts)
   if (is.null(fit$clustered)) {

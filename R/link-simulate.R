@@ -4,7 +4,7 @@
 #' whether the model reproduces what you care about in the network.
 #'
 #' With `known = TRUE` each node keeps its own effects, up to their uncertainty,
-#' and in a directed network a pair answers its mirror. Strong reciprocity is
+#' and in a directed network a pair depends on its mirror. Strong reciprocity is
 #' reproduced only in part, since the factors absorb some of it. With `known =
 #' FALSE`, pairs are drawn independently about the mean for new nodes.
 #'
@@ -51,7 +51,7 @@ simulate.link_smooth <- function(
   links <- every_pair(fit$network)
   links <- c(
     links[c("from", "to")],
-    list(value = link_values(links), weight = links[["weight"]])
+    list(value = link_values(links), weight = link_weights(links))
   )
   draw <- network_sampler(fit, links, check_flag(known, "known"))
   draw_all <- function(count) {
@@ -104,17 +104,13 @@ effect_errors <- function(model, nodes) {
 }
 
 standard_links <- function(links, family) {
-  weight <- if (is.null(links$weight)) {
-    rep(1, length(links$value))
-  } else {
-    links$weight
-  }
-  list(y = standardise(links$value, family), weight = weight, family = family)
+  y <- standardise(links$value, family)
+  list(y = y, weight = links$weight, family = family)
 }
 
-# A function that takes drawn outcomes and their linear predictors, and draws
-# one direction of each pair again given the other, as the observed ones answer
-# theirs at `eta`.
+# Reciprocity. Each observed outcome is regressed on its predictor `eta` and on
+# its mirror's residual. Returns a function of drawn outcomes and their
+# predictors, which draws one direction of each pair again from that regression.
 mirror_sampler <- function(fit, links, eta, noise) {
   directed <- network_kind(fit$network) == "directed"
   mirror <- if (directed) find_mirrors(links, fit$network$size[1])
@@ -136,7 +132,8 @@ mirror_sampler <- function(fit, links, eta, noise) {
     seen,
     noise
   )
-  # Residuals that the factors have shrunk would suggest more than a copy.
+  # The factors shrink the residuals, which inflates their coefficient. A pair
+  # cannot respond to its mirror by more than copying it.
   if (family$name != "binomial") {
     weights[3] <- clamp(weights[3], -1, 1)
   }
@@ -146,15 +143,16 @@ mirror_sampler <- function(fit, links, eta, noise) {
   function(y, eta) {
     mean <- mean_at(features(y, eta, mutual[at]))
     if (family$name == "poisson") {
-      # Answering moves flows between pairs, and must not change their total.
+      # Reciprocity moves flows between pairs, and must not change their total.
       mean <- mean * sum(exp(eta[mutual[at]])) / sum(mean)
     }
     replace(y, mutual[at], draw(mean, at))
   }
 }
 
-# A function that draws the outcomes `at` some links about their standard means.
-# The dispersion is that of the observed outcomes about `fitted`.
+# A function that draws the outcomes `at` some links, given their means on the
+# standard scale. The dispersion is that of the observed outcomes about
+# `fitted`.
 outcome_sampler <- function(links, fitted, family) {
   pairs <- standard_links(links, family)
   squares <- pairs$weight * (pairs$y - fitted)^2
@@ -179,74 +177,5 @@ outcome_sampler <- function(links, fitted, family) {
       ),
       family
     )
-  }
-}
-
-# The `links` as a network in the form that a fit was given.
-in_given_form <- function(links, fit) {
-  network <- fit$network
-  ids <- lapply(training_ends(fit), `[[`, "labels")
-  form <- c(fit[["form"]], "matrix")[1]
-  if (form %in% c("matrix", "dist", "Matrix", "sparseMatrix")) {
-    y <- spread_links(
-      c(network[c("size", "directed")], links[1:2]),
-      links$value,
-      NA_real_
-    )
-    dimnames(y) <- if (any(lengths(ids) > 0)) ids
-    if (form != "matrix" && !network$bipartite) {
-      diag(y) <- 0
-    }
-    return(switch(
-      form,
-      matrix = y,
-      dist = stats::as.dist(y),
-      Matrix::Matrix(y, sparse = form != "Matrix")
-    ))
-  }
-  ids <- lapply(training_ends(fit), end_labels)
-  links <- data.frame(links[c("from", "to", "value")])
-  if (form != "table") {
-    links <- links[links$value != 0, ]
-  }
-  if (form %in% c("igraph", "network")) {
-    return(as_graph(links, ids, network, form))
-  }
-  data.frame(
-    from = ids[[1]][links$from],
-    to = ids[[2]][links$to],
-    value = links$value
-  )
-}
-
-as_graph <- function(links, ids, network, package) {
-  first <- if (network$bipartite) network$size[1] else 0
-  names <- id_text(unlist(ids[seq_len(1 + network$bipartite)]))
-  directed <- network_kind(network) == "directed"
-  values <- if (!network$outcome$zero_one) list(weight = links$value)
-  if (package == "igraph") {
-    graph <- igraph::make_graph(
-      rbind(links$from, first + links$to),
-      length(names),
-      directed = directed
-    )
-    igraph::edge_attr(graph) <- as.list(values)
-    igraph::vertex_attr(graph) <- c(
-      list(name = names),
-      if (first > 0) list(type = seq_along(names) > first)
-    )
-    return(graph)
-  }
-  graph <- network::network.initialize(
-    length(names),
-    directed,
-    bipartite = if (first > 0) first else FALSE
-  )
-  graph <- network::add.edges(graph, links$from, first + links$to)
-  graph <- network::set.vertex.attribute(graph, "vertex.names", names)
-  if (is.null(values)) {
-    graph
-  } else {
-    network::set.edge.attribute(graph, "weight", values$weight)
   }
 }

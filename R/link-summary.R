@@ -62,7 +62,7 @@ link_overview <- function(fit) {
       call = fit$call,
       kind = network_kind(network),
       nodes = network$size[seq_along(fit$sides)],
-      pairs = network$outcome$pairs / (2 - network$directed),
+      pairs = count_pairs(network),
       times = if (is_panel(network)) length(seen_times(network$panel)),
       dropped = sum(vapply(fit$sides, function(x) length(x$omitted), 0)),
       matched = unlist(lapply(fit$sides, `[[`, "matched")),

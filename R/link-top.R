@@ -74,6 +74,7 @@ link_top <- function(
   `row.names<-`(top, NULL)
 }
 
+# Which `rows` pair a node with itself, or are links to `exclude`?
 is_refused <- function(fit, ends, rows, exclude) {
   refused <- logical(length(rows[[1]]))
   if (!fit$network$bipartite) {
@@ -94,9 +95,10 @@ is_refused <- function(fit, ends, rows, exclude) {
   refused
 }
 
-# A screen first offers this many candidates for each partner wanted. Where that
-# proves too few it offers this many times more, and then again, until at this
-# share of the partners it is better to look at them all.
+# The screen of link-screen.R first offers `screen_growth` candidates for each
+# partner wanted. If that proves too few, their number grows by the same factor.
+# Beyond the share `widest_screen` of all partners, it is quicker to try them
+# all.
 screen_growth <- 3
 widest_screen <- 0.02
 
@@ -112,7 +114,8 @@ every_partner <- function(from, count) {
 search_partners <- function(size, k, best_among, screen) {
   open <- seq_len(size[1])
   found <- list()
-  # Keeps what `rank_for()` is sure of. It looks at `each` partners of a node.
+  # Settles the open nodes for which `rank_for()` returns rows. It scores `each`
+  # partners of a node, which sets the size of the chunks.
   settle_nodes <- function(each, rank_for) {
     chunks <- chunk_ranges(
       length(open),

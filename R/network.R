@@ -229,6 +229,15 @@ mutual_share <- function(network, pairs, unobserved) {
   1 - sum(is.na(find_mirrors(listed, network$size[1]))) / pairs
 }
 
+# The observed pairs, counting an undirected one once.
+count_pairs <- function(network) network$outcome$pairs / (2 - network$directed)
+
+# A list of links has no `weight`, or no `value`, if they would all be 1.
+link_weights <- function(links) {
+  weight <- links[["weight"]]
+  if (is.null(weight)) rep(1, length(links$from)) else weight
+}
+
 link_values <- function(network) {
   value <- network[["value"]]
   if (is.null(value)) rep(1, length(network$from)) else value
@@ -275,7 +284,6 @@ find_pairs <- function(from, to, links, network) {
   }
   at
 }
-
 
 pair_outcomes <- function(network, from, to) {
   if (!is.null(network[["y"]])) {

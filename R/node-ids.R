@@ -4,7 +4,8 @@
 # Returns the `rows` of the nodes, `how` they were found, the `empty` rows, and
 # the `ids` of all rows, with their `column`, if there are any.
 match_nodes <- function(end, data, id, covariates = NULL) {
-  # An empty row is a node if the count needs it, or is just a lone column's NA.
+  # Empty rows are ignored, unless the network has a node for every row, or the
+  # table has one column and they may be missing values.
   spare <- if (end$closed) nrow(data) != end$size else ncol(data) > 1
   empty <- if (spare) empty_rows(data)
   columns <- c(list(row.names = attr(data, "row.names")), data)
@@ -42,8 +43,13 @@ choose_id <- function(end, ids, columns, covariates, empty) {
   search_ids(end, columns, lapply(columns, locate), default, covariates, filled)
 }
 
-# `places` are the ids' places among the `filled` rows of each of the `columns`,
-# of which the first is the row names.
+# Looks for the ids when no column called "id" has them all. The first of the
+# `columns` is the row names, and `places` are the ids' places among the
+# `filled` rows of each. `default` marks any column called "id". Below,
+#   held       is the share of the ids that each column has
+#   counted    says that the ids could all be row numbers
+#   labelled   says that the row names are text, and have every id
+#   mistyped   says that the column "id" has most ids, but not all
 search_ids <- function(end, columns, places, default, covariates, filled) {
   held <- vapply(places, function(rows) mean(!is.na(rows)), 0)
   distinct <- vapply(columns, anyDuplicated, 0, incomparables = NA) == 0
@@ -59,7 +65,8 @@ search_ids <- function(end, columns, places, default, covariates, filled) {
     overruled <- labelled && anyNA(numbers)
     return(agreed(found[!overruled | vapply(found, identical, NA, found[[1]])]))
   }
-  # A column that seems meant as ids is chosen, for an error at the id it lacks.
+  # If a column seems meant as the ids but lacks some, choose it anyway, so that
+  # the error names an id that it lacks.
   meant <- default | held > 0 | (text & distinct & outside)
   nearly <- (default & held > 0) |
     (distinct & held > 0.5 & (outside | !end$closed))
@@ -72,8 +79,9 @@ search_ids <- function(end, columns, places, default, covariates, filled) {
     free <- all(end$closed, !meant, !is.unsorted(columns$row.names))
     return(agreed(readings[free & anyNA(numbers)], FALSE))
   }
-  # The ids could be row numbers, so every reading must agree with that one. A
-  # matrix's order is one too, unless it names some rows and leaves out others.
+  # The ids could be row numbers, so any other way to read them must give the
+  # same rows. For a matrix, position is one such way, unless its names pick
+  # `some` of the rows and leave out others.
   named <- setdiff(names(found), "row.names")
   some <- all(end$closed, end$size < max(filled), filled == seq_along(filled))
   some <- some && any(numbers != seq_along(numbers))

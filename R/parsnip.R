@@ -36,7 +36,7 @@ NULL
   }
 }
 
-# parsnip accepts the same registration twice.
+# This may run more than once, which parsnip allows.
 register_engine <- function(...) {
   model <- "nearest_neighbor"
   engine <- "linksmooth"

@@ -1,6 +1,6 @@
 # A recipe evaluates a frame's variables again on new data. It holds their
-# `terms`, the `columns` they read with any `units`, and of the caller's objects
-# only the rest that they use.
+# `terms`, and the `columns` that they read with any `units`. Of the caller's
+# other objects, it keeps only those that the terms use.
 
 frame_recipe <- function(frame, data) {
   terms <- stats::delete.response(attr(frame, "terms"))

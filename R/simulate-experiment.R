@@ -59,12 +59,8 @@ link_experiment <- function(
 ) {
   links <- check_choice(model, "model", c("link", "regression")) == "link"
   setup <- read_process(if (!missing(f)) list(f), d, family, sd, node_sd)
-  n <- if (!is.null(n)) {
-    n
-  } else if (links) {
-    500
-  } else {
-    5000
+  if (is.null(n)) {
+    n <- if (links) 500 else 5000
   }
   setup$n <- check_count(n, "n", 2, if (links) most_simulated else 1e7)
   s <- unique(check_numbers(s, "s", 0, open = TRUE))
@@ -76,21 +72,11 @@ link_experiment <- function(
   )
   lambda <- if (is.null(lambda)) setup$n^(if (links) -1 else -0.5) else lambda
   setup$lambda <- check_number(lambda, "lambda", 0, 1e100)
-  design <- unique(vapply(
-    if (is.character(design) && length(design) > 0) design else list(design),
-    check_choice,
-    "",
-    "design",
-    c("fixed", "random"),
-    USE.NAMES = FALSE
-  ))
+  design <- check_choices(design, "design", c("fixed", "random"))
   replicates <- check_count(replicates, "replicates", 1, 1e7)
   check_size(10 * replicates * length(s), "The result", "Use fewer replicates.")
 
-  sizes <- lengths(chunk_ranges(
-    replicates,
-    max(1, min(250, 2^(20 + 6 * links) %/% setup$n^(1 + links)))
-  ))
+  sizes <- replicate_chunks(replicates, setup$n, links)
   chunks <- Map(list, design = rep(design, each = length(sizes)), size = sizes)
   values <- map_chunks(
     unname(chunks),
@@ -121,6 +107,17 @@ link_experiment <- function(
   structure(runs, truth = truth, class = c("link_experiment", "data.frame"))
 }
 
+# A chunk has at most this many replicates, and draws at most this many pairs or
+# rows. Each chunk has its own seed, so a change here changes the draws.
+experiment_limits <- list(replicates = 250, pairs = 2^26, rows = 2^20)
+
+# The number of replicates in each chunk.
+replicate_chunks <- function(replicates, n, links) {
+  limits <- experiment_limits
+  most <- if (links) limits$pairs %/% n^2 else limits$rows %/% n
+  lengths(chunk_ranges(replicates, clamp(most, 1, limits$replicates)))
+}
+
 # A one-row matrix for each of the `ends`.
 experiment_query <- function(query, d, ends) {
   query <- check_numbers(
@@ -139,8 +136,9 @@ experiment_query <- function(query, d, ends) {
   lapply(seq_len(ends), function(end) t(query[, end]))
 }
 
-# The estimates and their conditional means, in two rows. `f` is passed apart so
-# that a worker is sent what it uses.
+# The estimates and their conditional means, in two rows. `f` is not used here:
+# it is an argument so that map_chunks() sends a worker the objects that it
+# needs.
 experiment_chunk <- function(chunk, setup, f, replicates) {
   designs <- if (chunk$design == "fixed") {
     rep(list(draw_design(setup$n, setup$d, "fixed")), chunk$size)
@@ -188,8 +186,8 @@ regression_replicates <- function(setup, designs, means) {
   do.call(cbind, lapply(designs, regression_replicate, setup = setup))
 }
 
-# Rows beyond the window count only through lambda, so the smoother is given
-# the others.
+# Rows beyond the window count only through lambda, so only those within it are
+# indexed. A small margin leaves any row on its edge for the C code to judge.
 regression_replicate <- function(setup, x) {
   mean <- process_mean(setup, x)
   y <- cbind(

@@ -125,6 +125,7 @@ marginal_mean <- function(process, mean, effects) {
   if (process$family == "poisson") {
     return(pmin(mean * exp(sd^2 / 2), 1e100))
   }
+  # The trapezoidal rule converges very fast under a normal density.
   z <- seq(-5, 5, 0.5)
   logit <- stats::qlogis(mean)
   terms <- lapply(z, function(z) {
@@ -140,6 +141,7 @@ is_papers <- function(process) {
     process$node_sd == 0
 }
 
+# Seeds of 52 bits for the C code, since one uniform has only 32.
 draw_seeds <- function(count) {
   floor(stats::runif(count) * 2^26) * 2^26 + floor(stats::runif(count) * 2^26)
 }

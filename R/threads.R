@@ -17,7 +17,8 @@ is_future_worker <- function() {
   isNamespaceLoaded("future") && isTRUE(getOption("mc.cores") == 1)
 }
 
-# Uses vector instructions up to `level`, and reports what is then in use.
+# Uses vector instructions up to `level`, and reports what is then in use. The
+# tests call this to run every version of the loops.
 use_instructions <- function(level = c("avx512", "avx2", "plain")) {
   levels <- c("plain", "avx2", "avx512")
   state <- .Call(

@@ -19,7 +19,7 @@ average_effects(fit, terms = NULL, newdata = NULL, ...)
   ...
 )
 
-\method{average_effects}{link_smooth}(fit, terms = NULL, newdata = NULL, ..., level = 0.95)
+\method{average_effects}{link_smooth}(fit, terms = NULL, newdata = NULL, level = 0.95, ...)
 }
 \arguments{
 \item{fit}{A fit from this package.}

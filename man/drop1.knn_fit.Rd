@@ -10,7 +10,7 @@
 \item{object}{A fit from \code{\link[=knn_cdf]{knn_cdf()}}, \code{\link[=knn_linear]{knn_linear()}}, \code{\link[=knn_survival]{knn_survival()}},
 \code{\link[=knn_copula]{knn_copula()}} or \code{\link[=kernel_smooth]{kernel_smooth()}}.}
 
-\item{scope}{The labels of the terms to drop, by default all.}
+\item{scope}{The terms to drop, as labels or a formula. The default is all.}
 
 \item{...}{Must be empty.}
 }

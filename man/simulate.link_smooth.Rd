@@ -30,7 +30,7 @@ whether the model reproduces what you care about in the network.
 }
 \details{
 With \code{known = TRUE} each node keeps its own effects, up to their uncertainty,
-and in a directed network a pair answers its mirror. Strong reciprocity is
+and in a directed network a pair depends on its mirror. Strong reciprocity is
 reproduced only in part, since the factors absorb some of it. With \code{known = FALSE}, pairs are drawn independently about the mean for new nodes.
 
 Outcomes have the family's variance, times the dispersion of the fit's

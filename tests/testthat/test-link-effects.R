@@ -17,6 +17,7 @@ test_that("drop1() finds the term that matters, with a trend or without", {
     expect_lt(drops["x", "p.value"], 0.01)
     expect_gt(drops["idle", "p.value"], 0.05)
     expect_identical(drop1(fit, "idle"), drops["idle", ])
+    expect_identical(drop1(fit, ~idle), drop1(fit, c("idle", "idle")))
   }
   expect_refusal(drop1(fit, "z"), "scope")
 })
@@ -181,6 +182,19 @@ test_that("an average slope under a log link feels a slight bend", {
     average_effects(fit, "from(x)")$estimate / (sum(mean * (1 + x)) / 1560)
   })
   expect_lt(abs(mean(ratios) - 1), 0.05)
+})
+
+test_that("an average slope follows a curve that is steep at one end", {
+  skip_simulation()
+  set.seed(20)
+  ratios <- replicate(30, {
+    x <- rlnorm(60)
+    own <- log(x) + rnorm(60, sd = 0.4)
+    y <- symmetric_draw(outer(own, own, "+"), "gaussian")
+    fit <- link_smooth(y ~ x, bandwidth = 1, trend = TRUE)
+    average_effects(fit)$estimate / mean(1 / x)
+  })
+  expect_lt(abs(mean(ratios) - 1), 0.07)
 })
 
 # Nodes on a map, whose outcomes fall with `decay` of their distance.

@@ -1,92 +1,3 @@
-#' How much each term helps a link fit to predict
-#'
-#' `drop1()` says how much worse the fit would predict the pairs of new nodes
-#' without each of its terms. Use it to rank the terms, or to choose those that
-#' are worth collecting.
-#'
-#' The trend is fitted again without the term, the smoothers keep their
-#' settings, and the two losses are compared with both nodes of each pair held
-#' out. A `loss` near or below zero means that the other terms can stand in for
-#' this one. The errors count any two pairs that share a node as dependent.
-#'
-#' The test is one-sided, and cautious: a real effect may be too small to
-#' improve predictions clearly. To test that a term has no effect at all, use
-#' [summary()][summary.link_smooth], which has more power. To test the form of
-#' the whole trend, use [anova()][anova.link_smooth].
-#'
-#' @param object A fit from [link_smooth()].
-#' @param scope The labels of the terms to drop, by default all but offsets.
-#' @param ... Must be empty.
-#' @return A data frame with a row for each term. It has the rise in held-out
-#'   `loss` without that term, its `std.error` and a `p.value`.
-#' @examples
-#' net <- simulate_links(50)
-#' nodes <- cbind(net$nodes, idle = runif(50))
-#' drop1(link_smooth(net$y ~ x + idle, nodes))
-#' @export
-drop1.link_smooth <- function(object, scope, ...) {
-  check_dots(...)
-  fit <- check_fit(object)
-  check_varies(fit, "test")
-  first <- training_pairs(fit)
-  pairs <- first$pairs
-  labels <- as.character(block_field(first$variables, "label"))
-  droppable <- labels[block_field(first$variables, "form") != "offset"]
-  scope <- if (missing(scope)) {
-    droppable
-  } else {
-    vapply(scope, check_choice, "", "scope", droppable)
-  }
-  losses <- function(dropped) {
-    first$variables <- first$variables[!labels %in% dropped]
-    fit <- without_covariate(fit, dropped)
-    mean <- held_out_means(fit, held_out_stage(fit, first))
-    loss_unit(pairs$family) * pairs$family$loss(pairs$y, mean)
-  }
-  whole <- losses(NULL)
-  rises <- vapply(
-    scope,
-    function(term) mean_with_error(losses(term) - whole, pairs),
-    c(0, 0)
-  )
-  # A node that is scored also helps to predict the others. For an idle term the
-  # two roles are symmetric, which doubles the variance that the scores show.
-  drop_table(scope, rises[1, ], sqrt(2) * rises[2, ])
-}
-
-# What drop1() returns, for links and for rows: each term's rise in held-out
-# `loss`, and a one-sided test of it. A loss that is unchanged is no evidence.
-drop_table <- function(terms, loss, std_error) {
-  data.frame(
-    loss = loss,
-    std.error = std_error,
-    p.value = ifelse(loss == 0, 1, stats::pnorm(-loss / std_error)),
-    row.names = terms
-  )
-}
-
-# A fit whose smoothers ignore a covariate, if it has one of that name.
-without_covariate <- function(fit, name) {
-  numeric <- covariate_kinds(fit$sides)
-  widen <- function(bandwidth) {
-    each <- unlist(lapply(fit$sides, function(side) {
-      column_bandwidths(bandwidth, side$coding)
-    }))
-    replace(
-      stats::setNames(each, names(numeric)),
-      name,
-      if (numeric[[name]]) Inf else 1
-    )
-  }
-  if (isTRUE(name %in% names(numeric))) {
-    fit$tuning$bandwidth <- widen(fit$tuning$bandwidth)
-    if (!is.null(fit$tuning$local$bandwidth)) {
-      fit$tuning$local$bandwidth <- widen(fit$tuning$local$bandwidth)
-    }
-  }
-  fit
-}
-
 #' Test a parametric model of links against the smoother
 #'
 #' `anova()` asks whether smoothing finds anything that the trend has missed.
@@ -104,7 +15,7 @@ without_covariate <- function(fit, name) {
 #'
 #' The test is a score test on the residuals, weighted by a kernel of fixed
 #' width. It looks for a missing curve at either end, and for an interaction
-#' between the ends, and the p-value allows for all these looks. It counts any
+#' between the ends, and the p-value allows for all these tests. It counts any
 #' two pairs that share a node as dependent.
 #'
 #' A small p-value says that the equation is wrong, and `loss` says whether that
@@ -116,7 +27,7 @@ without_covariate <- function(fit, name) {
 #'   covariates, and then a row for each `linear()` term of the pair. `loss` is
 #'   the fall in held-out loss that the local step gives, or 0 if tuning would
 #'   not use that step; for a term, it is the fall when that term may bend. The
-#'   `statistic` is that of the row's strongest look, with about `df` degrees of
+#'   `statistic` is that of the row's strongest test, with about `df` degrees of
 #'   freedom, and is near 1 if the equation is right. The last column is the
 #'   `p.value`.
 #' @examples
@@ -151,6 +62,7 @@ plot.link_anova <- function(x, ...) {
   abort('To see where the equation fails, use plot(fit, "misfit").')
 }
 
+# The table's first row, which tests for anything that smoothing would find.
 local_row <- function(fit, first) {
   if (length(first$smoothed) == 0) {
     return(NULL)
