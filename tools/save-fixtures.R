@@ -3,7 +3,7 @@
 
 library(linksmooth)
 source("tests/testthat/helper-fits.R")
-fits <- example_fits()
+fits <- c(example_fits(), further_fits())
 dir.create("tests/testthat/fixtures", showWarnings = FALSE)
 saveRDS(
   list(fits = fits, predictions = lapply(fits, predict_example)),

@@ -24,6 +24,97 @@ example_fits <- function() {
   )
 }
 
+# Flows among 12 nodes in three years, with a weight and a distance for each.
+example_flows <- function() {
+  nodes <- data.frame(id = letters[1:12], x = sin(1:12), g = c("u", "v"))
+  pairs <- expand.grid(from = 1:12, to = 1:12, year = 2001:2003)
+  pairs <- pairs[pairs$from != pairs$to, ]
+  row <- seq_len(nrow(pairs))
+  pairs$km <- 1 + abs(pairs$from - pairs$to)
+  pairs$w <- 1 + row %% 3
+  mean <- exp(2 + nodes$x[pairs$from] + cos(pairs$to)) / pairs$km
+  pairs$y <- qpois((row * sqrt(2)) %% 1, mean)
+  pairs[1:2] <- lapply(pairs[1:2], function(node) nodes$id[node])
+  list(nodes = nodes, pairs = pairs, first = pairs[pairs$year == 2001, ])
+}
+
+# Fits with the fields that those above lack.
+further_fits <- function() {
+  net <- example_flows()
+  years <- merge(net$nodes, list(year = 2001:2003))
+  years$x <- years$x + cos(seq_len(nrow(years))) / 4
+  shares <- plogis(outer(net$nodes$x, cos(1:9)) + sin(1:108))
+  lung <- survival::lung
+  list(
+    flows = link_smooth(
+      dyads(net$first, y, weights = w) ~ x +
+        linear(x) +
+        same(g) +
+        linear(pair(log(km))) +
+        offset(to(x)),
+      net$nodes
+    ),
+    panel = link_smooth(
+      dyads(net$pairs, y, time = year) ~ x + g + pair(km),
+      years
+    ),
+    bipartite = link_smooth(
+      dyads(shares, bipartite = TRUE) ~ x | z,
+      list(net$nodes[-1], data.frame(z = cos(1:9))),
+      family = binomial
+    ),
+    masses = knn_cdf(pmax(stations - 20, 0) ~ mag + depth, quakes[1:300, ]),
+    slopes = knn_linear(Ozone ~ ., airquality, na.action = na.exclude),
+    curves = knn_survival(Surv(time, status) ~ age + ph.karno + sex, lung)
+  )
+}
+
+# What can be asked of a fit besides its predictions. Each may be refused.
+fit_questions <- function() {
+  survives <- function(fit) inherits(fit, "knn_survival")
+  questions <- list(
+    summary = summary,
+    coef = coef,
+    confint = confint,
+    anova = anova,
+    drop1 = drop1,
+    residuals = residuals,
+    frame = model.frame,
+    effects = function(fit) {
+      do.call(average_effects, c(list(fit), if (survives(fit)) c(times = 300)))
+    }
+  )
+  of_links <- list(
+    ranef = ranef,
+    known = function(fit) predict(fit, known = TRUE, se.fit = TRUE),
+    top = function(fit) link_top(fit, 2),
+    nodes = function(fit) link_cv(fit, folds = 3),
+    pairs = function(fit) link_cv(fit, "pairs", 2),
+    draws = function(fit) simulate(fit, seed = 1)
+  )
+  only_links <- function(ask) {
+    function(fit) if (inherits(fit, "link_smooth")) ask(fit)
+  }
+  c(questions, lapply(of_links, only_links))
+}
+
+# The class of each answer, or the message of an error that is not a refusal.
+answer_classes <- function(fit) {
+  lapply(fit_questions(), function(ask) {
+    tryCatch(
+      class(suppressWarnings(suppressMessages(ask(fit)), "linksmooth_warning")),
+      linksmooth_error = function(error) "refusal",
+      error = function(error) c(error = conditionMessage(error))
+    )
+  })
+}
+
+# Those errors, among a named list of such answers, as one text.
+foreign_answers <- function(answers) {
+  answers <- unlist(answers)
+  toString(paste(names(answers), answers)[endsWith(names(answers), ".error")])
+}
+
 predict_example <- function(fit, ...) {
   if (inherits(fit, "knn_survival")) {
     predict(fit, times = 300, interval = "confidence", ...)

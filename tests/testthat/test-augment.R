@@ -113,3 +113,10 @@ test_that("integers and time zones come back without `data`", {
     as.list(data)
   )
 })
+
+test_that("a new level of a link fit gets one warning", {
+  net <- example_flows()
+  fit <- link_smooth(dyads(net$first, y) ~ x + g, net$nodes)
+  new <- data.frame(x = 0:1, g = c("u", "w"))
+  expect_length(capture_warnings(augment(fit, new)), 1)
+})

@@ -196,30 +196,123 @@ valid_calls <- function() {
   )
 }
 
-test_that("over ten thousand bad calls each work or raise a linksmooth_error", {
-  set.seed(1)
+# The same for fits with a trend, among them a panel.
+trend_calls <- function() {
+  net <- example_flows()
+  fits <- further_fits()
+  flows <- fits$flows
+  few <- net$first[1:3, ]
+  calls <- list(
+    list(dyads, x = net$pairs, value = "y", weights = "w", time = "year"),
+    list(dyads, x = diag(12) + 1, weights = diag(12) + 2),
+    list(
+      link_smooth,
+      dyads(net$first, y) ~ linear(x),
+      net$nodes,
+      family = poisson,
+      trend = TRUE
+    ),
+    list(link_smooth, dyads(net$pairs, y, time = year) ~ x, data = net$nodes),
+    list(predict, flows, newdata = net$nodes, pairs = few, known = TRUE),
+    list(predict, fits$panel, newdata = NULL, pairs = few, known = FALSE),
+    list(predict, fits$bipartite, newdata = NULL, to = NULL, known = TRUE),
+    list(fitted, flows, known = TRUE),
+    list(residuals, fits$panel, known = FALSE),
+    list(link_top, fit = flows, to = NULL, known = TRUE),
+    list(link_cv, fit = flows, hold = "pairs", folds = 2),
+    list(link_change, fit = flows, net$nodes, level = 0.9),
+    list(link_change, fits$panel, newdata = net$nodes),
+    list(link_change, fits$bipartite, newdata = NULL),
+    list(average_effects, fit = fits$panel, newdata = NULL),
+    list(average_effects, fits$bipartite, newdata = NULL),
+    list(drop1, flows, scope = "x"),
+    list(simulate, flows, seed = 1),
+    list(ranef, flows, extra = NULL),
+    list(anova, flows, other = NULL),
+    list(update, flows, formula. = . ~ x, evaluate = FALSE),
+    list(plot, flows, type = "surface", along = "x", at = NULL, level = 0.9),
+    list(plot, fits$panel, at = list(year = 2002)),
+    list(plot, flows, "terms", along = NULL),
+    list(plot, flows, "misfit", along = NULL),
+    list(plot, fits$masses, type = "mean", along = "mag", at = NULL)
+  )
+  if (!requireNamespace("generics", quietly = TRUE)) {
+    return(calls)
+  }
+  augment <- generics::augment
+  c(
+    calls,
+    list(
+      list(augment, flows, newdata = NULL, pairs = few, conf.level = 0.9),
+      list(augment, fits$panel, data = few),
+      list(augment, fits$slopes, newdata = NULL, data = NULL, se_fit = TRUE)
+    )
+  )
+}
+
+# Spoils each named argument in every way, and then so many `pairs` of them.
+# Returns the `count` of calls, and the `foreign` errors among them.
+spoil_calls <- function(calls, pairs) {
   foreign <- NULL
   count <- 0
-  attempt <- function(call, names, values) {
-    call[names] <- hostile[values]
+  attempt <- function(at, names, values) {
+    call <- replace(calls[[at]], names, hostile[values])
     count <<- count + 1
     message <- foreign_error(do.call(call[[1]], call[-1], quote = TRUE))
-    foreign <<- c(
-      foreign,
-      if (!is.null(message)) paste(toString(names), toString(values), message)
-    )
+    if (!is.null(message)) {
+      foreign <<- c(foreign, paste(at, toString(c(names, values)), message))
+    }
   }
-  for (call in valid_calls()) {
-    arguments <- setdiff(names(call), "")
+  for (at in seq_along(calls)) {
+    arguments <- setdiff(names(calls[[at]]), "")
     for (name in arguments) {
       for (value in seq_along(hostile)) {
-        attempt(call, name, value)
+        attempt(at, name, value)
       }
     }
-    for (round in seq_len(80 * (length(arguments) > 1))) {
-      attempt(call, sample(arguments, 2), sample(length(hostile), 2))
+    for (round in seq_len(pairs * (length(arguments) > 1))) {
+      attempt(at, sample(arguments, 2), sample(length(hostile), 2))
     }
   }
-  expect_gt(count, 10000)
-  expect_null(foreign)
+  list(count = count, foreign = foreign)
+}
+
+test_that("over ten thousand bad calls each work or raise a linksmooth_error", {
+  set.seed(1)
+  tried <- spoil_calls(valid_calls(), 80)
+  expect_gt(tried$count, 10000)
+  expect_identical(toString(tried$foreign), "")
+})
+
+test_that("so do bad calls on panels, known nodes, effects and plots", {
+  set.seed(1)
+  withr::local_pdf(NULL)
+  tried <- spoil_calls(trend_calls(), 20)
+  expect_gt(tried$count, 2000)
+  expect_identical(toString(tried$foreign), "")
+})
+
+test_that("a fit to almost no data answers each question, or refuses it", {
+  x <- c(1, 2, 4, 8, 9)
+  one <- replace(matrix(0, 5, 5), c(2, 6), 1)
+  unseen <- replace(one * NA, c(2, 8), c(3, 1))
+  rows <- data.frame(x, g = c("a", "a", "a", "a", "b"), y = 3, z = 5:1)
+  fits <- list(
+    link_smooth(0 * one ~ x),
+    link_smooth(one ~ x + gap(x)),
+    link_smooth(one ~ 1),
+    link_smooth(one ~ offset(x), family = poisson),
+    link_smooth(dyads(unseen, directed = TRUE) ~ linear(x) + x),
+    link_smooth(one[1:2, 1:2] ~ x[1:2]),
+    link_smooth(dyads(t(x), bipartite = TRUE) ~ 1 | x),
+    link_smooth(outer(x, x) ~ g + linear(y) + same(g), rows),
+    knn_cdf(y ~ x + g, rows),
+    knn_cdf(g ~ x, rows),
+    knn_cdf(z ~ y, rows),
+    knn_linear(z ~ x, rows[1:3, ]),
+    knn_survival(Surv(100 * x, 0 * y) ~ z + g, rows),
+    kernel_smooth(z ~ x + g, rows, 0.1)
+  )
+  answers <- lapply(setNames(fits, seq_along(fits)), answer_classes)
+  expect_identical(foreign_answers(answers), "")
 })

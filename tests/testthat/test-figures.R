@@ -53,3 +53,22 @@ test_that("the bins of estimates on a lattice hold whole steps of it", {
   runs$estimate <- rnorm(2000)
   expect_close(diff(histogram_breaks(runs))[1], diff(range(runs$estimate)) / 40)
 })
+
+test_that("a fan along a category draws its inner band wider", {
+  skip_if_not_installed("ggplot2")
+  figure <- ggplot2::autoplot(knn_cdf(Sepal.Length ~ Species, iris, 50))
+  bands <- ggplot2::layer_data(figure)
+  inner <- bands[bands$linewidth == max(bands$linewidth), ]
+  lower <- tapply(iris$Sepal.Length, iris$Species, quantile, 0.25, type = 1)
+  expect_close(inner$ymin, c(lower))
+})
+
+test_that("a panel's surface is at the time that `at` names", {
+  withr::local_pdf(NULL)
+  net <- example_flows()
+  fit <- link_smooth(dyads(net$pairs, y, time = year) ~ x, net$nodes)
+  drawn <- plot(fit, at = c(year = 2002))
+  means <- predict(fit, data.frame(x = unique(drawn$x), year = 2002))
+  shown <- !is.na(drawn$z)
+  expect_close(drawn$z[shown], log(means[shown]))
+})

@@ -14,8 +14,25 @@ test_that("fits saved in every released format predict as they did", {
   }
 })
 
+test_that("a saved fit answers every question that a fresh one does", {
+  fresh <- lapply(c(fits, further_fits()), answer_classes)
+  expect_identical(foreign_answers(fresh), "")
+  for (file in list.files(test_path("fixtures"), full.names = TRUE)) {
+    saved <- readRDS(file)$fits
+    answers <- lapply(saved, answer_classes)
+    expect_identical(foreign_answers(answers), "")
+    # One network of format 1 has no link, and so rightly refuses most.
+    linked <- Filter(
+      function(fit) !identical(fit$network$outcome$high, 0),
+      saved
+    )
+    expect_identical(answers[names(linked)], fresh[names(linked)])
+  }
+})
+
 test_that("a fit of format 1 with terms of the pair is fitted again, once", {
   saved <- readRDS(test_path("fixtures", "format-1.rds"))$fits$link_smooth
+  rm(list = ls(last_refit), envir = last_refit)
   expect_message(got <- predict_example(saved), "fitted again")
   expect_close(got, predict_example(fits$link_smooth), 1e-6)
   expect_message(expect_output(print(saved), "gap\\(x\\)"), NA)
@@ -138,6 +155,7 @@ test_that("a damaged fit works or raises an error, and never crashes", {
   tied <- data.frame(x = rep(1:3, 40), y = sin(1:120), z = cos(1:120))
   more <- list(
     link_smooth(ring ~ x, nodes, 0.5, degree = 1),
+    further_fits()$panel,
     knn_cdf(y ~ x, tied, 10),
     knn_copula(cbind(y, z) ~ x, tied, 10),
     knn_survival(Surv(y + 1, z > 0) ~ x, tied, 10)
