@@ -45,8 +45,7 @@ average_effects <- function(fit, terms = NULL, newdata = NULL, ...) {
 
 #' @export
 average_effects.default <- function(fit, terms = NULL, newdata = NULL, ...) {
-  check_fit(fit)
-  abort("A fit from ", class(fit)[1], "() has no average effects.")
+  abort("`fit` must be a fit made by this package, not ", describe(fit), ".")
 }
 
 # What every method returns. The errors have so many degrees of `freedom`.

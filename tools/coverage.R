@@ -1,7 +1,7 @@
 # The work of tools/coverage, which runs this in a copy of the sources.
 
-# Without some optimisation the vector loops take hours. covr reads gcov's
-# output wrongly where a line is compiled more than once, so it counts only R.
+# -Og is quicker than covr's -O0, and keeps the lines apart. The vector loops are
+# compiled several times, and covr would count each copy, so gcov is read below.
 options(covr.flags = c(CFLAGS = "-Og --coverage", LDFLAGS = "--coverage"))
 filter <- commandArgs(trailingOnly = TRUE)
 run_tests <- bquote(testthat::test_dir(

@@ -72,3 +72,24 @@ test_that("a panel's surface is at the time that `at` names", {
   shown <- !is.na(drawn$z)
   expect_close(drawn$z[shown], log(means[shown]))
 })
+
+test_that("a surface holds or follows each term as predict() would", {
+  withr::local_pdf(NULL)
+  net <- example_flows()
+  net$nodes$size <- c(1, 1, 1, 2)
+  net$nodes$kind <- c("p", "q", "q")
+  fit <- link_smooth(
+    dyads(net$first, y) ~ g + same(g) + linear(size) + linear(kind),
+    net$nodes,
+    family = poisson
+  )
+  drawn <- plot(fit)
+  held <- data.frame(g = c("u", "v"), size = 1, kind = "q")
+  expect_close(drawn$z, log(c(predict(fit, held))))
+  expect_identical(
+    levels(plot(fit, "terms", "linear(from(size))")$x),
+    c("1", "2")
+  )
+  expect_identical(nrow(plot(fit, "misfit")), 4L)
+  expect_refusal(plot(knn_cdf(size ~ 1, net$nodes, 3)), "nothing to plot")
+})

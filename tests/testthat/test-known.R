@@ -264,3 +264,36 @@ test_that("three nodes are enough to be known", {
   fit <- link_smooth(y ~ x, data.frame(x = 1:3))
   expect_between(predict(fit, known = TRUE), -1e-9, 3 + 1e-9)
 })
+
+test_that("pairs of new nodes are predicted alike beside known ones", {
+  net <- example_flows()
+  fit <- link_smooth(dyads(net$first, y) ~ x + pair(km), net$nodes)
+  nodes <- data.frame(id = c("a", "new", "newer"), x = c(net$nodes$x[1], 0, 1))
+  pairs <- data.frame(from = c("a", "new"), to = "newer", km = 2:3)
+  ask <- function(...) {
+    as.data.frame(predict(fit, nodes, pairs = pairs, se.fit = TRUE, ...))
+  }
+  expect_equal(ask(known = TRUE)[2, ], ask()[2, ])
+  expect_true(ask(known = TRUE)$fit[1] != ask()$fit[1])
+})
+
+test_that("drawn flows keep their total and their reciprocity", {
+  set.seed(21)
+  x <- runif(40)
+  taste <- exp(symmetric_draw(matrix(0, 40, 40), "gaussian", 0.5))
+  y <- matrix(rpois(1600, 5 * exp(outer(x, x, "+")) * taste), 40)
+  diag(y) <- NA
+  draws <- simulate(link_smooth(y ~ x, family = poisson), 10, seed = 1)
+  mutual <- function(y) cor(c(y), c(t(y)), use = "complete.obs")
+  totals <- vapply(draws, sum, 0, na.rm = TRUE)
+  expect_close(mean(totals), sum(y, na.rm = TRUE), 0.05)
+  expect_close(mean(vapply(draws, mutual, 0)), mutual(y), 0.15)
+})
+
+test_that("held-out pairs keep their own values of a pair() term", {
+  set.seed(22)
+  km <- symmetric_draw(matrix(0, 30, 30), "gaussian")
+  y <- symmetric_draw(2 * km, "gaussian")
+  scores <- link_cv(link_smooth(y ~ linear(pair(km))), "pairs")
+  expect_between(scores["fit", "loss"], 0.8, 1.25)
+})

@@ -335,3 +335,49 @@ test_that("a factor's first level is the baseline of its effects", {
   expect_close(coef(turned), c(0, coef(usual)[1]) - coef(usual)[2], 1e-8)
   expect_equal(average_effects(turned)$contrast, c("a - c", "b - c"))
 })
+
+test_that("an undirected line gives its nodes' effects and their changes", {
+  set.seed(21)
+  nodes <- data.frame(x = runif(40))
+  own <- rnorm(40)
+  y <- symmetric_draw(outer(own + nodes$x, own + nodes$x, "+"), "gaussian", 0.1)
+  fit <- link_smooth(y ~ linear(x), nodes)
+  expect_gt(cor(ranef(fit)$effect, residuals(lm(own ~ nodes$x))), 0.99)
+  # Each of a node's 39 pairs moves at both ends.
+  moved <- link_change(fit, transform(nodes, x = x + 1), "from")
+  expect_close(moved$change, rep(39 * 2 * coef(fit), 40), 1e-6)
+  expect_refusal(link_change(fit, nodes[-1, , drop = FALSE]), "all 40 rows")
+  nodes$x[3] <- NA
+  expect_refusal(link_change(fit, nodes), "missing covariates")
+})
+
+test_that("a panel's lines average to their coefficients over any nodes", {
+  net <- example_flows()
+  fit <- link_smooth(
+    dyads(net$pairs, y, time = year) ~ linear(x) + linear(pair(km)),
+    net$nodes,
+    family = gaussian
+  )
+  effects <- average_effects(fit, newdata = net$nodes[1:5, ])
+  expect_close(effects$estimate, coef(fit), 1e-6)
+})
+
+test_that("anova() finds a bend at one end of a bipartite network or a panel", {
+  set.seed(22)
+  x <- runif(60)
+  y <- matrix(rnorm(60 * 20, 8 * (x - 0.5)^2), 60)
+  fit <- link_smooth(dyads(y, bipartite = TRUE) ~ linear(x) + x | 1)
+  expect_lt(anova(fit)$p.value, 0.01)
+
+  nodes <- expand.grid(id = 1:60, year = 1:3)
+  nodes$x <- runif(180)
+  pairs <- merge(every_pair_of(60), list(year = 1:3))
+  at <- lapply(pairs[1:2], function(id) nodes$x[id + 60 * (pairs$year - 1)])
+  test <- function(f) {
+    pairs$y <- rnorm(nrow(pairs), f(at$from) + f(at$to))
+    network <- dyads(pairs, y, directed = FALSE, time = year)
+    anova(link_smooth(network ~ linear(x) + x, nodes))$p.value
+  }
+  expect_gt(test(identity), 0.05)
+  expect_lt(test(function(x) 8 * (x - 0.5)^2), 0.01)
+})
