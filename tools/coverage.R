@@ -1,7 +1,7 @@
 # The work of tools/coverage, which runs this in a copy of the sources.
 
-# -Og is quicker than covr's -O0, and keeps the lines apart. The vector loops are
-# compiled several times, and covr would count each copy, so gcov is read below.
+# -Og is quicker than covr's -O0, and keeps the lines apart. The vector loops
+# are compiled several times and covr counts each copy, so gcov is read below.
 options(covr.flags = c(CFLAGS = "-Og --coverage", LDFLAGS = "--coverage"))
 filter <- commandArgs(trailingOnly = TRUE)
 run_tests <- bquote(testthat::test_dir(
