@@ -21,15 +21,22 @@ kernel_control <- list(
 
 tune_kernel <- function(model, settings) {
   coding <- model$coding
+  flat <- constant_settings(
+    settings,
+    stats::setNames(is_number(coding), coding$names)
+  )
   if (!worth_tuning(model)) {
-    numeric <- stats::setNames(is_number(coding), coding$names)
-    return(list(settings = constant_settings(settings, numeric)))
+    return(list(settings = flat))
   }
   if (!is.null(model$response$levels)) {
     settings$degree <- 0
   }
   sorted <- sample_order(model)
   groups <- bandwidth_groups(model, settings, sorted)
+  if (all(is.na(groups$group))) {
+    flat$bias <- sqrt(unseen_bias(1, 1))
+    return(list(settings = flat))
+  }
   d <- sum(is.finite(groups$width[is_number(coding)]))
   held <- kernel_control$held * min(kernel_control$columns / d, 1)^2
   trial <- new_trial(
@@ -65,7 +72,6 @@ tune_kernel <- function(model, settings) {
     function(scale) 1,
     prior = 1
   )
-  numeric <- stats::setNames(is_number(coding), coding$names)
   found$loss <- list(
     name = if (is.null(model$response$levels)) {
       "mean squared error"
@@ -73,7 +79,7 @@ tune_kernel <- function(model, settings) {
       "Brier score"
     },
     fit = found$loss,
-    constant = sum(trial$weight * losses(constant_settings(settings, numeric)))
+    constant = sum(trial$weight * losses(flat))
   )
   best <- spread(found$settings)
   best$bias <- measure_bias(
@@ -98,10 +104,11 @@ exact_starts <- function(settings, groups, score) {
   settings$degree <- 0
   settings$bandwidth <- ifelse(groups$numeric, 1, 1 / 2)
   power <- rep(1, length(groups$group))
+  usual <- if (!all(groups$numeric)) sum(score(settings))
   for (group in which(!groups$numeric)) {
     exact <- settings
     exact$bandwidth[group] <- nearly_exact
-    if (improves(sum(score(exact)), sum(score(settings)))) {
+    if (improves(sum(score(exact)), usual)) {
       power[groups$group %in% group] <- -log2(nearly_exact)
     }
   }
@@ -115,18 +122,15 @@ bandwidth_groups <- function(model, settings, sorted) {
   coding <- model$coding
   number <- is_number(coding)
   weights <- as.double(!coding$names %in% coding$strata)
-  if (length(number) > kernel_control$apart) {
+  screen <- screen_covariates(model, "kernel_smooth", sorted)
+  if (length(number) > kernel_control$apart || !all(screen$evident)) {
     settings$degree <- if (is.null(settings$degree)) 1 else settings$degree
     own <- settings[c("degree", "scale", "ridge")]
-    found <- tune_metric(
-      model,
-      "kernel_smooth",
-      own,
-      sorted,
-      min(nrow(model$x), kernel_control$rows)
-    )
+    most <- min(nrow(model$x), kernel_control$rows)
+    found <- tune_metric(model, "kernel_smooth", own, sorted, most, screen)
     # No trend is there to carry a covariate that the distance had no room for.
-    wanted <- found$importance > kernel_control$wanted * max(found$importance)
+    wanted <- screen$evident &
+      screen$importance > kernel_control$wanted * max(screen$importance)
     weights <- pmax(
       found$best$relative,
       kernel_control$wanted * wanted * weights

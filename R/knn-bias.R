@@ -22,6 +22,9 @@ bias_control <- list(
   # Few rows hide a signal altogether, so this over their number is added.
   few_rows = 60,
   most = 4,
+  # A constant has the most, and a neighbourhood this power of its share of
+  # that.
+  unseen = 3,
   # No row's variance counts as less than this share of the mean.
   least_variance = 0.25,
   # A trend's slope is taken over this share of a standard deviation.
@@ -35,10 +38,11 @@ measure_bias <- function(settings, model, sorted, trend, size) {
   scorer <- new_scorer(model, settings$estimator, trial, trend)
   settings <- resized(settings, model$coding, rows / size, rows)
   if (!is.null(trend$splits)) {
-    return(list(class_bias(settings, trial, scorer), NULL))
+    return(list(class_bias(settings, trial, scorer, size), NULL))
   }
   fit <- trial$fit(scorer$guided(settings), scorer$witness)
-  fitted <- measure(fit, fit$queries, "mean")$value
+  local <- measure(fit, fit$queries, "mean", errors = TRUE)
+  fitted <- local$value[, seq_len(ncol(fit$y)), drop = FALSE]
   fitted[is.na(fitted)] <- fit$y[is.na(fitted)]
   fit$queries <- take_rows(
     fit$queries,
@@ -65,9 +69,9 @@ measure_bias <- function(settings, model, sorted, trend, size) {
     dependence <- trial$scores[, 3, drop = FALSE]
     squares <- max(squares, missed(dependence, dependence[fit$queries$place]))
   }
-  bias <- function(part, squares) {
+  bias <- function(part, squares, unseen = 0) {
     weights <- bias_control[[part]]
-    as_bias(weights[1] + weights[2] * squares, size)
+    as_bias(weights[1] + weights[2] * squares + unseen, size)
   }
   part <- switch(
     settings$estimator,
@@ -76,9 +80,16 @@ measure_bias <- function(settings, model, sorted, trend, size) {
     "level"
   )
   list(
-    bias(part, squares[1]),
+    bias(part, squares[1], unseen_bias(mean(local$n_eff) / rows, rows / size)),
     stats::setNames(bias("slope", squares[-1]), model$coding$names[seq_len(d)])
   )
+}
+
+# The squared bias from effects that were too weak to find. They matter when a
+# neighbourhood holds much of the sample, and most of all to a constant.
+# `sampled` is the sample's share of the rows that tuning saw.
+unseen_bias <- function(share, sampled) {
+  bias_control$most^2 * share^bias_control$unseen * sqrt(sampled)
 }
 
 as_bias <- function(squares, rows) {
@@ -87,13 +98,13 @@ as_bias <- function(squares, rows) {
 
 # The trend's own error is in the variance. What the neighbours find beyond it,
 # they find only in part.
-class_bias <- function(settings, trial, scorer) {
+class_bias <- function(settings, trial, scorer, size) {
   fit <- trial$fit(c(settings, fixed = TRUE), scorer$y)
   gain <- scorer$alone - sum(trial$weight * scorer$losses(fit, settings$k))
-  as_bias(
-    clamp(bias_control$classes * gain * settings$k, 0, bias_control$most),
-    length(trial$rows)
-  )
+  found <- clamp(bias_control$classes * gain * settings$k, 0, bias_control$most)
+  rows <- length(trial$rows)
+  flat <- !any(settings$relative > 0)
+  as_bias(found + unseen_bias(flat, rows / size), rows)
 }
 
 # The local means of `y` and then `d` slopes, with their `variance` if wanted.

@@ -12,7 +12,7 @@
 # A response with only two values is taken for classes too.
 is_classified <- function(model, estimator) {
   estimator == "knn_cdf" &&
-    (!is.null(model$response$levels) || all(model$y %in% range(model$y)))
+    (!is.null(model$response$levels) || is_two_valued(model$y))
 }
 
 has_classes <- function(fit) !is.null(fit$space[["trend"]]$splits)

@@ -10,9 +10,11 @@ predict_mean <- function(fit, queries, options) {
     return(local$value[, 1])
   }
   inflation <- trend_inflation(fit, queries, local$n_eff)
+  known <- is.numeric(fit[["sigma"]])
+  se <- if (known) fit$sigma / sqrt(local$n_eff) else local$value[, 2]
   result <- with_errors(
     local$value[, 1],
-    local$value[, 2] * sqrt(inflation),
+    se * sqrt(inflation),
     local$n_eff / inflation
   )
   thin <- is_thin(fit, result)

@@ -20,6 +20,11 @@ learn_space <- function(model, tuning, trend = NULL) {
   )
   space <- c(row_space(model$coding, tuning), list(scale = scale))
   space$trend <- trend
+  if (tuning$tuned && tuning$estimator == "knn_cdf" && tuning$degree == 1) {
+    # As a trend does, a tuned plane goes on for only a short way past the data.
+    ends <- summarise_columns(model$x[, seq_len(model$coding$d), drop = FALSE])
+    space$reach <- Map(function(...) widened(c(...)), ends$low, ends$high)
+  }
   if (tuning$estimator == "knn_linear") {
     space$slope_scale <- if (space$carried > 0) {
       learn_scale(model$x, model$coding$d, "sd")
@@ -67,6 +72,9 @@ row_space <- function(coding, tuning) {
 
 # `shift` moves the scores of a trend.
 place_rows <- function(space, x, shift = 0) {
+  for (k in seq_along(space[["reach"]])) {
+    x[, k] <- clamp(x[, k], space$reach[[k]][1], space$reach[[k]][2])
+  }
   points <- place_in(space, with_scores(space[["trend"]], x, shift))
   if (space$carried == 0) {
     return(points)
@@ -111,7 +119,14 @@ fit_index <- function(fit) {
 
 # Checks a fit, and rebuilds its index if that is missing or out of date.
 check_row_fit <- function(fit) {
-  fit <- check_fit(fit, "knn_fit", "a knn_ function or kernel_smooth()")
+  with_current_index(check_fit(
+    fit,
+    "knn_fit",
+    "a knn_ function or kernel_smooth()"
+  ))
+}
+
+with_current_index <- function(fit) {
   if (!is.list(fit$index) || !identical(fit$index[["layout"]], index_layout)) {
     fit$index <- fit_index(fit)
   }

@@ -57,7 +57,33 @@ knn_linear <- function(
   } else if (!is.null(sigma)) {
     model$sigma <- check_number(sigma, "sigma", 0, largest_value, open = TRUE)
   }
-  fit_neighbours(model, "knn_linear", k, 1, scale, ties, tuning)
+  fit <- fit_neighbours(model, "knn_linear", k, 1, scale, ties, tuning)
+  if (is.null(c(k, tuning)) || !is.null(tuning$for_mean)) {
+    own <- fit_neighbours(
+      model,
+      "knn_cdf",
+      NULL,
+      NULL,
+      scale,
+      ties,
+      tuning$for_mean
+    )
+    fit$tuning$for_mean <- own$tuning
+    fit$for_mean <- own[c("k", "degree", "space", "index")]
+  }
+  fit
+}
+
+# A plane with a slope for every number has a noisy level, so a tuned fit takes
+# its means from a second one, which is that of knn_cdf().
+mean_fit <- function(fit) {
+  if (is.null(fit[["for_mean"]])) {
+    return(fit)
+  }
+  fit[names(fit$for_mean)] <- fit$for_mean
+  fit$tuning <- fit$tuning$for_mean
+  fit$for_mean <- NULL
+  with_current_index(fit)
 }
 
 #' @rdname knn_linear
@@ -81,6 +107,21 @@ predict.knn_linear <- function(
 }
 
 predict_plane <- function(fit, queries, options, type) {
+  if (type == "response" && !is.null(fit[["for_mean"]])) {
+    rows <- if (!is.null(queries$omitted)) fit$index$row[queries$omitted]
+    fit <- mean_fit(fit)
+    own <- if (is.null(rows)) {
+      new_queries(fit, queries$x)
+    } else {
+      left_out_queries(fit, rows, if (queries$moved) queries$x)
+    }
+    own$place <- queries$place
+    options$bias <- sum(fit$tuning$bias)
+    options$critical <- if (options$errors) {
+      critical_value(options$level, options$bias)
+    }
+    return(predict_mean(fit, own, options))
+  }
   planes <- local_planes(fit, queries, options$errors, type == "gradient")
   if (fit$tuning$tuned) {
     planes$coefficients[, 1] <- clamp(

@@ -15,11 +15,17 @@ mass_shares <- list(
 )
 
 # A plane is fitted to responses that are held within fences, so that one wild
-# value cannot tilt it. They stand as far again beyond these quantiles.
-fenced_quantiles <- c(0.025, 0.975)
+# value cannot tilt it. They stand as far again beyond the quantiles that leave
+# this share in each tail. A small sample leaves so many rows, up to a limit.
+fenced_tail <- c(share = 0.025, rows = 5, most = 0.1)
 
 find_fences <- function(y) {
-  ends <- stats::quantile(y, fenced_quantiles, names = FALSE, type = 1)
+  tail <- clamp(
+    fenced_tail[["rows"]] / length(y),
+    fenced_tail[["share"]],
+    fenced_tail[["most"]]
+  )
+  ends <- stats::quantile(y, c(tail, 1 - tail), names = FALSE, type = 1)
   if (ends[1] < ends[2]) widened(ends, 1) else range(y)
 }
 

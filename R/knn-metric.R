@@ -46,21 +46,16 @@ with_weights <- function(settings, weights, trial) {
   settings
 }
 
-# The first weights, without the trend's. `importance` ranks the covariates.
-first_weights <- function(settings, trial, scorer, importance) {
+# The first weights, without the trend's, for the covariates that are `kept`.
+first_weights <- function(settings, trial, scorer, kept) {
   count <- ncol(trial$scores)
-  kept <- is_leading(importance, trial$coding$names, metric_control$covariates)
   weights <- c(
     numeric(count),
     kept & !trial$coding$names %in% trial$coding$strata
   )
   names(weights) <- c(sprintf("(trend %d)", seq_len(count)), trial$coding$names)
-  settings[c("estimator", "degree", "ridge", "taper")] <- list(
-    "knn_cdf",
-    1,
-    0,
-    0
-  )
+  plane <- list(estimator = "knn_cdf", degree = 1, ridge = 0, taper = 0)
+  settings[names(plane)] <- plane
   for (round in seq_len(metric_control$slope_rounds * (sum(weights) > 1))) {
     settings <- with_weights(settings, weights, trial)
     settings$flat <- NULL

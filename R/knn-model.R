@@ -192,6 +192,7 @@ check_plane <- function(model, degree) {
 
 finish_row_fit <- function(fit, tuning, search) {
   fit$tuning <- tuning
+  fit$for_mean <- NULL
   tuning <- unclass(tuning)
   check_plane(fit, tuning$degree)
   fit$degree <- tuning$degree

@@ -14,7 +14,8 @@ plain_shape <- c(skewness = 1.5, kurtosis = 8)
 
 # The `bases`, and for each score its `coefficients`, their `covariances`, the
 # mean `information` in a row, the `scores` of all rows, and the `shift` of each
-# of the `rows` on leaving it out. For a copula it also has what is `left` of
+# of the `rows` on leaving it out. `chances` are those that each covariate
+# matters to some score. For a copula it also has what is `left` of
 # the margins. `sorted` is the order in which rows are sampled.
 fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   rows <- utils::head(sorted$rows, most_trend_rows)
@@ -26,6 +27,9 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   trend <- list(bases = additive_bases(x, model$coding$d), rows = rows)
   z <- additive_columns(trend$bases, x)
   layout <- additive_layout(trend$bases)
+  by_covariate <- function(values) {
+    replace(numeric(ncol(x)), unique(layout$column)[-1], values)
+  }
   if (estimator == "knn_survival") {
     fits <- lapply(survival_causes(model), function(cause) {
       fit_additive_hazard(z, layout, y, has_cause(y, cause), weight)
@@ -41,6 +45,13 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
     fit_mean <- function(y) fit_additive_mean(z, layout, y[rows], weight)
     y <- apply(model$y, 2, tame_response)
     fits <- apply(y, 2, fit_mean, simplify = FALSE)
+    if (estimator == "knn_cdf") {
+      miss <- y[rows] - z %*% fits[[1]]$coefficients - fits[[1]]$shift
+      size <- standardised(uniform_scores(signif(abs(miss), tied_digits)))
+      spread <- sketch_additive_mean(z, layout, size, weight)
+      trend$spread <- by_covariate(spread$chances > screen_control$evident) *
+        trend_importance(c(trend, spread), ncol(x))
+    }
     if (ncol(y) == 2) {
       margins <- as_columns(lapply(fits, `[[`, "coefficients"), ncol(z))
       trend$left <- apply(
@@ -56,6 +67,7 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   c(
     trend,
     list(
+      chances = by_covariate(do.call(pmax, part("chances"))),
       covariances = part("covariance"),
       information = unlist(part("information")),
       scores = trend_scores(trend, model$x),

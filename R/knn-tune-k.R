@@ -57,18 +57,22 @@ neighbour_search <- function(trial, scorer, before = NULL, stage = "weights") {
 
 # The least of several noisy losses flatters small neighbourhoods. So a loss is
 # charged this share of itself, over k and over the root of the rows predicted.
-luck <- 10
+luck <- 12
 
 # Past the best k so far, the next is this many times larger or smaller.
 k_stride <- 1.8
 
 # The `k` that were tried, until the best was inside, with their `loss`, the
-# `charge` that it includes, and for classes their `trust`.
+# `charge` that it includes, each row's loss as `parts`, and for classes their
+# `trust`.
 best_k <- function(fit, around, known, most, trial, scorer) {
   least <- min(most, least_k(fit))
   centre <- fit$tuning[["k"]]
   found <- if (known) {
-    fit$tuning[intersect(c("k", "loss", "charge", "trust"), names(fit$tuning))]
+    fit$tuning[intersect(
+      c("k", "loss", "charge", "trust", "parts"),
+      names(fit$tuning)
+    )]
   }
   repeat {
     new <- setdiff(clamp(round(centre * around), least, most), found$k)
@@ -83,6 +87,7 @@ best_k <- function(fit, around, known, most, trial, scorer) {
       charge <- charge + attr(losses, "charge")
     }
     found$loss <- c(found$loss, loss + charge)
+    found$parts <- c(found$parts, lapply(seq_along(new), \(i) losses[, i]))
     found$charge <- c(found$charge, charge)
     found$trust <- c(found$trust, attr(losses, "trust"))
     centre <- found$k[first_best(found$loss)]
@@ -110,4 +115,10 @@ least_rows <- c(level = 8, slope = 2, unshrunk = 4)
 least_k <- function(fit) {
   each <- least_rows[[if (fit$tuning$ridge == 0) "unshrunk" else "slope"]]
   least_rows[["level"]] + fit$tuning$degree * each * length(fit$space$plane)
+}
+
+# The standard error of the difference between the losses of two settings.
+gain_error <- function(a, b, weight) {
+  gain <- a$parts[[1]] - b$parts[[1]]
+  sqrt(sum((weight * (gain - sum(weight * gain)))^2))
 }

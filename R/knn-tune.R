@@ -1,8 +1,8 @@
 # Tuning a nearest-neighbour fit by leaving rows out.
 #
-# The trend and the covariates' first weights come first. The scale is then
-# chosen, the weights follow their gradient, and the ridge and the other degree
-# are tried. One search for neighbours serves several k.
+# The trend, the choice of covariates and their first weights come first. The
+# scale is then chosen, the weights follow their gradient, and the ridge and the
+# other degree are tried. One search for neighbours serves several k.
 
 tuning_control <- list(
   # The weights are learned among this many rows, and k among this many.
@@ -101,7 +101,7 @@ tune_neighbours <- function(model, estimator, settings) {
   if (!any(best$trend > 0) && is.null(c(trend$splits, trend$left))) {
     trend <- best$trend <- NULL
   }
-  best[c("estimator", "loss", "charge", "relative")] <- NULL
+  best[c("estimator", "loss", "charge", "parts", "relative")] <- NULL
   list(settings = best, trend = trend, path = search$path(), loss = loss)
 }
 
@@ -134,10 +134,10 @@ tune_metric <- function(
   estimator,
   settings,
   sorted,
-  most = useful_rows(model)
+  most = useful_rows(model),
+  screen = screen_covariates(model, estimator, sorted)
 ) {
   start <- tuning_starts[[estimator]]
-  screen <- screen_covariates(model, estimator, sorted)
   size <- min(most, tuning_control$rows[["weights"]])
   search_on <- function(held, path = NULL) {
     trial <- new_trial(model, sorted, screen$trend, size, held)
@@ -161,11 +161,7 @@ tune_metric <- function(
     taper = tuning_control$taper
   )
   settings$ridge <- settings$degree * start$ridge
-  weights <- first_weights(settings, trial, scorer, screen$importance)
-  weights[seq_len(ncol(trial$scores))] <- as.double(
-    if (is.null(scorer[["trend"]])) start$trend else scorer$trend
-  )
-  best <- search$try(with_weights(settings, weights / max(weights, 1), trial))
+  best <- search$try(starting_among(screen$evident, settings, screen, search))
   held <- cheap_held(
     best,
     size * start$effort,
@@ -176,6 +172,7 @@ tune_metric <- function(
     search <- search_on(held, search$path())
     best <- search$try(best, 1)
   }
+  best <- admit_others(best, settings, screen, search)
   if (length(scales) > 1 && model$coding$d > 0) {
     ranked <- with_weights(
       replace(best, "scale", scales[2]),
@@ -184,49 +181,13 @@ tune_metric <- function(
     )
     best <- search$best(best, search$try(ranked, 1))
   }
-  best <- choose_ridge(choose_weights(best, search), search)
+  best <- weigh_spread(choose_weights(best, search), screen$spread, search)
+  best <- choose_ridge(best, search)
   # A plane that wanted its ridge eased is clearly of use.
   if (length(degrees) > 1 && best$ridge == best$degree * start$ridge) {
     best <- search$best(best, other_degree(best, start$ridge, search))
   }
   c(screen, list(best = best, search = search))
-}
-
-# A plane would be carried far off by a new value of a covariate whose kurtosis
-# is above this, and the few rows that are left out may not show it.
-wild_kurtosis <- 60
-
-fair_scales <- function(trial) {
-  numbers <- ncol(trial$scores) + seq_len(trial$coding$d)
-  kurtosis <- vapply(
-    numbers,
-    function(k) {
-      x <- trial$scaled("sd")[, k]
-      # The ranks of a rare dummy are no tamer than it is.
-      if (is_two_valued(x)) 0 else mean(standardised(x)^4)
-    },
-    0
-  )
-  c(if (all(kurtosis < wild_kurtosis)) "sd", "rank")
-}
-
-# The `trend`, if the fit is to have one, and the `importance` of each
-# covariate, if there are too many for the distance.
-screen_covariates <- function(model, estimator, sorted) {
-  p <- ncol(model$x)
-  wanted <- switch(
-    estimator,
-    knn_copula = TRUE,
-    knn_cdf = p > 1 || is_classified(model, estimator),
-    knn_survival = p > 1,
-    FALSE
-  )
-  if (!wanted && p <= metric_control$covariates) {
-    return(list(importance = numeric(p)))
-  }
-  kind <- if (is.null(model$response$levels)) estimator else "knn_cdf"
-  trend <- fit_row_trend(model, kind, sorted)
-  list(trend = if (wanted) trend, importance = trend_importance(trend, p))
 }
 
 choose_weights <- function(best, search) {

@@ -1,0 +1,120 @@
+# Tuned fits on rows among idle covariates, against known truths.
+
+uniform_rows <- function(n, p) data.frame(matrix(runif(n * p), n))
+
+root_mean_square <- function(x) sqrt(mean(x^2))
+
+test_that("a Bayes factor is the ratio of two normal densities", {
+  set.seed(1)
+  x <- cbind(rnorm(30))
+  y <- 0.4 * x[, 1] + rnorm(30)
+  density <- function(variance) {
+    covariance <- diag(30) + variance * tcrossprod(x)
+    exp(-sum(y * solve(covariance, y)) / 2) / sqrt(det(covariance))
+  }
+  expect_equal(
+    log_bayes_factors(
+      c(0, sum(x^2)),
+      c(0, sum(x * y)),
+      list(block = 1:2, covariate = 1:2)
+    ),
+    log(mean(vapply(evidence_control$variances, density, 0)) / density(0))
+  )
+})
+
+test_that("chances are sums over all the sets of covariates", {
+  factors <- c(40, 0.3, 2)
+  shares <- evidence_control$shares
+  sets <- as.matrix(expand.grid(0:1, 0:1, 0:1))
+  weights <- apply(sets, 1, function(set) {
+    prior <- shares^(sum(set) - evidence_control$sparsity) *
+      (1 - shares)^sum(1 - set)
+    sum(prior) * prod(factors^set)
+  })
+  expect_equal(
+    chances_of_factors(log(factors)),
+    unname(colSums(sets * weights)) / sum(weights)
+  )
+})
+
+test_that("pure noise nearly always gives the mean", {
+  set.seed(1)
+  for (fitter in list(knn_cdf, knn_linear, kernel_smooth)) {
+    flat <- replicate(12, {
+      rows <- cbind(uniform_rows(80, 8), y = rnorm(80))
+      fitted <- predict(fitter(y ~ ., rows), uniform_rows(20, 8))
+      max(abs(fitted - mean(rows$y))) < 1e-8
+    })
+    expect_gte(sum(flat), 9)
+  }
+})
+
+test_that("twenty idle covariates cost little", {
+  skip_simulation()
+  set.seed(2)
+  truth <- function(rows) sin(2 * pi * rows$X1)
+  new <- uniform_rows(300, 21)
+  for (fitter in list(knn_cdf, knn_linear, kernel_smooth)) {
+    errors <- replicate(5, {
+      rows <- uniform_rows(250, 21)
+      rows$y <- truth(rows) + rnorm(250)
+      error <- function(fit) root_mean_square(predict(fit, new) - truth(new))
+      c(error(fitter(y ~ ., rows)), error(fitter(y ~ X1, rows)))
+    })
+    expect_lt(sum(errors[1, ]) / sum(errors[2, ]), 1.3)
+  }
+})
+
+test_that("covariates that matter only together are kept", {
+  set.seed(3)
+  rows <- uniform_rows(1300, 6)
+  near <- rows$X1 + rows$X2 / 20
+  truths <- list(
+    product = 12 * (rows$X1 - 0.5) * (rows$X3 - 0.5),
+    difference = 60 * (near - rows$X1)
+  )
+  rows$X2 <- near
+  for (truth in truths) {
+    rows$y <- truth + rnorm(1300)
+    fitted <- predict(knn_cdf(y ~ ., rows[1:1000, ]), rows[-(1:1000), ])
+    expect_lt(root_mean_square(fitted - truth[-(1:1000)]), 0.3 * sd(truth))
+  }
+})
+
+test_that("quantiles follow a covariate that changes only the spread", {
+  set.seed(4)
+  rows <- uniform_rows(3000, 10)
+  new <- uniform_rows(2, 10)
+  new[c("X1", "X2")] <- list(c(0.15, 0.85), 0.5)
+  for (slope in c(0, 3)) {
+    rows$y <- slope * rows$X2 + (0.3 + 2 * rows$X1) * rnorm(3000)
+    limits <- quantile(knn_cdf(y ~ ., rows), c(0.1, 0.9), new)
+    widths <- (limits[, 2] - limits[, 1]) / (2 * qnorm(0.9))
+    expect_lt(max(abs(log(widths / (0.3 + 2 * new$X1)))), log(1.3))
+  }
+})
+
+test_that("a tuned plane stops a short way beyond the data", {
+  set.seed(5)
+  rows <- data.frame(x = runif(300))
+  rows$y <- 3 * rows$x + rnorm(300, 0, 0.3)
+  new <- data.frame(x = c(1.1, 2, 1e6))
+  medians <- quantile(knn_cdf(y ~ x, rows, scale = "sd"), 0.5, new)[, 1]
+  expect_equal(medians[[1]], 3.3, tolerance = 0.05)
+  expect_identical(medians[[2]], medians[[3]])
+})
+
+test_that("a tuned knn_linear() has the means of knn_cdf()", {
+  set.seed(6)
+  rows <- uniform_rows(200, 3)
+  rows$y <- rows$X1^2 + rnorm(200, 0, 0.2)
+  fit <- knn_linear(y ~ ., rows)
+  expect_equal(
+    predict(fit, interval = "confidence", loo = TRUE),
+    predict(knn_cdf(y ~ ., rows), interval = "confidence", loo = TRUE)
+  )
+  again <- knn_linear(y ~ ., rows, tuning = fit$tuning)
+  expect_equal(fitted(again), fitted(fit))
+  known <- predict(update(fit, sigma = 5), rows[1:3, ], se.fit = TRUE)
+  expect_equal(known$se.fit, 5 / sqrt(known$n_eff))
+})
