@@ -15,6 +15,9 @@
 #' for more. An additive trend sums up all the covariates in one score, which
 #' helps to choose the neighbours. For classes the trend gives the first
 #' probabilities and the neighbours correct them, so no class gets 0.
+#' Covariates that show no effect are left out. If none shows one, the fit is
+#' the same everywhere, and its intervals are wide enough for effects that so
+#' many rows could have missed.
 #'
 #' At `degree = 1` each neighbour's response is first moved along the local
 #' plane to the query. That takes out the slope across the neighbourhood, which

@@ -9,7 +9,7 @@ predict_mean <- function(fit, queries, options) {
   if (!options$errors) {
     return(local$value[, 1])
   }
-  inflation <- trend_inflation(fit, queries, local$n_eff)
+  inflation <- variance_inflation(fit, queries, local$n_eff)
   known <- is.numeric(fit[["sigma"]])
   se <- if (known) fit$sigma / sqrt(local$n_eff) else local$value[, 2]
   result <- with_errors(
@@ -172,7 +172,7 @@ measure_chances <- function(fit, queries, errors, at, after = NULL) {
   local <- blend_means(fit, queries, own, within(fit$y[, 1]))
   if (errors) {
     local$n_eff <- local$n_eff /
-      trend_inflation(fit, queries, local$n_eff, "chance")
+      variance_inflation(fit, queries, local$n_eff, "chance")
     if (!is.null(fit[["weights"]])) {
       local$n_eff <- local$n_eff /
         weighting_effect(own$value, between("squared_cdf")$value)
@@ -252,7 +252,7 @@ predict_quantile <- function(fit, queries, options, probs) {
       (stats::qbinom(1 - tail, size, p) + 1) / size
     )
   }
-  n_eff <- local$n_eff / trend_inflation(fit, queries, local$n_eff, "chance")
+  n_eff <- local$n_eff / variance_inflation(fit, queries, local$n_eff, "chance")
   if (!is.null(fit[["weights"]])) {
     n_eff <- n_eff / quantile_weighting(fit, queries, estimate)
   }

@@ -20,10 +20,8 @@ learn_space <- function(model, tuning, trend = NULL) {
   )
   space <- c(row_space(model$coding, tuning), list(scale = scale))
   space$trend <- trend
-  if (tuning$tuned && tuning$estimator == "knn_cdf" && tuning$degree == 1) {
-    # As a trend does, a tuned plane goes on for only a short way past the data.
-    ends <- summarise_columns(model$x[, seq_len(model$coding$d), drop = FALSE])
-    space$reach <- Map(function(...) widened(c(...)), ends$low, ends$high)
+  if (tuning$tuned) {
+    space$extent <- learn_extent(model, space, tuning)
   }
   if (tuning$estimator == "knn_linear") {
     space$slope_scale <- if (space$carried > 0) {
@@ -72,9 +70,7 @@ row_space <- function(coding, tuning) {
 
 # `shift` moves the scores of a trend.
 place_rows <- function(space, x, shift = 0) {
-  for (k in seq_along(space[["reach"]])) {
-    x[, k] <- clamp(x[, k], space$reach[[k]][1], space$reach[[k]][2])
-  }
+  x <- within_reach(x, space[["extent"]])
   points <- place_in(space, with_scores(space[["trend"]], x, shift))
   if (space$carried == 0) {
     return(points)

@@ -4,7 +4,7 @@
 #' (Portier, section 3.4). Use it to see how the slope of a covariate changes
 #' from place to place. For one slope that sums up all the rows, call
 #' [average_effects()] on the fit. If you only want predictions, [knn_cdf()] is
-#' usually more accurate.
+#' quicker.
 #'
 #' The plane's level estimates the mean, and its slopes the gradient, in the
 #' covariates' own units whatever the `scale`. With a given `k`, categories only
@@ -14,8 +14,10 @@
 #' Without `k`, the fit is tuned for the mean, with a weight for each covariate,
 #' and the plane also allows for neighbours of other categories. Where the
 #' neighbours share nearly one value of a covariate, its slope is taken from a
-#' wider neighbourhood. Its level stays within the observed responses. Tests and
-#' intervals allow for the same bias, so they always agree.
+#' wider neighbourhood. Tests and intervals allow for the same bias, so they
+#' always agree. A plane with a slope for every number has a noisy level, so the
+#' responses that a tuned fit predicts are the means of a tuned [knn_cdf()].
+#' `vcov()` is that of the plane.
 #'
 #' @inheritParams knn_cdf
 #' @inheritParams predict.knn_cdf

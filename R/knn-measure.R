@@ -147,19 +147,22 @@ measure <- function(fit, queries, statistic, ..., width = 1) {
 # the level than a mean does.
 trend_variance_shares <- c(level = 0.4, chance = 0.15)
 
-# The factor by which the uncertainty of a trend raises each row's variance,
-# beside that of `n_eff` neighbours.
-trend_inflation <- function(fit, queries, n_eff, kind = "level") {
-  trend <- fit$space[["trend"]]
-  if (!any(fit$tuning$trend > 0)) {
+# The factor by which a trend's uncertainty, and a query's distance beyond the
+# data, raise each row's variance beside that of `n_eff` neighbours.
+variance_inflation <- function(fit, queries, n_eff, kind = "level") {
+  if (!fit$tuning$tuned) {
     return(1)
   }
-  leverage <- score_variances(trend, queries$x) %*% trend$information
-  1 +
-    trend_variance_shares[[kind]] *
-      n_eff *
-      leverage[queries$place] /
-      ncol(trend$coefficients)
+  added <- variance_beyond(fit, queries)
+  if (any(fit$tuning$trend > 0)) {
+    trend <- fit$space[["trend"]]
+    leverage <- score_variances(trend, queries$x) %*% trend$information
+    added <- added +
+      trend_variance_shares[[kind]] *
+        leverage[queries$place] /
+        ncol(trend$coefficients)
+  }
+  1 + n_eff * added
 }
 
 # Block `which` of `width` columns, named, or for no names a vector.

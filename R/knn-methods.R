@@ -113,18 +113,15 @@ terms.knn_fit <- function(x, ...) {
   stats::terms(check_fit(x)$formula)
 }
 
-# Generics that would return NULL, or fail for a reason that says nothing.
-refuse_generic <- function(what, instead) {
-  function(object, ...) {
-    abort("A fit on rows has no ", what, ". ", instead)
-  }
-}
-
-no_likelihood <- "Compare fits by their held-out loss, or see drop1()."
-no_coefficients <- "See average_effects(), or the slopes of knn_linear()."
+# These would otherwise return NULL, or fail with a message that says nothing.
 
 #' @export
-coef.knn_fit <- refuse_generic("coefficients", no_coefficients)
+coef.knn_fit <- function(object, ...) {
+  abort(
+    "A fit on rows has no coefficients. See average_effects(), or the slopes ",
+    "of knn_linear()."
+  )
+}
 
 #' @export
 confint.knn_fit <- function(object, parm, level, ...) coef.knn_fit(object)
@@ -133,19 +130,4 @@ confint.knn_fit <- function(object, parm, level, ...) coef.knn_fit(object)
 vcov.knn_fit <- coef.knn_fit
 
 #' @export
-model.matrix.knn_fit <- refuse_generic("design matrix", "See model.frame().")
-
-#' @export
-logLik.knn_fit <- refuse_generic("likelihood", no_likelihood)
-
-#' @export
-deviance.knn_fit <- refuse_generic("deviance", no_likelihood)
-
-#' @export
-df.residual.knn_fit <- refuse_generic(
-  "residual degrees of freedom",
-  no_likelihood
-)
-
-#' @export
-anova.knn_fit <- refuse_generic("analysis of variance", no_likelihood)
+anova.knn_fit <- function(object, ...) refuse_likelihood("analysis of variance")

@@ -10,8 +10,8 @@ screen_control <- list(
   evident = 0.5,
   # The fit with all must gain this many standard errors, and for each further
   # covariate this share of the loss over the number of rows, as in AIC.
-  errors = 1,
-  each = 2,
+  errors = 2,
+  each = 1.5,
   # The covariate that does most to the spread is tried with these weights in
   # turn, and with it those that do at least this share as much.
   spread = c(0.7, 2.5),
@@ -19,7 +19,8 @@ screen_control <- list(
 )
 
 # The `trend`, if the fit is to have one; the `importance` of each covariate;
-# which are `evident`; and whether the trend is `of_use` in the distance.
+# which are `evident`; and which of the trend's scores are `of_use` in the
+# distance.
 screen_covariates <- function(model, estimator, sorted) {
   p <- ncol(model$x)
   wanted <- switch(
@@ -43,7 +44,7 @@ screen_covariates <- function(model, estimator, sorted) {
     spread = spread,
     importance = trend_importance(trend, p),
     evident = evident,
-    of_use = any(trend$chances > 0) && !alone
+    of_use = !trend$flat & !alone
   )
 }
 

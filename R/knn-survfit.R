@@ -44,7 +44,7 @@ survfit.knn_survival <- function(formula, newdata, conf.int = 0.95, ...) {
 with_tuned_limits <- function(curves, fit, queries, n_eff, level) {
   steps <- if (is.null(curves$strata)) length(curves$time) else curves$strata
   inflation <- rep(
-    rep_len(trend_inflation(fit, queries, n_eff), length(steps)),
+    rep_len(variance_inflation(fit, queries, n_eff), length(steps)),
     steps
   )
   curves$std.err <- curves$std.err * sqrt(inflation)

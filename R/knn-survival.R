@@ -205,7 +205,7 @@ predict_curve <- function(fit, queries, options, type, times, cause = 0) {
   if (!options$errors) {
     return(block(1))
   }
-  inflation <- trend_inflation(fit, queries, local$n_eff)
+  inflation <- variance_inflation(fit, queries, local$n_eff)
   result <- with_errors(
     block(1),
     block(2) * sqrt(inflation),
@@ -255,7 +255,7 @@ survival_quantiles <- function(fit, queries, options, probs) {
     return(block(1))
   }
   # The limits move out by as much as the trend widens the error.
-  inflation <- trend_inflation(fit, queries, local$n_eff)
+  inflation <- variance_inflation(fit, queries, local$n_eff)
   limits <- lapply(c(lwr = 2, upr = 3), function(which) {
     out <- (block(which) - block(1)) * (sqrt(inflation) - 1)
     clamp(block(which) + replace(out, is.na(out), 0), 0)

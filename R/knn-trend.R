@@ -13,10 +13,10 @@ most_trend_rows <- 4e4
 plain_shape <- c(skewness = 1.5, kurtosis = 8)
 
 # The `bases`, and for each score its `coefficients`, their `covariances`, the
-# mean `information` in a row, the `scores` of all rows, and the `shift` of each
-# of the `rows` on leaving it out. `chances` are those that each covariate
-# matters to some score. For a copula it also has what is `left` of
-# the margins. `sorted` is the order in which rows are sampled.
+# mean `information` in a row, whether it is `flat`, the `scores` of all rows,
+# and the `shift` of each of the `rows` on leaving it out. Each covariate has
+# its `chances` of mattering to some score. `sorted` is the order in which rows
+# are sampled.
 fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   rows <- utils::head(sorted$rows, most_trend_rows)
   x <- model$x[rows, , drop = FALSE]
@@ -27,53 +27,65 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   trend <- list(bases = additive_bases(x, model$coding$d), rows = rows)
   z <- additive_columns(trend$bases, x)
   layout <- additive_layout(trend$bases)
-  by_covariate <- function(values) {
-    replace(numeric(ncol(x)), unique(layout$column)[-1], values)
-  }
   if (estimator == "knn_survival") {
-    fits <- lapply(survival_causes(model), function(cause) {
+    trend$fits <- lapply(survival_causes(model), function(cause) {
       fit_additive_hazard(z, layout, y, has_cause(y, cause), weight)
     })
   } else if (is_classified(model, estimator)) {
     trend$values <- class_values(model)
     class <- match(y, trend$values)
     trend$splits <- class_splits(z, class, length(trend$values))
-    fits <- lapply(asplit(trend$splits, 2), function(side) {
+    trend$fits <- lapply(asplit(trend$splits, 2), function(side) {
       fit_split(z, layout, side[class], weight)
     })
   } else {
-    fit_mean <- function(y) fit_additive_mean(z, layout, y[rows], weight)
-    y <- apply(model$y, 2, tame_response)
-    fits <- apply(y, 2, fit_mean, simplify = FALSE)
-    if (estimator == "knn_cdf") {
-      miss <- y[rows] - z %*% fits[[1]]$coefficients - fits[[1]]$shift
-      size <- standardised(uniform_scores(signif(abs(miss), tied_digits)))
-      spread <- sketch_additive_mean(z, layout, size, weight)
-      trend$spread <- by_covariate(spread$chances > screen_control$evident) *
-        trend_importance(c(trend, spread), ncol(x))
-    }
-    if (ncol(y) == 2) {
-      margins <- as_columns(lapply(fits, `[[`, "coefficients"), ncol(z))
-      trend$left <- apply(
-        y - additive_predict(trend$bases, margins, model$x),
-        2,
-        standardised
-      )
-      fits[[3]] <- fit_mean(standardised(trend$left[, 1] * trend$left[, 2]))
-    }
+    trend <- fit_numeric_trend(trend, model, estimator, z, layout, weight)
   }
+  fits <- trend$fits
   part <- function(name) lapply(fits, `[[`, name)
+  trend$fits <- NULL
   trend$coefficients <- as_columns(part("coefficients"), ncol(z))
   c(
     trend,
     list(
-      chances = by_covariate(do.call(pmax, part("chances"))),
+      chances = by_covariate(do.call(pmax, part("chances")), layout, ncol(x)),
+      flat = vapply(part("chances"), function(chances) all(chances == 0), NA),
       covariances = part("covariance"),
       information = unlist(part("information")),
       scores = trend_scores(trend, model$x),
       shift = as_columns(part("shift"), length(rows))
     )
   )
+}
+
+# Adds the `fits` of numeric responses. A distribution also gets the `spread`,
+# which is how much each covariate does to the size of its residuals. A copula
+# gets what is `left` of its margins, and a third fit to their product.
+fit_numeric_trend <- function(trend, model, estimator, z, layout, weight) {
+  rows <- trend$rows
+  fit_mean <- function(y) fit_additive_mean(z, layout, y[rows], weight)
+  y <- apply(model$y, 2, tame_response)
+  trend$fits <- fits <- apply(y, 2, fit_mean, simplify = FALSE)
+  if (estimator == "knn_cdf") {
+    miss <- y[rows] - z %*% fits[[1]]$coefficients - fits[[1]]$shift
+    size <- standardised(uniform_scores(signif(abs(miss), tied_digits)))
+    spread <- sketch_additive_mean(z, layout, size, weight)
+    evident <- spread$chances > screen_control$evident
+    trend$spread <- by_covariate(evident, layout, ncol(model$x)) *
+      trend_importance(c(trend, spread), ncol(model$x))
+  }
+  if (ncol(y) == 2) {
+    margins <- as_columns(lapply(fits, `[[`, "coefficients"), ncol(z))
+    left <- y - additive_predict(trend$bases, margins, model$x)
+    trend$left <- left <- apply(left, 2, standardised)
+    trend$fits[[3]] <- fit_mean(standardised(left[, 1] * left[, 2]))
+  }
+  trend
+}
+
+# `values` for the covariates that have a basis, among all `count`.
+by_covariate <- function(values, layout, count) {
+  replace(numeric(count), unique(layout$column)[-1], values)
 }
 
 # The trend for settings that were tuned before, or NULL if they have none.

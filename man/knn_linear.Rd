@@ -95,7 +95,7 @@ test of all together.
 (Portier, section 3.4). Use it to see how the slope of a covariate changes
 from place to place. For one slope that sums up all the rows, call
 \code{\link[=average_effects]{average_effects()}} on the fit. If you only want predictions, \code{\link[=knn_cdf]{knn_cdf()}} is
-usually more accurate.
+quicker.
 }
 \details{
 The plane's level estimates the mean, and its slopes the gradient, in the
@@ -106,8 +106,10 @@ warning.
 Without \code{k}, the fit is tuned for the mean, with a weight for each covariate,
 and the plane also allows for neighbours of other categories. Where the
 neighbours share nearly one value of a covariate, its slope is taken from a
-wider neighbourhood. Its level stays within the observed responses. Tests and
-intervals allow for the same bias, so they always agree.
+wider neighbourhood. Tests and intervals allow for the same bias, so they
+always agree. A plane with a slope for every number has a noisy level, so the
+responses that a tuned fit predicts are the means of a tuned \code{\link[=knn_cdf]{knn_cdf()}}.
+\code{vcov()} is that of the plane.
 }
 \examples{
 fit <- knn_linear(mpg ~ wt + hp, mtcars, k = 15)

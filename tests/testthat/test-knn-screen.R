@@ -118,3 +118,19 @@ test_that("a tuned knn_linear() has the means of knn_cdf()", {
   known <- predict(update(fit, sigma = 5), rows[1:3, ], se.fit = TRUE)
   expect_equal(known$se.fit, 5 / sqrt(known$n_eff))
 })
+
+test_that("tuned intervals widen beyond the data, for what matters", {
+  set.seed(7)
+  rows <- uniform_rows(1000, 2)
+  rows$y <- 2 * rows$X1 + rnorm(1000)
+  rows$high <- factor(rows$y > 1)
+  new <- data.frame(X1 = c(0.9, 1.6, 0.9), X2 = c(0.5, 0.5, 3))
+  fit <- knn_cdf(y ~ X1 + X2, rows)
+  mean <- predict(fit, new, interval = "confidence")
+  expect_true(all(mean$lwr < 2 * new$X1 & 2 * new$X1 < mean$upr))
+  classes <- predict(knn_cdf(high ~ X1 + X2, rows), new, se.fit = TRUE)
+  for (n_eff in list(mean$n_eff, classes$n_eff[, 1])) {
+    expect_lt(n_eff[[2]], 1)
+    expect_gt(min(n_eff[-2]), 50)
+  }
+})
