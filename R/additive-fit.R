@@ -45,6 +45,7 @@ fit_likelihood <- function(
   least_squares = FALSE
 ) {
   advance <- function(fit, precision) {
+    note_progress("fitting the trend")
     if (is.null(fit$products) || !least_squares) {
       fit$products <- weighted_products(z, fit$at$information)
     }

@@ -114,6 +114,9 @@ check_table <- function(x, name) {
 # No result, and no dense matrix made on the way, may hold more numbers.
 most_cells <- 2^30
 
+# Work that goes through every pair at once holds about this many for each.
+numbers_per_pair <- 8
+
 check_size <- function(cells, what, remedy) {
   if (cells > most_cells) {
     abort(

@@ -14,18 +14,16 @@ map_chunks <- function(chunks, fun, ..., random = FALSE) {
   if (length(chunks) == 1) {
     return(list(run_chunk(chunks[[1]], fun, list(...), seeds)))
   }
-  tick <- function(done) NULL
-  if (shows_progress()) {
+  tick <- function(done) {
+    note_progress(paste("part", done, "of", length(chunks)))
+  }
+  if (shows_progress() && is.null(watched$call)) {
     bar <- utils::txtProgressBar(0, length(chunks), style = 3, file = stderr())
     on.exit(close(bar))
     tick <- function(done) utils::setTxtProgressBar(bar, done)
   }
   run <- if (has_future_plan()) run_on_workers else run_here
   run(chunks, fun, list(...), seeds, tick)
-}
-
-shows_progress <- function() {
-  isTRUE(getOption("linksmooth.progress", interactive()))
 }
 
 has_future_plan <- function() {

@@ -53,6 +53,9 @@ make_figure <- function(fit, type, along, at, level) {
   fit <- check_row_fit(fit)
   curves <- type %in% c("cdf", "survival")
   slice <- covariate_slice(fit, along, at, if (!curves) slice_rules$steps)
+  if (type == "response") {
+    fit <- mean_fit(fit)
+  }
   queries <- new_queries(fit, slice$x)
   options <- read_options(
     fit,

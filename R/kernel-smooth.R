@@ -34,6 +34,7 @@ kernel_smooth <- function(
   na.action,
   weights = NULL
 ) {
+  watch_progress("kernel_smooth")
   caller <- caller_arguments(match.call(), environment())
   model <- row_model(formula, data, any_response, caller)
   check_plane(model, check_degree(degree))

@@ -24,6 +24,7 @@ drop_rows <- c(held = 3000, among = 2e5)
 #' @export
 drop1.knn_fit <- function(object, scope, ...) {
   check_dots(...)
+  watch_progress("drop1")
   fit <- check_row_fit(object)
   if (nrow(fit$x) < 3) {
     abort("drop1() needs at least 3 rows.")

@@ -16,10 +16,7 @@ effect_outcome <- function(fit, times, cause) {
   levels <- fit$response$levels
   if (is.null(levels)) {
     mean <- function(queries) {
-      if (fit$tuning$estimator == "knn_linear") {
-        return(cbind(predict_plane(fit, queries, plain, "response")))
-      }
-      cbind(predict_mean(fit, queries, plain))
+      cbind(predict_plane(fit, queries, plain, "response"))
     }
     return(list(predict = mean, residuals = function(means) fit$y - means))
   }

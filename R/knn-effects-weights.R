@@ -86,13 +86,6 @@ balance_basis <- function(fit, column) {
   bases <- additive_bases(fit$x, fit$coding$d)
   own <- vapply(bases, `[[`, 0, "column") == column
   if (column > fit$coding$d) {
-    if (max(fit$x[, column]) > balance_control$most_levels) {
-      abort(
-        "`", fit$coding$names[column], "` has more than ",
-        balance_control$most_levels, " levels to compare. Name the other ",
-        "`terms`."
-      )
-    }
     bases[own] <- list(c(category_basis(fit$x[, column], Inf), column = column))
   }
   layout <- additive_layout(bases)
@@ -137,4 +130,16 @@ product_factors <- function(fit, layout, column, z) {
     most
   )
   matrix(plain[pairs[kept, ]], ncol = 2)
+}
+
+check_level_counts <- function(fit, columns) {
+  for (column in columns[columns > fit$coding$d]) {
+    if (max(fit$x[, column]) > balance_control$most_levels) {
+      abort(
+        "`", fit$coding$names[column], "` has more than ",
+        balance_control$most_levels, " levels to compare. Name the other ",
+        "`terms`."
+      )
+    }
+  }
 }

@@ -45,13 +45,15 @@ average_effects.knn_fit <- function(
   ...
 ) {
   check_dots(...)
-  fit <- check_row_fit(fit)
+  watch_progress("average_effects")
+  fit <- mean_fit(check_row_fit(fit))
   level <- check_level(level)
   x <- if (!is.null(newdata)) read_queries(fit, newdata)$x
   if (identical(nrow(x), 0L)) {
     abort("`newdata` has no complete row to average over.")
   }
   columns <- term_columns(fit, terms)
+  check_level_counts(fit, columns)
   small <- small_groups(fit)
   tables <- vector("list", length(columns))
   for (own in split(seq_along(columns), columns %in% small)) {
@@ -124,6 +126,7 @@ effect_study <- function(fit, groups, x, times, cause) {
 # The table for one of the `whole` fit's columns.
 column_effects <- function(column, whole, study, level) {
   name <- whole$coding$names[column]
+  note_progress(name)
   fit <- study$fit
   column <- match(name, fit$coding$names)
   flag <- match(sprintf("is.na(%s)", name), fit$coding$names)

@@ -52,6 +52,7 @@ knn_linear <- function(
   na.action,
   weights = NULL
 ) {
+  watch_progress("knn_linear")
   caller <- caller_arguments(match.call(), environment())
   model <- row_model(formula, data, numeric_response, caller)
   if (is.character(sigma)) {
@@ -103,26 +104,18 @@ predict.knn_linear <- function(
   check_dots(...)
   fit <- check_row_fit(object)
   type <- check_choice(type, "type", c("response", "gradient"))
+  if (type == "response") {
+    fit <- mean_fit(fit)
+  }
   options <- read_options(fit, se.fit, interval, level)
   queries <- read_queries(fit, newdata, loo)
   named_rows(predict_plane(fit, queries, options, type), queries$names)
 }
 
+# Any other kind of `fit`, such as one from mean_fit(), gives its means.
 predict_plane <- function(fit, queries, options, type) {
-  if (type == "response" && !is.null(fit[["for_mean"]])) {
-    rows <- if (!is.null(queries$omitted)) fit$index$row[queries$omitted]
-    fit <- mean_fit(fit)
-    own <- if (is.null(rows)) {
-      new_queries(fit, queries$x)
-    } else {
-      left_out_queries(fit, rows, if (queries$moved) queries$x)
-    }
-    own$place <- queries$place
-    options$bias <- sum(fit$tuning$bias)
-    options$critical <- if (options$errors) {
-      critical_value(options$level, options$bias)
-    }
-    return(predict_mean(fit, own, options))
+  if (fit$tuning$estimator != "knn_linear") {
+    return(predict_mean(fit, queries, options))
   }
   planes <- local_planes(fit, queries, options$errors, type == "gradient")
   if (fit$tuning$tuned) {

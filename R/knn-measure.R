@@ -112,6 +112,10 @@ run_request <- function(queries, request) {
   .Call(C_knn_measure, c(own, request))
 }
 
+# For progress and for workers, queries are asked at most this many at a time,
+# with at most this many neighbours in all. That is about a second's work.
+chunk_sizes <- c(queries = 2^17, neighbours = 2^26)
+
 # Returns list(value, n_eff, mass): a matrix and two vectors, with a row for
 # each row of the result. `width` is the number of columns expected.
 measure <- function(fit, queries, statistic, ..., width = 1) {
@@ -122,7 +126,10 @@ measure <- function(fit, queries, statistic, ..., width = 1) {
     "Predict fewer rows or values at a time."
   )
   request <- new_request(fit, statistic, ...)
-  size <- 2^17
+  size <- min(
+    chunk_sizes[["queries"]],
+    ceiling(chunk_sizes[["neighbours"]] / max(request[["k"]], 1))
+  )
   if (count <= size || !(has_future_plan() || shows_progress())) {
     result <- run_request(queries, request)
   } else {

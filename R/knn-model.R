@@ -152,6 +152,7 @@ knn_settings <- function(model, k, degree, scale) {
 }
 
 fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
+  watch_progress(estimator)
   model$ties <- check_choice(ties, "ties", c("share", "first"))
   search <- NULL
   if (is.null(tuning)) {
@@ -192,7 +193,6 @@ check_plane <- function(model, degree) {
 
 finish_row_fit <- function(fit, tuning, search) {
   fit$tuning <- tuning
-  fit$for_mean <- NULL
   tuning <- unclass(tuning)
   check_plane(fit, tuning$degree)
   fit$degree <- tuning$degree

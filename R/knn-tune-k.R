@@ -17,6 +17,7 @@ neighbour_search <- function(trial, scorer, before = NULL, stage = "weights") {
       settings$k <- sqrt(min(size, tuning_control$most_k[[1]]))
       around <- first_ks
     }
+    note_progress(paste("trial fit", done + length(tried) + 1))
     found <- best_k(
       trial$fit(settings, scorer$y),
       around,

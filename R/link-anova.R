@@ -41,6 +41,7 @@ anova.link_smooth <- function(object, ...) {
     abort("anova() tests one fit. Compare two with link_cv(), or use drop1().")
   }
   check_dots(...)
+  watch_progress("anova")
   fit <- check_fit(object)
   first <- tested_stage(fit)
   if (too_few_nodes(fit$network)) {

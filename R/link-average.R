@@ -15,17 +15,22 @@ average_effects.link_smooth <- function(
   ...
 ) {
   check_dots(...)
+  watch_progress("average_effects")
   fit <- check_fit(fit)
   level <- check_level(level)
   check_varies(fit, "attribute to the terms")
+  listed <- if (!is.null(newdata)) {
+    pairs_among(fit, link_ends(fit, newdata, NULL, FALSE))
+  }
   model <- effects_model(fit)
   parts <- chosen_parts(model, terms)
   over <- if (is.null(newdata)) {
     over_observed(model)
   } else {
-    over_new(model, fit, newdata)
+    over_new(model, fit, listed)
   }
   found <- lapply(parts, function(part) {
+    note_progress(part$label)
     lapply(part_moves(model, part), average_move, part, model, over)
   })
   found <- unlist(found, recursive = FALSE)
@@ -110,8 +115,8 @@ over_observed <- function(model) {
   )
 }
 
-# The same for all pairs of the nodes in `newdata`, with effects averaged over.
-over_new <- function(model, fit, newdata) {
+# The same for the pairs `listed` by pairs_among(), with effects averaged over.
+over_new <- function(model, fit, listed) {
   pairs <- model$pairs
   family <- pairs$family
   fitted <- model$fitted
@@ -126,8 +131,6 @@ over_new <- function(model, fit, newdata) {
     ),
     fitted$state$spread
   )
-  ends <- link_ends(fit, newdata, NULL, FALSE)
-  listed <- pairs_among(fit, ends)
   rows <- pair_rows(listed$ends, listed$rows)
   variables <- trend_variables(fit, listed$ends, listed$rows)
   design <- bound_model(trend, variables, rows)
@@ -150,8 +153,12 @@ over_new <- function(model, fit, newdata) {
 pairs_among <- function(fit, ends) {
   panel <- fit$network[["panel"]]
   size <- vapply(ends, function(end) nrow(end$x), 0L)
+  check_size(
+    numbers_per_pair * prod(size) / max(length(panel$times), 1),
+    "The pairs of `newdata`",
+    "Use a sample."
+  )
   rows <- if (is.null(panel)) {
-    check_size(prod(as.double(size)), "The pairs of `newdata`", "Use a sample.")
     grid_rows(seq_len(prod(size)), size)
   } else {
     panel_grid(ends, panel)$rows()

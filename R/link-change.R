@@ -31,6 +31,7 @@ link_change <- function(
   by = c("total", "from", "to"),
   level = 0.95
 ) {
+  watch_progress("link_change")
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
   by <- check_choice(by, "by", c("total", "from", "to"))
   level <- check_level(level)

@@ -57,6 +57,7 @@ confint.link_smooth <- function(object, parm, level = 0.95, ...) {
 
 straight_terms <- function(object, ...) {
   check_dots(...)
+  watch_progress("coef")
   fit <- check_fit(object)
   effects <- if (!is.null(fit$trend)) term_effects(effects_model(fit))
   if (length(effects$coefficients) == 0) {

@@ -28,6 +28,7 @@
 #' link_cv(fit, "pairs", folds = 2)
 #' @export
 link_cv <- function(fit, hold = c("nodes", "pairs"), folds = 5) {
+  watch_progress("link_cv")
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
   hold <- check_choice(hold, "hold", c("nodes", "pairs"))
   folds <- check_count(

@@ -27,6 +27,7 @@
 #' @export
 drop1.link_smooth <- function(object, scope, ...) {
   check_dots(...)
+  watch_progress("drop1")
   fit <- check_fit(object)
   check_varies(fit, "test")
   first <- training_pairs(fit)

@@ -38,6 +38,7 @@ simulate.link_smooth <- function(
   ...
 ) {
   check_dots(...)
+  watch_progress("simulate")
   fit <- check_fit(object)
   refuse_panel(
     fit,
@@ -47,7 +48,13 @@ simulate.link_smooth <- function(
   nsim <- check_count(nsim, "nsim")
   seed <- if (!is.null(seed)) check_count(seed, "seed", -.Machine$integer.max)
   check_varies(fit, "draw")
-  check_size(prod(fit$network$size), "A simulated network", "Fit a part of it.")
+  check_size(
+    numbers_per_pair *
+      prod(fit$network$size) +
+      nsim * as.double(max(lengths(fit$network[c("y", "from")]))),
+    "The simulation",
+    "Lower `nsim`, or fit a part of the network."
+  )
   links <- every_pair(fit$network)
   links <- c(
     links[c("from", "to")],
@@ -55,11 +62,10 @@ simulate.link_smooth <- function(
   )
   draw <- network_sampler(fit, links, check_flag(known, "known"))
   draw_all <- function(count) {
-    replicate(
-      count,
-      in_given_form(replace(links, "value", list(draw())), fit),
-      FALSE
-    )
+    lapply(seq_len(count), function(i) {
+      note_progress(paste("network", i, "of", count))
+      in_given_form(replace(links, "value", list(draw())), fit)
+    })
   }
   run_chunk(nsim, draw_all, list(), seed)
 }

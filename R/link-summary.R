@@ -45,6 +45,7 @@
 #' @export
 summary.link_smooth <- function(object, ...) {
   check_dots(...)
+  watch_progress("summary")
   fit <- check_fit(object)
   summary <- link_overview(fit)
   if (!is.null(fit$trend)) {

@@ -35,6 +35,7 @@ link_top <- function(
   known = TRUE,
   exclude = c("links", "none")
 ) {
+  watch_progress("link_top")
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
   refuse_panel(
     fit,

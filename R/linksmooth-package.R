@@ -14,7 +14,7 @@
 #' @section Options:
 #' * `linksmooth.threads` is the number of threads. The default is the number of
 #'   cores that the process may use, up to 8. Results do not depend on it.
-#' * `linksmooth.progress` says whether long work shows a progress bar. The
+#' * `linksmooth.progress` says whether long work shows its progress. The
 #'   default is `interactive()`.
 #'
 #' @section Parallel work:

@@ -68,6 +68,7 @@ bandwidth_search <- function(score, noise, numeric) {
     )
     key <- paste(c(settings$scale, sprintf("%.8g", values)), collapse = " ")
     if (is.null(scores[[key]])) {
+      note_progress(paste("trial fit", length(scores) + 1))
       scores[[key]] <<- score(settings)
       tried[[key]] <<- c(
         list(loss = sum(scores[[key]])),

@@ -28,7 +28,7 @@ curves, and \code{\link[=knn_copula]{knn_copula()}} the dependence between two r
 \itemize{
 \item \code{linksmooth.threads} is the number of threads. The default is the number of
 cores that the process may use, up to 8. Results do not depend on it.
-\item \code{linksmooth.progress} says whether long work shows a progress bar. The
+\item \code{linksmooth.progress} says whether long work shows its progress. The
 default is \code{interactive()}.
 }
 }

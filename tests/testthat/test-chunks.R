@@ -56,6 +56,25 @@ test_that("progress is shown when asked for", {
   expect_equal(nrow(runs), 24)
 })
 
+test_that("a long fit says what it is doing, and then clears the line", {
+  withr::local_options(linksmooth.progress = TRUE)
+  shown <- function(call) {
+    lines <- capture.output(invisible(call), type = "message")
+    trimws(unlist(strsplit(lines, "\r")))
+  }
+  expect_length(shown(knn_cdf(mpg ~ wt, mtcars, k = 5)), 0)
+  long <- function() {
+    watch_progress("long")
+    watched$began <- watched$began - 60
+    knn_linear(mpg ~ wt + hp, mtcars)
+  }
+  lines <- shown(long())
+  expect_match(lines[nzchar(lines)], "^long[(][)], [0-9]+ s: ")
+  expect_identical(lines[length(lines)], "")
+  expect_error(knn_cdf(mpg ~ wt, mtcars, k = 0), class = "linksmooth_error")
+  expect_null(watched$call)
+})
+
 test_that("a prediction in chunks is the same to the last bit", {
   set.seed(1)
   fit <- knn_cdf(y ~ ., cbind(random_nodes(500, 2), y = rnorm(500)), 20)
