@@ -27,7 +27,7 @@ measure_link_bias <- function(trend, blend, missed = 0) {
 # `held_out` means, over the variance of the smoother in the `engine`.
 missed_by_smoother <- function(first, held_out, engine) {
   pairs <- first$pairs
-  share <- 1 - blend_share(pairs, first$held_out, held_out, FALSE)
+  share <- 1 - blend_share(pairs, first$held_out, held_out)
   missed <- share^2 * weighted_mean((first$held_out - held_out)^2, pairs)
   queries <- lapply(engine[c("from_nodes", "to_nodes")], function(end) {
     list(x = spread_rows(end$x, bias_weights$judged_on))

@@ -175,7 +175,7 @@ exact_weights <- function(pairs, bins, summer) {
 # What the trend leaves of the outcomes, in units in which the dispersion is 1.
 residual_sums <- function(pairs, mean, dispersion, summer) {
   list(
-    sums = summer(pairs$weight * (pairs$y - mean)) / dispersion,
+    sums = summer(pairs$weight * (tame_outcomes(pairs) - mean)) / dispersion,
     weight = summer(pairs$weight * pairs$family$variance(mean)) / dispersion
   )
 }

@@ -38,9 +38,10 @@ tune_rival <- function(fit, first, space, summer, starts, held_out) {
   scorer <- plain_scorer(fit, first, space, summer)
   search <- bandwidth_search(scorer$score, scorer$noise, space$numeric)
   forms <- block_field(fit$terms, "form")
+  presumed <- if (length(forms) == 0) link_search$presumed_blend
   blend_at <- function(settings) {
     other <- scorer$left_out(settings)[attr(summer, "cell")]
-    blend <- blend_share(first$pairs, held_out, other, length(forms) == 0)
+    blend <- blend_share(first$pairs, held_out, other, presumed)
     # The plain smoother cannot keep to an offset or a straight line.
     share <- blend * (blend > link_search$blend[2] && all(forms == "curve"))
     list(
@@ -68,7 +69,7 @@ tune_rival <- function(fit, first, space, summer, starts, held_out) {
 
 # Is the loss of a `mean` below a constant's by so many standard `errors`?
 beats_constant <- function(pairs, mean, errors) {
-  loss <- function(mean) pairs$family$loss(pairs$y, mean)
+  loss <- function(mean) pairs$family$loss(tame_outcomes(pairs), mean)
   gain <- mean_with_error(loss(pairs$mean) - loss(mean), pairs)
   gain[1] > errors * gain[2]
 }
@@ -146,20 +147,22 @@ best_start <- function(starts, prior, search, promising) {
 }
 
 # The share of `other` in a blend with `mean` that best fits the outcomes, by
-# weighted least squares. If `other` is `preferred`, `mean` must earn its share.
-blend_share <- function(pairs, mean, other, preferred) {
-  apart <- mean - other
+# weighted least squares. It leaves a `presumed` share, which is a mean and a
+# standard deviation, only as far as the data can tell.
+blend_share <- function(pairs, mean, other, presumed = NULL) {
+  left <- tame_outcomes(pairs) - mean
+  apart <- other - mean
   weight <- pairs$weight *
     apart /
     (pairs$family$variance((mean + other) / 2) + least_mean)
   size <- sum(weight * apart)
-  own <- ratio_or_zero(sum(weight * (pairs$y - other)), size)
-  if (preferred) {
-    scores <- weight * (pairs$y - other - own * apart)
-    evidence <- own * size / sqrt(dyadic_variance(pairs, scores))
-    own <- own * trust(evidence, link_search$against_plain)
+  share <- ratio_or_zero(sum(weight * left), size)
+  if (!is.null(presumed)) {
+    noise <- dyadic_variance(pairs, weight * (left - share * apart))
+    seen <- (size * presumed[2])^2
+    share <- presumed[1] + (share - presumed[1]) * seen / (seen + noise)
   }
-  1 - clamp(own, 0, 1)
+  clamp(share, 0, 1)
 }
 
 # The variance of the sum of some `scores`, one for each pair, when any two
@@ -186,7 +189,7 @@ trust <- function(evidence, needed) 1 - (needed / max(evidence, needed))^4
 tune_local <- function(first, space, summer, starts) {
   pairs <- first$pairs
   network <- residual_network(first, summer)
-  held <- residual_sums(pairs, first$held_out, first$trend$dispersion, summer)
+  held <- residual_sums(pairs, first$held_out, first$dispersion, summer)
   losses <- node_losses(held$weight, pairs$bipartite)
   step <- function(settings) {
     engine <- space$engine(

@@ -30,6 +30,7 @@ training_pairs <- function(fit) {
 # Adds to those the trend, as fit_trend() returns it.
 first_stage <- function(fit, held_out = FALSE, first = training_pairs(fit)) {
   fold <- if (held_out) node_folds(first$orders)
+  first$pairs$wild <- wild_parts(first$pairs, first$variables)
   c(first, fit_trend(first$pairs, first$variables, fold))
 }
 
@@ -130,7 +131,7 @@ local_engine <- function(local) {
 }
 
 residual_network <- function(first, summer) {
-  left <- residual_sums(first$pairs, first$mean, first$trend$dispersion, summer)
+  left <- residual_sums(first$pairs, first$mean, first$dispersion, summer)
   network_of_sums(left$sums, left$weight, first$pairs)
 }
 
@@ -190,8 +191,12 @@ estimate_pairs <- function(fit, ends, rows, columns, errors) {
   }
   if (errors) {
     family <- with_functions(fit$family)
-    each <- family$variance(standardise(result$fit, family)) * family$scale^2
-    result$n_eff <- effective_pairs(fit$trend$dispersion * each, result$pair)
+    slope <- family$variance(standardise(result$fit, family))
+    each <- fit$trend$dispersion * slope * family$scale^2
+    result$n_eff <- effective_pairs(each, result$pair)
+    # What the trend left out may matter after all, whichever part predicts.
+    result$total <- result$total +
+      sum(fit$trend$doubt) * (slope * family$scale)^2
   }
   c(result, empty = 0)
 }
@@ -233,7 +238,7 @@ corrected_trend <- function(fit, ends, rows, columns, errors) {
 # Averages of the outcomes stay in their range, but a line need not.
 within_range <- function(mean, fit) {
   straight <- any(block_field(fit$terms, "form") != "curve")
-  if (fit$family$name != "gaussian" || straight) {
+  if (straight) {
     return(mean)
   }
   clamp(mean, fit$network$outcome$low, fit$network$outcome$high)

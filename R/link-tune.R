@@ -34,9 +34,9 @@ link_search <- list(
   # With little to find, refining only fits the noise. So it must gain this many
   # standard errors, unless the blend already beat a constant by that many.
   refined = c(2, 1.25),
-  # Where the formula has only covariates, the paper's own estimator stands
-  # unless the trend is better by this many standard errors.
-  against_plain = 1.75
+  # Where the formula has only covariates, the plain smoother's share is
+  # presumed to have this mean and standard deviation.
+  presumed_blend = c(1 / 3, 0.2)
 )
 
 # Nodes cannot be left out of a network with fewer, or of a side with under two.

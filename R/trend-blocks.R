@@ -13,7 +13,8 @@
 # A `distance` is often felt on a log scale. Variables with the same `key` read
 # the same column, and one whose effect is `reported` has its line unshrunk.
 # A term has the names of the columns that it `reads`. A covariate that is its
-# `rival` is not tried in a gap or match: see trend-rivals.R.
+# `rival` is not tried in a gap or match: see trend-rivals.R. One that is read
+# with shorter tails has its `long` values too: see trend-tails.R.
 #
 # A block reads one `variable`. Its `kind` says which blocks share a prior, and
 # one that is `optional` may be inactive. One that is `timed` is fitted among
@@ -163,7 +164,7 @@ tried_pairs <- function(variable, variables, pairs) {
   asked <- has_twin(variable, variables, function(x) x$source == source)
   if (is_tried(variable, pairs) && !asked) {
     variable[c("source", "distance")] <- list(source, TRUE)
-    pair_blocks(variable, pairs, optional = TRUE)
+    c(pair_blocks(variable, pairs, optional = TRUE), long_gap(variable))
   }
 }
 
@@ -230,6 +231,7 @@ bind_block <- function(block, variables, size, additive = NULL) {
   values <- switch(
     c(block$role, "variable")[1],
     variable = variables[[block$variable]]$values,
+    long = variables[[block$variable]]$long,
     one = lapply(size, function(n) rep(1, n)),
     bend = list(additive$all),
     features = feature_values(block, variables, size)
@@ -280,6 +282,7 @@ unbind_blocks <- function(blocks) {
     "as_pairs",
     "likelihood",
     "excess",
+    "doubt",
     "coefficients"
   )
   lapply(blocks, function(block) block[!names(block) %in% spent])

@@ -178,12 +178,19 @@ with_curvature <- function(fit, pairs, learn = FALSE) {
     block_precision(fit$blocks[active])
   ))
   if (learn) {
+    pull <- pull_at_zero(model, fit$state, fit$score, curvature, layout)
+    fit$shared <- shared_support(
+      fit$blocks[active],
+      model$columns,
+      covariance,
+      pull
+    )
     learnt <- update_variances(
       fit$blocks[active],
       model$columns,
       covariance,
-      pull_at_zero(model, fit$state, fit$score, curvature, layout),
-      learn_priors(fit$blocks)
+      pull,
+      learn_priors(fit$blocks, fit$shared)
     )
     fit$blocks[active] <- learnt$blocks
     covariance <- learnt$covariance

@@ -39,13 +39,19 @@ grow_trend <- function(fit, pairs, of_pairs, distance) {
       candidate_evidence(measure(c(present, group)), present, group)
     })
   )
-  fit$blocks[waiting] <- Map(
+  blocks <- Map(
     replace,
     blocks,
     "likelihood",
     lapply(evidence, `[`, "likelihood")
   )
-  blocks <- Map(weigh_block, blocks, evidence, list(learn_priors(fit$blocks)))
+  fit$blocks[waiting] <- blocks
+  blocks <- Map(
+    weigh_block,
+    blocks,
+    evidence,
+    list(learn_priors(fit$blocks, fit$shared))
+  )
   enters <- block_field(blocks, "freedom") >
     screening$enter * sqrt(block_widths(blocks))
   if (of_pairs) {

@@ -3,8 +3,10 @@
 # Given the others, the data give a block a likelihood for its prior variance,
 # which we keep on a grid. Blocks of one kind share a prior on that grid, which
 # they learn together: among many idle covariates one more is presumed idle, and
-# among many useful ones it is presumed useful. A block then gets the variance
-# that gives it the degrees of freedom that it has on average.
+# among many useful ones it is presumed useful. The blocks of one covariate
+# also stand or fall together: where none of the others finds anything, a block
+# needs more evidence. A block then gets the variance that gives it the degrees
+# of freedom that it has on average.
 
 # The first stands for an idle block. The link scale has no units, and a
 # Gaussian outcome is divided by its standard deviation.
@@ -12,8 +14,9 @@ variance_grid <- c(1e-14, 10^seq(-9, 4, by = 0.25))
 
 shrinkage <- list(
   # The chance that a block is idle before any is seen: one that the trend tries
-  # by itself, and the curve of a term that was asked for.
-  idle = c(optional = 0.5, wanted = 0.01),
+  # by itself, the curve of a term that was asked for, and one that reads a long
+  # tail as it is.
+  idle = c(optional = 0.5, wanted = 0.01, long = 0.99),
   # Otherwise the log10 of its size has a t distribution, with this centre,
   # scale and degrees of freedom: about 0.2 on the link scale, but maybe far
   # off.
@@ -22,7 +25,15 @@ shrinkage <- list(
   weight = 3,
   rounds = 4,
   # One block speaks for sizes within about this much of its own, in log10.
-  likeness = 0.35
+  likeness = 0.35,
+  # The chance that a covariate matters before any is seen, which counts as this
+  # many covariates.
+  matters = c(0.7, 2),
+  # A trend has a shape to bend if it has a term that was asked for, or once a
+  # covariate has about these log odds.
+  bend_odds = 3,
+  # A block that the data cannot see is taken to have at most this variance.
+  most_doubt = 1
 )
 
 # The first prior on the sizes, and the matrix that spreads a block's posterior.
@@ -60,39 +71,123 @@ symmetric_eigen <- function(x) {
   eigen(x, symmetric = TRUE)
 }
 
-# The prior on the grid for each kind of block.
-learn_priors <- function(blocks) {
+# What the blocks have learnt together: the prior on the grid for each of the
+# `kinds`, the log `odds` that each variable matters at all, and whether any
+# term was `asked` for. `shared` is what shared_support() gives.
+learn_priors <- function(blocks, shared) {
+  asked <- any(vapply(blocks, is_asked, NA))
   blocks <- Filter(function(block) !is.null(block$likelihood), blocks)
-  lapply(split(blocks, block_field(blocks, "kind")), function(blocks) {
-    likelihood <- matrix(
-      block_field(blocks, "likelihood"),
-      ncol = length(blocks)
-    )
-    prior <- first <- first_prior(blocks[[1]])
-    for (round in seq_len(shrinkage$rounds)) {
-      counts <- prior * likelihood %*% (1 / colSums(prior * likelihood))
-      prior <- drop(shrinkage$weight * first + grid_priors$blur %*% counts) /
-        (shrinkage$weight + length(blocks))
+  if (length(blocks) == 0) {
+    return(NULL)
+  }
+  likelihood <- matrix(block_field(blocks, "likelihood"), ncol = length(blocks))
+  kind <- block_field(blocks, "kind")
+  of_kind <- outer(kind, unique(kind), "==")
+  owner <- vapply(blocks, block_owner, 0)
+  owned <- outer(owner, seq_len(max(owner)), "==")
+  tried <- colSums(owned) > 0
+  shared <- c(shared, numeric(ncol(owned)))[seq_along(tried)]
+  prior <- first <- vapply(
+    blocks[!duplicated(kind)],
+    first_prior,
+    variance_grid
+  )
+  share <- shrinkage$matters[1]
+  for (round in 0:shrinkage$rounds) {
+    chance <- rowSums(crossprod(likelihood, prior) * of_kind)
+    odds <- stats::qlogis(share) +
+      shared +
+      drop(log_support(chance, likelihood[1, ]) %*% owned)
+    if (round == shrinkage$rounds) {
+      break
     }
-    prior
-  })
+    matters <- stats::plogis(odds)
+    share <- (prod(shrinkage$matters) + sum(matters[tried])) /
+      (shrinkage$matters[2] + sum(tried))
+    # A block says what its kind is like only so far as its variable matters.
+    say <- of_kind * c(1, matters)[owner + 1]
+    counts <- grid_priors$blur %*% (prior * likelihood %*% (say / chance))
+    prior <- proportions(shrinkage$weight * first + counts, 2)
+  }
+  list(kinds = `colnames<-`(prior, unique(kind)), odds = odds, asked = asked)
+}
+
+is_asked <- function(block) !block$optional && !is.null(block[["variable"]])
+
+# Each block is judged beside the others, so where several of one variable say
+# the same, none gets the credit. This is the log Bayes factor that each
+# variable's active blocks have together, beyond what each has been given.
+shared_support <- function(blocks, columns, covariance, pull) {
+  estimate <- drop(covariance %*% pull)
+  precision <- block_precision(blocks)
+  support <- function(at) {
+    root <- steady_root(covariance[at, at, drop = FALSE])
+    sum(backsolve(root, estimate[at], transpose = TRUE)^2) /
+      2 +
+      sum(log(diag(root) * sqrt(precision[at])))
+  }
+  owner <- vapply(blocks, block_owner, 0)
+  judged <- !vapply(blocks, function(block) is.null(block$likelihood), NA)
+  vapply(
+    seq_len(max(owner)),
+    function(variable) {
+      own <- owner == variable
+      if (sum(own) <= 1 && all(judged[own])) {
+        return(0)
+      }
+      apart <- vapply(columns[own & judged], support, 0)
+      max(support(unlist(columns[own])) - sum(apart), 0)
+    },
+    0
+  )
+}
+
+# The variable without which a block is idle, or 0.
+block_owner <- function(block) {
+  if (block$optional) c(block[["variable"]], 0)[1] else 0
+}
+
+# Keeps a Bayes factor finite, however sure it is.
+least_idle <- 1e-30
+
+log_support <- function(useful, idle) log(useful) - log(idle + least_idle)
+
+# A block's prior, given what the other blocks say of its variables.
+block_prior <- function(block, priors) {
+  known <- block$kind %in% colnames(priors$kinds)
+  prior <- if (known) priors$kinds[, block$kind] else first_prior(block)
+  if (!block$optional || length(priors$odds) == 0) {
+    return(prior)
+  }
+  odds <- priors$odds[block_variables(block)]
+  if (block_owner(block) > 0 && !is.null(block$likelihood)) {
+    own <- log_support(sum(prior * block$likelihood), block$likelihood[1])
+    odds <- odds - own
+  }
+  matters <- if (block$kind == "bend") {
+    max(stats::plogis(priors$odds - shrinkage$bend_odds), priors$asked)
+  } else {
+    prod(stats::plogis(odds), na.rm = TRUE)
+  }
+  replace(matters * prior, 1, 1 - matters * (1 - prior[1]))
 }
 
 first_prior <- function(block) {
-  idle <- shrinkage$idle[[if (block$optional) "optional" else "wanted"]]
+  sort <- if (block$optional) "optional" else "wanted"
+  idle <- shrinkage$idle[[if (identical(block$role, "long")) "long" else sort]]
   replace((1 - idle) * grid_priors$useful, 1, idle)
 }
 
-# Gives a block its `evidence`, and the variance and freedom that follow.
+# Gives a block its `evidence`, and the variance and freedom that follow. Its
+# `doubt` is the variance that it leaves in the linear predictor.
 weigh_block <- function(block, evidence, priors) {
-  prior <- priors[[block$kind]]
-  if (is.null(prior)) {
-    prior <- first_prior(block)
-  }
-  posterior <- prior * evidence$likelihood
+  posterior <- proportions(block_prior(block, priors) * evidence$likelihood)
   freedom <- evidence$freedom
   block$likelihood <- evidence$likelihood
-  block$freedom <- sum(posterior * freedom) / sum(posterior)
+  block$freedom <- sum(posterior * freedom)
+  unknown <- pmin(variance_grid, shrinkage$most_doubt) *
+    (1 - freedom / block$width)
+  block$doubt <- sum(posterior * unknown)
   # Between grid points, interpolate the log of the variance.
   at <- min(max(sum(freedom < block$freedom), 2), length(freedom) - 1)
   along <- (block$freedom - freedom[at]) / (freedom[at + 1] - freedom[at])

@@ -61,6 +61,14 @@ trend_covariances <- function(fit, pairs, clustered) {
   list(total = total, pair = pair)
 }
 
+# The variance that the inactive blocks leave in the linear predictor. A bend
+# does not count: the active blocks can make most of its shapes, and their
+# errors already allow for those.
+left_out_variance <- function(blocks) {
+  left_out <- Filter(function(x) !x$active && x$kind != "bend", blocks)
+  sum(block_field(left_out, "doubt"))
+}
+
 # How much more the nodes' effects pull on the coefficients than their prior
 # expects. That is large where one hub, and not the nodes at large, makes an
 # effect.
@@ -152,12 +160,14 @@ freedom_shares <- function(fit, pairs) {
         solve_steadily(information[level, level, drop = FALSE], pull[level])
     )
   freedom <- (1 - state$precision * diag(fit$curvature$covariance))[-level]
+  # A trend with no terms has found nothing but noise.
+  noise <- max(sum(freedom), negligible_size)
   beyond <- rep(
     block_field(blocks, "kind") %in% interaction_kinds,
     block_widths(blocks)
   )
   list(
-    noise_share = ratio_or_zero(sum(freedom), max(signal, 0) + sum(freedom)),
+    noise_share = noise / (max(signal, 0) + noise),
     interaction_share = ratio_or_zero(
       sum(freedom[beyond[-level]]),
       sum(freedom) + 1

@@ -9,9 +9,10 @@
 # `pairs` are those of observed_pairs(), and `variables` are described in
 # trend-blocks.R. All is on the family's standard scale.
 
-# Returns the `trend` that a fit keeps, its `mean` at the pairs, and, if each
-# node has a `fold`, that mean with the two nodes `held_out`. `fit` is what
-# fit_stages() gives, if that is at hand.
+# Returns the `trend` that a fit keeps, its `mean` at the pairs, the
+# `dispersion` of the tame outcomes, and, if each node has a `fold`, that mean
+# with the two nodes `held_out`. `fit` is what fit_stages() gives, if that is at
+# hand.
 fit_trend <- function(pairs, variables, fold = NULL, fit = NULL) {
   pairs <- trend_pairs(pairs, variables)
   if (is.null(fit)) {
@@ -31,13 +32,16 @@ fit_trend <- function(pairs, variables, fold = NULL, fit = NULL) {
   )
   trend <- c(trend, freedom_shares(fit, pairs))
   eta <- model_predictor(pairs, fit$model, fit$state$coefficients, pairs$offset)
+  trend <- with_wild_noise(trend, pairs)
+  trend$doubt <- left_out_variance(fit$blocks)
   fit$score <- fit$blocks <- NULL
-  trend$limits <- lapply(variables, value_limits)
+  trend$limits <- fit$limits
   trend <- with_new_nodes(trend, pairs, eta, trend$spread)
   mean_at <- function(eta) pairs$family$inverse(for_new_nodes(trend, eta))
   list(
     trend = trend,
     mean = mean_at(eta),
+    dispersion = fit$state$dispersion,
     held_out = if (!is.null(fold)) {
       mean_at(eta + held_out_change(fit, pairs, fit$clustered, fold))
     }
@@ -45,15 +49,18 @@ fit_trend <- function(pairs, variables, fold = NULL, fit = NULL) {
 }
 
 fit_stages <- function(pairs, variables) {
+  limits <- lapply(variables, value_limits, pairs)
+  variables <- within_limits(variables, limits)
   fit <- fit_additive(pairs, variables)
   smoothed <- "smooth" %in% block_field(variables, "form")
   if (smoothed && pair_room(pairs) >= interactions$bend_width) {
     fit <- with_interactions(fit, pairs, variables)
   }
-  finish_stage(fit, pairs)
+  c(finish_stage(fit, pairs), list(limits = limits))
 }
 
 trend_pairs <- function(pairs, variables) {
+  pairs$y <- tame_outcomes(pairs)
   pairs$layout <- effect_layout(pairs)
   pairs$offset <- trend_offset(variables, pairs, pairs$family)
   # The share of the outcomes' variance that is left for the trend to fit.
@@ -225,22 +232,9 @@ for_new_nodes <- function(trend, eta, shift = trend$shift) {
   design_times(list(count = length(eta)), curve, 1, offset = eta) + shift
 }
 
-# For a far outlier, a covariate's curve and its gap can be large and cancel, so
-# they must turn level at the same value.
-value_limits <- function(variable) {
-  if (variable$form == "smooth" && is.null(variable$levels)) {
-    widened(range(variable$values[[variable$ends[1]]]))
-  }
-}
-
 # A trend as a model of some `rows` whose ends are apart.
 bound_model <- function(trend, variables, rows) {
-  for (k in which(lengths(trend$limits) > 0)) {
-    limits <- trend$limits[[k]]
-    variables[[k]]$values <- lapply(variables[[k]]$values, function(x) {
-      if (!is.null(x)) clamp(x, limits[1], limits[2])
-    })
-  }
+  variables <- within_limits(variables, trend$limits)
   bound <- function(stage, ...) {
     blocks <- lapply(stage$blocks, allow_new_levels, variables)
     blocks <- bind_blocks(blocks, variables, rows, ...)
