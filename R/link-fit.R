@@ -31,7 +31,12 @@ training_pairs <- function(fit) {
 first_stage <- function(fit, held_out = FALSE, first = training_pairs(fit)) {
   fold <- if (held_out) node_folds(first$orders)
   first$pairs$wild <- wild_parts(first$pairs, first$variables)
-  c(first, fit_trend(first$pairs, first$variables, fold))
+  fitted <- fit_trend(first$pairs, first$variables, fold)
+  if (wild_follows(first$pairs, fitted$mean)) {
+    first$pairs$wild <- NULL
+    fitted <- fit_trend(first$pairs, first$variables, fold)
+  }
+  c(first, fitted)
 }
 
 varies <- function(network) network$outcome$low < network$outcome$high

@@ -122,9 +122,8 @@ shared_support <- function(blocks, columns, covariance, pull) {
   precision <- block_precision(blocks)
   support <- function(at) {
     root <- steady_root(covariance[at, at, drop = FALSE])
-    sum(backsolve(root, estimate[at], transpose = TRUE)^2) /
-      2 +
-      sum(log(diag(root) * sqrt(precision[at])))
+    z <- backsolve(root, estimate[at], transpose = TRUE)
+    sum(z^2 / 2 + log(diag(root) * sqrt(precision[at])))
   }
   owner <- vapply(blocks, block_owner, 0)
   judged <- !vapply(blocks, function(block) is.null(block$likelihood), NA)

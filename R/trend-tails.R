@@ -33,7 +33,7 @@ value_limits <- function(variable, pairs) {
 
 # Do the sizes of the nodes' outcomes follow a covariate's own scale, and more
 # closely than the shorter one? The farthest node could do so by chance. Under a
-# link, outcomes that follow a covariate follow its logarithm.
+# log link, such outcomes are a line in its logarithm, which the shorter suits.
 follows_tail <- function(variable, quartiles, pairs) {
   if (pairs$family$name != "gaussian") {
     return(FALSE)

@@ -2,7 +2,8 @@
 # covariates seem to matter. The estimand is the mean, so they cannot be left
 # out. But where they fall on pairs at random, and on either side alike, they
 # say nothing of any covariate, and what is wild in them is shared among all
-# pairs. A long tail on one side, or at some nodes, is left as it is.
+# pairs. A long tail on one side, at some nodes, or on the side that the
+# covariates predict, is left as it is.
 
 wild_rules <- list(
   # An outcome is wild beyond this many times the distance from the median
@@ -10,8 +11,8 @@ wild_rules <- list(
   reach = 2,
   body = 0.9,
   # Wild parts are shared only if that takes away this much of the variance,
-  # and neither their signs nor their nodes are this many standard errors from
-  # what chance would give.
+  # and none of those patterns is this many standard errors from what chance
+  # would give.
   variance = 0.25,
   evidence = 3
 )
@@ -46,6 +47,12 @@ is_scattered <- function(signs, pairs) {
   crowding <- sum(ratio_or_zero((seen - expected)^2, expected))
   abs(sum(signs)) < wild_rules$evidence * sqrt(count) &&
     crowding - nodes < wild_rules$evidence * sqrt(2 * nodes)
+}
+
+# Do the wild parts rise and fall with the `mean` that was fitted without them?
+wild_follows <- function(pairs, mean) {
+  scores <- pairs$weight * pairs$wild * (mean - pairs$mean)
+  sum(scores) > wild_rules$evidence * sqrt(sum(scores^2))
 }
 
 # The outcomes that the trend and the local step are fitted to.

@@ -107,6 +107,12 @@ test_that("a long tail that follows a covariate is part of its effect", {
   y <- outer(size, size, "-") + rnorm(120^2)
   got <- predict(link_smooth(y ~ big, list(big = size > 0)), list(big = !1:0))
   expect_between(got[2, 1], 29, 31)
+  # Windfalls within two groups, and as many losses between them.
+  g <- rep(c("a", "b"), 60)
+  side <- 2 * outer(g, g, "==") - 1
+  y <- 40 * side * (runif(120^2) < 0.03) + rnorm(120^2)
+  got <- predict(link_smooth(y ~ g), ends)
+  expect_between(got[1, 1] - got[1, 2], 2, 2.8)
 })
 
 test_that("many idle covariates do not explain the nodes' own effects", {
