@@ -1,9 +1,5 @@
 # Opening fits that were saved in an earlier format.
 
-# A saved fit cannot be changed in place, so the last one that had to be fitted
-# again is remembered.
-last_refit <- new.env()
-
 # `fit` is a bare list of format 1.
 from_format_1 <- function(fit) {
   fit$seal <- NULL
@@ -16,7 +12,7 @@ from_format_1 <- function(fit) {
   name <- if (outcome$binary) "binomial" else "gaussian"
   fit$family <- choose_family(name, fit$network)
   if (!is.null(fit$stage)) {
-    return(refit_format_1(fit))
+    return(remembered("migration", fit, refit_format_1(fit)))
   }
   fit$tuning$bias <- format_1_bias(fit)
   fit
@@ -34,14 +30,10 @@ format_1_bias <- function(fit) {
 
 # Format 1 put terms of the pair in a regression after the smoother.
 refit_format_1 <- function(fit) {
-  if (identical(last_refit$before, fit)) {
-    return(last_refit$after)
-  }
   message(
     "This fit was saved by linksmooth 0.1, and has terms of the pair. It is ",
     "being fitted again from its stored data, with those terms in the trend."
   )
-  before <- fit
   fit$terms <- lapply(fit$stage$terms, function(term) {
     kept <- c("type", "label", "columns", "listed", "recipe")
     c(
@@ -60,7 +52,5 @@ refit_format_1 <- function(fit) {
   } else {
     given <- list(tuning = fit$tuning, scale = "auto")
   }
-  last_refit$after <- fit_links(fit, given, TRUE)
-  last_refit$before <- before
-  last_refit$after
+  fit_links(fit, given, TRUE)
 }

@@ -18,15 +18,8 @@ known_control <- list(
   stacking_steps = 10
 )
 
-last_known <- new.env()
-
 known_model <- function(fit) {
-  if (!identical(last_known$fit, fit)) {
-    rm(list = ls(last_known), envir = last_known)
-    last_known$model <- fit_known(fit, training_pairs(fit))
-    last_known$fit <- fit
-  }
-  last_known$model
+  remembered("known", fit, fit_known(fit, training_pairs(fit)))
 }
 
 # The fold of each pair. Each `depth` reads further digits of the pair's lot, in

@@ -23,26 +23,30 @@ effect_rules <- list(
 # `freedom` of its tests, and its `parts`. Among a handful of nodes an effect is
 # not `testable`, and gets no error.
 effects_model <- function(fit) {
+  model <- remembered("effects", fit, fit_effects(fit))
+  if (model$separated) {
+    warn(
+      "The trend separates the links from the other pairs, so its effects ",
+      "have no finite estimate."
+    )
+  }
+  model
+}
+
+fit_effects <- function(fit) {
   first <- training_pairs(fit)
   variables <- mark_rivals(first$variables, first$pairs)
   variables <- lapply(variables, c, reported = TRUE)
   pairs <- trend_pairs(first$pairs, variables)
   fitted <- finish_stage(fit_additive(pairs, variables), pairs)
   fitted$excess <- excess_between(fitted, pairs$layout)
-  separated <- is_separated(fitted, pairs)
-  if (separated) {
-    warn(
-      "The trend separates the links from the other pairs, so its effects ",
-      "have no finite estimate."
-    )
-  }
   nodes <- sum(fit$network$size[seq_along(fit$sides)])
   # A directed network has two effects for each node to spend freedom on.
   spent <- fitted$state$between /
     (1 + (network_kind(fit$network) == "directed"))
   list(
     fitted = fitted,
-    separated = separated,
+    separated = is_separated(fitted, pairs),
     variables = variables,
     pairs = pairs,
     unit = link_unit(fit$family),

@@ -54,15 +54,16 @@ lazily <- function(...) {
   invisible(Map(promise, names(codes), codes))
 }
 
-# The package keeps the latent factors of the last fit that needed them. These
-# return a fit once they are there, and once they are gone.
+# The package keeps the latent factors and the unshrunk refit of the last fit
+# that needed them. These return a fit once its factors are there, and once all
+# of that is gone.
 with_factors_kept <- function(fit) {
   predict(fit, pairs = cbind(1, 2), known = TRUE)
   fit
 }
 
-without_factors_kept <- function(fit) {
-  kept <- linksmooth:::last_known
+afresh <- function(fit) {
+  kept <- linksmooth:::last_results
   rm(list = ls(kept), envir = kept)
   fit
 }

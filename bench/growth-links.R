@@ -90,7 +90,7 @@ link_prediction_cases <- function(inputs) {
       "residuals" = case("bam", residuals(fit), residuals(bam, "response")),
       "Known nodes, first call" = case(
         "fixest, power steps",
-        with_factors_kept(without_factors_kept(fit)),
+        with_factors_kept(afresh(fit)),
         peer_known(pairs, n)
       ),
       "Known nodes" = case(
@@ -129,7 +129,7 @@ link_test_cases <- function(inputs) {
         confint(feglm, vcov = "twoway")
       ),
       "ranef" = case("fixest", ranef(fit), fixest::fixef(feglm, notes = FALSE)),
-      "summary" = case("bam", summary(fit), summary(bam)),
+      "summary, first call" = case("bam", summary(afresh(fit)), summary(bam)),
       "anova" = case("bam with more curves", anova(fit), {
         more <- c("ti(a.x, b.x)", "s(gap, bs = 'cr', m = c(2, 0))")
         anova(link_bam("y", binomial, pairs, more))

@@ -174,7 +174,11 @@ network_cases <- function(n) {
       predict(panel, pairs = yearly[c("from", "to", "year")]),
       predict(panel_bam, yearly, "response")
     ),
-    "Panel, summary" = case("bam", summary(panel), summary(panel_bam)),
+    "Panel, summary, first call" = case(
+      "bam",
+      summary(afresh(panel)),
+      summary(panel_bam)
+    ),
     "dyads, print" = case(
       "Matrix",
       capture.output(dyads(pairs, count)),
@@ -222,7 +226,7 @@ sparse_cases <- function(n) {
     ),
     "Known nodes, first call" = case(
       "fixest, power steps",
-      with_factors_kept(without_factors_kept(fit)),
+      with_factors_kept(afresh(fit)),
       peer_known(pairs, n)
     ),
     "link_top" = case(
@@ -231,7 +235,7 @@ sparse_cases <- function(n) {
       peer_top(latent, nodes, links),
       n < 1e4
     ),
-    "summary" = case("bam", summary(fit), summary(bam)),
+    "summary, first call" = case("bam", summary(afresh(fit)), summary(bam)),
     "average_effects" = case(
       "bam, delta method, on the sample",
       average_effects(fit),

@@ -41,7 +41,7 @@ real_network_cases <- function(load, percent) {
       predict_task(fit, task),
       predict(bam, pairs, "response")
     ),
-    "summary" = case("bam", summary(fit), summary(bam))
+    "summary, first call" = case("bam", summary(afresh(fit)), summary(bam))
   )
 }
 

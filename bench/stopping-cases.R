@@ -64,7 +64,7 @@ long <- alist(
 long_new <- alist(
   "link_smooth" = link_smooth(ties ~ x1 + x2 + gap(x1), net$nodes),
   "Panel" = link_smooth(yearly ~ x1 + x2, net$nodes),
-  "Known nodes" = with_factors_kept(without_factors_kept(sparse)),
+  "Known nodes" = with_factors_kept(afresh(sparse)),
   "link_top" = link_top(known, 100),
   "link_cv, nodes" = link_cv(sparse),
   "link_cv, pairs" = link_cv(sparse, "pairs"),

@@ -32,7 +32,7 @@ test_that("a saved fit answers every question that a fresh one does", {
 
 test_that("a fit of format 1 with terms of the pair is fitted again, once", {
   saved <- readRDS(test_path("fixtures", "format-1.rds"))$fits$link_smooth
-  rm(list = ls(last_refit), envir = last_refit)
+  last_results$migration <- NULL
   expect_message(got <- predict_example(saved), "fitted again")
   expect_close(got, predict_example(fits$link_smooth), 1e-6)
   expect_message(expect_output(print(saved), "gap\\(x\\)"), NA)
