@@ -23,11 +23,17 @@ evidence_control <- list(
   doubt = 0.5
 )
 
-# The chance that each covariate of a `fit` to so many `rows` matters.
-inclusion_chances <- function(fit, layout, rows) {
-  if (length(fit$beta) == 1) {
+# The chance that each covariate matters to one of some `fits` to so many rows.
+inclusion_chances <- function(fits, layout, rows) {
+  if (length(layout$kind) == 1) {
     return(numeric())
   }
+  factors <- lapply(fits, covariate_factors, layout, rows)
+  chances_of_factors(log_row_means(do.call(cbind, factors)))
+}
+
+# The log of each covariate's Bayes factor.
+covariate_factors <- function(fit, layout, rows) {
   # A fit that has used up its rows is too sure of itself.
   sureness <- max(1 - sum(fit$freedom) / rows, 0)
   factors <- function(information, score) {
@@ -47,7 +53,7 @@ inclusion_chances <- function(fit, layout, rows) {
   both <- log_row_means(cbind(beside_all, beside_stronger))
   # Exact copies share a factor, whichever of them came first.
   tie <- match(beside_all, beside_all)
-  chances_of_factors(vapply(split(both, tie), max, 0)[as.character(tie)])
+  vapply(split(both, tie), max, 0)[as.character(tie)]
 }
 
 # One for each covariate, from each coefficient's `information` and its `score`

@@ -57,7 +57,7 @@ fit_likelihood <- function(
     dispersion = 1
   )
   fit <- first <- fit_variances(fit, layout, advance, least_squares)
-  chances <- inclusion_chances(first, layout, nrow(z))
+  chances <- inclusion_chances(list(first), layout, nrow(z))
   precision <- doubted_precision(first, layout, chances)
   for (step in seq_len(additive_control$steps[["least"]] * any(chances < 1))) {
     fit <- advance(fit, precision)
@@ -102,10 +102,7 @@ toward_mode <- function(fit, precision, z, likelihood) {
   penalised <- function(at, beta) {
     at$value / fit$dispersion - sum(precision * beta^2) / 2
   }
-  fit$precision <- precision
-  fit$information <- with_ridge(fit$products / fit$dispersion, precision)
-  fit$covariance <- invert_steadily(fit$information)
-  fit$freedom <- pmax(1 - precision * diag(fit$covariance), 0)
+  fit <- with_prior(fit, precision)
   pull <- drop(crossprod(z, fit$at$score)) /
     fit$dispersion -
     precision * fit$beta
@@ -120,6 +117,14 @@ toward_mode <- function(fit, precision, z, likelihood) {
   }
   fit[c("beta", "at")] <- list(beta, at)
   fit$settled <- sum(change * pull) < additive_control$gain
+  fit
+}
+
+with_prior <- function(fit, precision) {
+  fit$precision <- precision
+  fit$information <- with_ridge(fit$products / fit$dispersion, precision)
+  fit$covariance <- invert_steadily(fit$information)
+  fit$freedom <- pmax(1 - precision * diag(fit$covariance), 0)
   fit
 }
 
@@ -160,25 +165,19 @@ fit_additive_mean <- function(z, layout, y, weight) {
   fit_likelihood(z, layout, squares_likelihood(y, weight), 0, TRUE)
 }
 
-# Only the `coefficients` and `chances`, roughly: the variances stay as they
-# start.
-sketch_additive_mean <- function(z, layout, y, weight) {
-  likelihood <- squares_likelihood(y, weight)
-  fit <- list(
-    beta = numeric(ncol(z)),
-    at = likelihood(0),
-    dispersion = 1,
-    products = weighted_products(z, weight)
+# Only the `coefficients` for each column of `y`, and the `chances` of mattering
+# to any of them. They are rough, since the variances stay as they start.
+sketch_additive_means <- function(z, layout, y, weight) {
+  precision <- 1 / additive_control$start[layout$kind]
+  fit <- with_prior(
+    list(products = weighted_products(z, weight), dispersion = 1),
+    precision
   )
-  fit <- toward_mode(
-    fit,
-    1 / additive_control$start[layout$kind],
-    z,
-    likelihood
-  )
+  coefficients <- fit$covariance %*% crossprod(z, weight * y)
+  fits <- apply(coefficients, 2, function(beta) c(fit, list(beta = beta)))
   list(
-    coefficients = cbind(fit$beta),
-    chances = inclusion_chances(fit, layout, nrow(z))
+    coefficients = coefficients,
+    chances = inclusion_chances(fits, layout, nrow(z))
   )
 }
 
@@ -195,29 +194,42 @@ fit_additive_odds <- function(z, layout, y, weight) {
   fit_likelihood(z, layout, likelihood, stats::qlogis(share))
 }
 
-# Cox's model, as Poisson counts whose exposure is Breslow's baseline. `y` holds
-# the times, a status and any times of entry.
+# Cox's model, as Poisson counts whose exposure is Breslow's baseline.
 fit_additive_hazard <- function(z, layout, y, event, weight) {
-  times <- sort(unique(y[event, 1]))
-  last <- findInterval(y[, 1], times) + 1
-  before <- if (ncol(y) > 2) {
-    findInterval(y[, 3], times) + 1
-  } else {
-    rep(1, nrow(y))
-  }
-  size <- length(times) + 1
-  deaths <- sum_by(weight * event, last, size)[-1]
+  sets <- risk_sets(y, event, weight)
   likelihood <- function(eta) {
     risk <- weight * exp(eta)
-    leaving <- sum_by(risk, last, size) - sum_by(risk, before, size)
-    at_risk <- pmax(rev(cumsum(rev(leaving)))[-1], 1e-300)
-    baseline <- c(0, cumsum(deaths / at_risk))
-    expected <- risk * (baseline[last] - baseline[before])
+    at_risk <- sets$at_risk(risk)
+    expected <- risk * sets$while_at_risk(sets$deaths / at_risk)
     list(
-      value = sum(weight * event * eta) - sum(deaths * log(at_risk)),
+      value = sum(weight * event * eta) - sum(sets$deaths * log(at_risk)),
       score = weight * event - expected,
       information = expected
     )
   }
   fit_likelihood(z, layout, likelihood)
+}
+
+# `y` holds the times, a status and any times of entry. Returns the `deaths` at
+# each time of an event, and one more than the place of each row's `last` such
+# time. at_risk() sums a value of the rows for each time, and while_at_risk() a
+# value of the times for each row.
+risk_sets <- function(y, event, weight) {
+  times <- sort(unique(y[event, 1]))
+  last <- findInterval(y[, 1], times) + 1
+  entry <- if (ncol(y) > 2) y[, 3] else rep(-Inf, nrow(y))
+  before <- findInterval(entry, times) + 1
+  size <- length(times) + 1
+  list(
+    deaths = sum_by(weight * event, last, size)[-1],
+    last = last,
+    at_risk = function(risk) {
+      leaving <- sum_by(risk, last, size) - sum_by(risk, before, size)
+      pmax(rev(cumsum(rev(leaving)))[-1], 1e-300)
+    },
+    while_at_risk = function(hazard) {
+      passed <- c(0, cumsum(hazard))
+      passed[last] - passed[before]
+    }
+  )
 }

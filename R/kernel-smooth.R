@@ -41,13 +41,20 @@ kernel_smooth <- function(
   if (length(model$coding$strata) > 0) {
     lambda <- lambda_in_strata(lambda)
   }
-  search <- kernel_tuning(
-    kernel_arguments(environment()),
-    "kernel_smooth",
-    list(model$coding),
-    nrow(model$x),
-    function(settings) tune_kernel(model, settings)
-  )
+  tuned_with <- function(given) {
+    kernel_tuning(
+      given,
+      "kernel_smooth",
+      list(model$coding),
+      nrow(model$x),
+      function(settings) tune_kernel(model, settings)
+    )
+  }
+  search <- tuned_with(kernel_arguments(environment()))
+  if (!is.null(tuning) && found_nothing(search$tuning, model$coding)) {
+    given <- list(kernel = tuning$kernel, lambda = tuning$lambda)
+    search <- tuned_with(c(given, list(degree = degree, scale = scale)))
+  }
   model$bandwidth <- search$tuning$bandwidth
   finish_row_fit(model, search$tuning, search)
 }

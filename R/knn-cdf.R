@@ -51,6 +51,9 @@
 #' @param formula The response on the left and covariates on the right. Factors,
 #'   text and logicals are categories; ordered factors and dates are numbers.
 #' @param data A data frame.
+#' @param tuning The `$tuning` of another fit, to use without a search. A
+#'   setting given beside it must agree with it. If that fit was tuned to use no
+#'   covariate, this one is tuned anew.
 #' @param k The number of neighbours, or a [k_schedule()].
 #' @param ties What to do with rows tied at the `k`-th distance. `"share"`
 #'   splits the remaining weight equally, so the order of the rows cannot

@@ -155,6 +155,11 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
   watch_progress(estimator)
   model$ties <- check_choice(ties, "ties", c("share", "first"))
   search <- NULL
+  if (!is.null(tuning)) {
+    given <- list(k = k, degree = degree, scale = scale)
+    tuning <- read_knn_tuning(tuning, estimator, given, model)
+    k <- NULL
+  }
   if (is.null(tuning)) {
     settings <- knn_settings(model, k, degree, scale)
     check_plane(model, settings$degree)
@@ -164,22 +169,24 @@ fit_neighbours <- function(model, estimator, k, degree, scale, ties, tuning) {
     }
     tuning <- new_tuning(settings, estimator)
   } else {
-    given <- list(k = k, degree = degree, scale = scale)
-    tuning <- read_tuning(tuning, estimator, given, model$coding$names)
-    tuning$k <- as.integer(check_count(
-      tuning[["k"]],
-      "tuning$k",
-      1,
-      nrow(model$x)
-    ))
-    check_numbers(c(tuning$bias, tuning$slope_bias, 0), "tuning$bias", 0, 10)
-    check_numbers(c(tuning$taper, 0), "tuning$taper", 0, 0.99)
-    check_numbers(c(tuning$weights, tuning$trend, 0), "tuning$weights", 0, 1e50)
-    check_numbers(c(tuning$trust, 1), "tuning$trust", 1e-9)
     search$trend <- retrace_trend(model, tuning)
   }
   model$k <- tuning[["k"]]
   finish_row_fit(model, tuning, search)
+}
+
+# NULL if the settings are to be tuned anew.
+read_knn_tuning <- function(tuning, estimator, given, model) {
+  tuning <- read_tuning(tuning, estimator, given, model$coding$names)
+  check_numbers(c(tuning$bias, tuning$slope_bias, 0), "tuning$bias", 0, 10)
+  check_numbers(c(tuning$taper, 0), "tuning$taper", 0, 0.99)
+  check_numbers(c(tuning$weights, tuning$trend, 0), "tuning$weights", 0, 1e50)
+  check_numbers(c(tuning$trust, 1), "tuning$trust", 1e-9)
+  if (found_nothing(tuning, model$coding)) {
+    return(NULL)
+  }
+  k <- check_count(tuning[["k"]], "tuning$k", 1, nrow(model$x))
+  replace(tuning, "k", as.integer(k))
 }
 
 check_plane <- function(model, degree) {

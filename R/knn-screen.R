@@ -2,8 +2,8 @@
 #
 # A search among the weights of many covariates always finds some that lower the
 # held-out loss by luck. So it starts from those for which an additive model
-# finds evidence. The rest may act together, or on the spread alone, and get in
-# if a fit with all of them is clearly better.
+# finds evidence. The rest may act only together, and get in if a fit with all
+# of them is clearly better.
 
 screen_control <- list(
   # A covariate is evident if its chance of mattering is above this.
@@ -12,15 +12,15 @@ screen_control <- list(
   # covariate this share of the loss over the number of rows, as in AIC.
   errors = 2,
   each = 1.5,
-  # The covariate that does most to the spread is tried with these weights in
-  # turn, and with it those that do at least this share as much.
-  spread = c(0.7, 2.5),
-  least_spread = 0.5
+  # The covariate with most effects that the trend missed is tried with these
+  # weights in turn, and with it those that have at least this share as much.
+  missed = c(0.7, 2.5),
+  least_missed = 0.5
 )
 
-# The `trend`, if the fit is to have one; the `importance` of each covariate;
-# which are `evident`; and which of the trend's scores are `of_use` in the
-# distance.
+# The `trend`, if the fit is to have one; each covariate's `importance` to it
+# and the effects that it `missed`; which covariates are `evident`; and which of
+# the trend's scores are `of_use` in the distance.
 screen_covariates <- function(model, estimator, sorted) {
   p <- ncol(model$x)
   wanted <- switch(
@@ -35,13 +35,13 @@ screen_covariates <- function(model, estimator, sorted) {
   evident <- trend$chances > screen_control$evident
   # The neighbours follow a single covariate as well as a curve in it does.
   alone <- sum(evident) == 1 && ncol(trend$scores) == 1 && is.null(trend$splits)
-  spread <- if (any(trend$spread > 0)) trend$spread / max(trend$spread)
-  if (!any(evident) && !is.null(spread)) {
-    evident <- spread > 0
+  missed <- if (any(trend$missed > 0)) trend$missed / max(trend$missed)
+  if (!any(evident) && !is.null(missed)) {
+    evident <- missed > 0
   }
   list(
     trend = if (wanted) trend,
-    spread = spread,
+    missed = missed,
     importance = trend_importance(trend, p),
     evident = evident,
     of_use = !trend$flat & !alone
@@ -78,15 +78,15 @@ admit_others <- function(best, settings, screen, search) {
   if (improves(rival$loss + charge, best$loss)) rival else best
 }
 
-# The weights follow the mean, and so pass over a covariate that changes only
-# the spread. Quantiles need it, so it is tried with more weight.
-weigh_spread <- function(best, spread, search) {
-  if (is.null(spread)) {
+# The weights follow the centre, and so pass over a covariate whose effects the
+# trend has `missed`. It is tried with more weight.
+weigh_missed <- function(best, missed, search) {
+  if (is.null(missed)) {
     return(best)
   }
-  spread <- c(numeric(ncol(search$trial$scores)), spread)
-  for (level in screen_control$spread) {
-    least <- level * spread * (spread >= screen_control$least_spread)
+  missed <- c(numeric(ncol(search$trial$scores)), missed)
+  for (level in screen_control$missed) {
+    least <- level * missed * (missed >= screen_control$least_missed)
     if (all(least <= 2 * best$relative)) {
       next
     }

@@ -15,8 +15,8 @@ plain_shape <- c(skewness = 1.5, kurtosis = 8)
 # The `bases`, and for each score its `coefficients`, their `covariances`, the
 # mean `information` in a row, whether it is `flat`, the `scores` of all rows,
 # and the `shift` of each of the `rows` on leaving it out. Each covariate has
-# its `chances` of mattering to some score. `sorted` is the order in which rows
-# are sampled.
+# its `chances` of mattering to some score, and the size of its effects that the
+# scores have `missed`. `sorted` is the order in which rows are sampled.
 fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   rows <- utils::head(sorted$rows, most_trend_rows)
   x <- model$x[rows, , drop = FALSE]
@@ -27,10 +27,12 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   trend <- list(bases = additive_bases(x, model$coding$d), rows = rows)
   z <- additive_columns(trend$bases, x)
   layout <- additive_layout(trend$bases)
+  signs <- NULL
   if (estimator == "knn_survival") {
     trend$fits <- lapply(survival_causes(model), function(cause) {
       fit_additive_hazard(z, layout, y, has_cause(y, cause), weight)
     })
+    signs <- timing_signs(y, survival_causes(model), trend$fits, z, weight)
   } else if (is_classified(model, estimator)) {
     trend$values <- class_values(model)
     class <- match(y, trend$values)
@@ -39,7 +41,13 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
       fit_split(z, layout, side[class], weight)
     })
   } else {
-    trend <- fit_numeric_trend(trend, model, estimator, z, layout, weight)
+    trend <- fit_numeric_trend(trend, model, z, layout, weight)
+    if (ncol(y) == 1 && estimator != "mean") {
+      signs <- shape_signs(model$y, rows, trend$fits[[1]], z, estimator)
+    }
+  }
+  if (!is.null(signs)) {
+    trend$missed <- missed_effects(signs, trend, z, weight, ncol(x))
   }
   fits <- trend$fits
   part <- function(name) lapply(fits, `[[`, name)
@@ -58,22 +66,13 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
   )
 }
 
-# Adds the `fits` of numeric responses. A distribution also gets the `spread`,
-# which is how much each covariate does to the size of its residuals. A copula
-# gets what is `left` of its margins, and a third fit to their product.
-fit_numeric_trend <- function(trend, model, estimator, z, layout, weight) {
+# Adds the `fits` of numeric responses. A copula gets what is `left` of its
+# margins, and a third fit to their product.
+fit_numeric_trend <- function(trend, model, z, layout, weight) {
   rows <- trend$rows
   fit_mean <- function(y) fit_additive_mean(z, layout, y[rows], weight)
   y <- apply(model$y, 2, tame_response)
   trend$fits <- fits <- apply(y, 2, fit_mean, simplify = FALSE)
-  if (estimator == "knn_cdf") {
-    miss <- y[rows] - z %*% fits[[1]]$coefficients - fits[[1]]$shift
-    size <- standardised(uniform_scores(signif(abs(miss), tied_digits)))
-    spread <- sketch_additive_mean(z, layout, size, weight)
-    evident <- spread$chances > screen_control$evident
-    trend$spread <- by_covariate(evident, layout, ncol(model$x)) *
-      trend_importance(c(trend, spread), ncol(model$x))
-  }
   if (ncol(y) == 2) {
     margins <- as_columns(lapply(fits, `[[`, "coefficients"), ncol(z))
     left <- y - additive_predict(trend$bases, margins, model$x)
@@ -114,11 +113,13 @@ uniform_scores <- function(x) {
 }
 
 tame_response <- function(y) {
+  standardised(if (is_plain(y)) y else stats::qnorm(uniform_scores(y)))
+}
+
+is_plain <- function(y) {
   y <- standardised(y)
-  if (any(c(abs(mean(y^3)), mean(y^4)) > plain_shape)) {
-    y <- standardised(stats::qnorm(uniform_scores(y)))
-  }
-  y
+  squares <- y * y
+  all(c(abs(mean(squares * y)), mean(squares * squares)) <= plain_shape)
 }
 
 trend_scores <- function(trend, x) {

@@ -16,8 +16,10 @@ tuning_control <- list(
   work = c(neighbour = 4, weights = 900, k = 1500),
   # The weights fall to (1 - taper)^2 at the k-th neighbour.
   taper = 0.9,
-  # A plane's ridge is eased by this factor at a time.
+  # A plane's ridge is eased by this factor at a time, and more often than is
+  # usual only while each step halves the loss.
   ridge_step = 6,
+  ridge_steps = c(usual = 2, most = 12),
   # Neighbourhoods are no larger than this in those two searches.
   most_k = c(weights = 2500, k = 10000)
 )
@@ -181,7 +183,7 @@ tune_metric <- function(
     )
     best <- search$best(best, search$try(ranked, 1))
   }
-  best <- weigh_spread(choose_weights(best, search), screen$spread, search)
+  best <- weigh_missed(choose_weights(best, search), screen$missed, search)
   best <- choose_ridge(best, search)
   # A plane that wanted its ridge eased is clearly of use.
   if (length(degrees) > 1 && best$ridge == best$degree * start$ridge) {
@@ -229,7 +231,8 @@ harmless <- 2e-3
 
 # Eases the ridge for as long as that helps.
 choose_ridge <- function(best, search) {
-  for (step in seq_len(2 * (best$ridge > 0))) {
+  steps <- tuning_control$ridge_steps
+  for (step in seq_len(steps[["most"]] * (best$ridge > 0))) {
     eased <- search$try(
       replace(best, "ridge", best$ridge / tuning_control$ridge_step),
       1
@@ -237,7 +240,11 @@ choose_ridge <- function(best, search) {
     if (!improves(eased$loss, best$loss)) {
       break
     }
+    noiseless <- eased$loss < best$loss / 2
     best <- eased
+    if (step >= steps[["usual"]] && !noiseless) {
+      break
+    }
   }
   best
 }

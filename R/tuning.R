@@ -59,6 +59,17 @@ read_tuning <- function(tuning, estimator, given, names) {
   tuning
 }
 
+# Settings for rows that use no covariate say only that their data showed no
+# effect. Other data may show one, so those are tuned anew.
+found_nothing <- function(tuning, coding) {
+  idle <- if (is.null(tuning$bandwidth)) {
+    c(tuning$weights, tuning$trend) == 0
+  } else {
+    tuning$bandwidth[coding$names] == ifelse(is_number(coding), Inf, 1)
+  }
+  tuning$tuned && length(coding$names) > 0 && all(idle)
+}
+
 #' @export
 print.linksmooth_tuning <- function(x, ...) {
   cat("Settings for ", x$estimator, "()\n", sep = "")

@@ -134,3 +134,72 @@ test_that("tuned intervals widen beyond the data, for what matters", {
     expect_gt(min(n_eff[-2]), 50)
   }
 })
+
+test_that("means follow a covariate that shows only in a far tail", {
+  set.seed(8)
+  rows <- uniform_rows(4000, 4)
+  new <- uniform_rows(300, 4)
+  designs <- list(
+    list(
+      y = exp(rnorm(4000) * (0.2 + rows$X1)),
+      truth = exp((0.2 + new$X1)^2 / 2)
+    ),
+    list(
+      y = rbinom(4000, 1, 0.1) * rexp(4000) * (0.2 + 2 * rows$X1),
+      truth = 0.1 * (0.2 + 2 * new$X1)
+    )
+  )
+  for (design in designs) {
+    rows$y <- design$y
+    for (fitter in list(knn_cdf, kernel_smooth)) {
+      miss <- predict(fitter(y ~ ., rows), new) - design$truth
+      expect_lt(root_mean_square(miss), 0.7 * sd(design$truth))
+    }
+  }
+})
+
+test_that("quantiles follow a covariate that changes only the shape", {
+  set.seed(9)
+  rows <- uniform_rows(4000, 4)
+  rows$y <- 2 * rows$X2 + ifelse(rows$X1 > 0.5, rexp(4000) - 1, rnorm(4000))
+  new <- data.frame(X1 = c(0.2, 0.8), X2 = 0.5, X3 = 0.5, X4 = 0.5)
+  lowest <- quantile(knn_cdf(y ~ ., rows), 0.02, new)[, 1]
+  expect_lt(max(abs(lowest - c(1 + qnorm(0.02), qexp(0.02)))), 0.3)
+})
+
+test_that("survival follows an arm whose hazard crosses the other's", {
+  set.seed(10)
+  rows <- cbind(uniform_rows(1000, 4), arm = 0:1)
+  shape <- c(1.8, 0.7)
+  scale <- c(1, 0.85)
+  time <- rweibull(1000, shape, scale * exp(0.5 - rows$X1))
+  censored <- rexp(1000, 0.2)
+  rows$y <- survival::Surv(pmin(time, censored), time < censored)
+  new <- data.frame(X1 = 0.5, X2 = 0.5, X3 = 0.5, X4 = 0.5, arm = 0:1)
+  times <- c(0.25, 1.6)
+  truth <- sapply(times, pweibull, shape, scale, lower.tail = FALSE)
+  fitted <- predict(knn_survival(y ~ ., rows), new, times = times)
+  expect_lt(max(abs(fitted - truth)), 0.06)
+})
+
+test_that("settings that found nothing are tuned anew on other data", {
+  set.seed(11)
+  rows <- uniform_rows(600, 2)
+  rows$y <- rows$X1 + rnorm(600, 0, 0.5)
+  pilot <- transform(rows[1:60, ], y = rnorm(60))
+  for (fitter in list(knn_cdf, kernel_smooth)) {
+    flat <- fitter(y ~ ., pilot)
+    expect_lt(sd(fitted(flat)), 1e-8)
+    expect_equal(
+      fitted(fitter(y ~ ., rows, tuning = flat$tuning)),
+      fitted(fitter(y ~ ., rows))
+    )
+  }
+})
+
+test_that("a plane without noise is followed to rounding", {
+  set.seed(12)
+  rows <- uniform_rows(300, 2)
+  rows$y <- 1 + 2 * rows$X1 - rows$X2
+  expect_lt(max(abs(residuals(knn_linear(y ~ ., rows)))), 1e-6)
+})
