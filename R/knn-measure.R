@@ -90,6 +90,7 @@ new_request <- function(fit, statistic, ...) {
     masses = fit[["masses"]],
     robust = FALSE,
     cause = 0,
+    grid = 0,
     ridge = tuning$ridge,
     taper = sum(tuning$taper),
     own_ridge = own_ridge_ratio * tuning$ridge,

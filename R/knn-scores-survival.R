@@ -15,12 +15,37 @@ survival_scorer <- function(trial, causes) {
   } else {
     brier_scorer(y, trial$held, times, causes)
   }
-  scorer$y <- y
+  grid <- time_grid(y, ends, times)
+  scorer$y <- grid$y
   each <- scorer$losses
   scorer$losses <- function(fit, ks) {
-    Reduce(`+`, lapply(causes, function(cause) each(fit, ks, cause)))
+    parts <- lapply(causes, function(cause) {
+      each(fit, ks, cause, at = grid$at, grid = max(grid$at))
+    })
+    Reduce(`+`, parts)
   }
   scorer
+}
+
+# Trial fits see only which of this many spans, with equally many events, holds
+# each time. Their curves then need no sorting.
+grid_spans <- 20
+
+# Returns `y` and the `times`, as `at`, in whole numbers of spans. A row that
+# enters or is censored is at risk in a span if it is so at the median event.
+time_grid <- function(y, ends, times) {
+  ends <- sort(ends[ends <= max(times)])
+  edges <- ends[ceiling(length(ends) * seq_len(grid_spans) / grid_spans)]
+  edges <- sort(unique(c(edges, times)))
+  through <- findInterval(edges, ends)
+  medians <- ends[(c(0, through[-length(edges)]) + 1 + through) %/% 2]
+  span <- findInterval(y[, 1], edges, left.open = TRUE) + 1
+  y[, 2] <- y[, 2] * (span <= length(edges))
+  y[, -2] <- findInterval(y[, -2], medians)
+  struck <- y[, 2] > 0
+  y[struck, 1] <- span[struck]
+  y[struck, -(1:2)] <- pmin(y[struck, -(1:2)], span[struck] - 1)
+  list(y = y, at = as.double(match(times, edges)))
 }
 
 # Is each row known to be alive at each of the `times`?
@@ -54,13 +79,13 @@ brier_scorer <- function(y, held, times, causes) {
   list(
     name = "Brier score",
     targets = do.call(cbind, targets),
-    losses = function(fit, ks, cause) {
+    losses = function(fit, ks, cause, ...) {
       truth <- struck(cause)[held, ]
       losses_by_k(
         fit,
         ks,
         "incidence",
-        at = times,
+        ...,
         cause = cause,
         loss = function(p, n_eff) {
           weight[held, ] * (truth - p)^2
@@ -100,14 +125,14 @@ hazard_scorer <- function(y, held, times, causes) {
   list(
     name = "Poisson deviance",
     targets = do.call(cbind, targets),
-    losses = function(fit, ks, cause) {
+    losses = function(fit, ks, cause, ...) {
       count <- struck(cause)[held, ]
       usual <- matrix(overall, nrow(y))[held, ]
       losses_by_k(
         fit,
         ks,
         "cumhaz",
-        at = times,
+        ...,
         cause = cause,
         loss = function(hazard, n_eff) {
           worth <- outer(n_eff, colMeans(expected))

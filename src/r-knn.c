@@ -86,6 +86,7 @@ static Request read_request(SEXP arguments, const Job *job) {
       .masses = read_masses(field(arguments, "masses")),
       .robust = flag_field(arguments, "robust"),
       .cause = (int)number_field(arguments, "cause", 0, INT32_MAX),
+      .grid = (int)number_field(arguments, "grid", 0, LONGEST_GRID),
       .low = reals_field(index, "low", job->sample.columns),
       .high = reals_field(index, "high", job->sample.columns),
       .k = job->kernel != NULL ? 0 : job->k[0],

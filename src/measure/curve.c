@@ -21,27 +21,54 @@ static Step *table_of(const Neighbourhood *rows, int64_t which) {
   return (Step *)scratch_array(rows, RISK_ARRAYS + which * STEP_ARRAYS) + 1;
 }
 
+static Curve empty_curve(Step *table) {
+  table[-1] = (Step){.survival = 1};
+  return (Curve){.head = table};
+}
+
+/* `step` is the state at the last time, whether or not that had an event. */
+static inline void add_instant(Curve *curve, Step *table, Step *step,
+                               Instant now, double n_eff) {
+  table[curve->steps] = *step = step_after(step, now, n_eff);
+  curve->heads = curve->steps += now.events > 0;
+  curve->last_time = now.time;
+}
+
 /* Fills table `which`, with `absent` less weight in every risk set. */
 static Curve fill_table(const Risk *risk, int64_t which, double absent) {
   const Neighbourhood *const rows = risk->rows;
   Step *const table = table_of(rows, which);
-  Step step = table[-1] = (Step){.survival = 1};
-  int64_t steps = 0;
+  Curve curve = empty_curve(table);
+  Step step = table[-1];
   for (int64_t first = 0; first < rows->count;) {
     Instant now = instant_from(risk, first);
     now.spared -= absent;
-    table[steps] = step = step_after(&step, now, rows->n_eff);
-    steps += now.events > 0;
+    add_instant(&curve, table, &step, now, rows->n_eff);
     first = now.end;
   }
-  return (Curve){
-      .steps = steps, .heads = steps, .head = table, .last_time = step.time};
+  return curve;
+}
+
+static Curve fill_from_grid(const Request *request, const Neighbourhood *rows) {
+  Instant instant[LONGEST_GRID + 1];
+  tally_instants(rows, request->cause, request->grid, instant);
+  Step *const table = table_of(rows, 0);
+  Curve curve = empty_curve(table);
+  Step step = table[-1];
+  for (int at = 0; at <= request->grid; at++) {
+    if (instant[at].events > 0) {
+      add_instant(&curve, table, &step, instant[at], rows->n_eff);
+    }
+  }
+  return curve;
 }
 
 Curve curve_make(const Request *request, const Neighbourhood *rows,
                  int incidence) {
-  const Risk risk = risk_make(rows, request->cause);
-  const Curve curve = fill_table(&risk, 0, 0);
+  const int tallied = request->grid > 0 && !request->errors;
+  const Risk risk = tallied ? (Risk){0} : risk_make(rows, request->cause);
+  const Curve curve =
+      tallied ? fill_from_grid(request, rows) : fill_table(&risk, 0, 0);
   Step *const table = table_of(rows, 0);
   for (int64_t s = 0; incidence && s < curve.steps; s++) {
     const Step *const last = table + s - 1;

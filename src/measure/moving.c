@@ -1,5 +1,4 @@
 /* Moving the neighbours' responses along the local plane to the query. */
-#include <math.h>
 #include <string.h>
 
 #include "../simd/simd.h"
@@ -12,14 +11,15 @@ static const double MOST_LEVERAGE = 0.9;
  * which is about 2 standard deviations of normal noise. */
 static const double MOST_RESIDUAL = 2.5;
 
-/* Holds each `x` within bounds, and adds what that takes off to `beyond`. */
-static void hold_within(double *x, double low, double high, double *beyond,
-                        int64_t count) {
-  for (int64_t i = 0; i < count; i++) {
-    const double held = clamp(x[i], low, high);
-    beyond[i] += x[i] - held;
-    x[i] = held;
-  }
+/* Takes each `value` of a response to where the plane would move it, but off no
+ * mass and out of no range. */
+static void move_responses(const Request *request, int column, double *value,
+                           const double *to, int64_t count) {
+  const Masses *const masses = &request->masses;
+  const int any = masses->count > 0;
+  simd->move_within_gaps(
+      value, to, masses->value, any ? masses->floor : request->low + column,
+      any ? masses->ceiling : request->high + column, masses->count, count);
 }
 
 /* As plane_fit(), with one step toward Huber's fit. The parts of the residuals
@@ -27,14 +27,11 @@ static void hold_within(double *x, double low, double high, double *beyond,
 static double fit_robustly(const Plane *plane, const double fences[2],
                            double *y, double *beyond) {
   const int64_t count = plane->rows->count;
-  hold_within(y, fences[0], fences[1], beyond, count);
+  simd->hold_within(y, fences[0], fences[1], beyond, count);
   const double level = plane_fit(plane, y);
-  for (int64_t i = 0; i < count; i++) {
-    plane->work[i] = fabs(y[i]);
-  }
   const double most =
-      MOST_RESIDUAL * simd->dot(plane->rows->weight, plane->work, count);
-  hold_within(y, -most, most, beyond, count);
+      MOST_RESIDUAL * simd->dot_sizes(plane->rows->weight, y, count);
+  simd->hold_within(y, -most, most, beyond, count);
   return level + plane_fit(plane, y);
 }
 
@@ -46,8 +43,7 @@ double local_responses(const Request *request, const Neighbourhood *rows,
   if (request->degree == 0) {
     return rows->n_eff;
   }
-  const Request own = *request; /* a copy, which no store can change */
-  const Plane plane = plane_make(rows, &own.plane);
+  const Plane plane = plane_make(rows, &request->plane);
   const int64_t size = rows->count;
   double *const reach = plane.work + rows->capacity;
   double *const residual = scratch_array(rows, SCRATCH_ARRAYS - 1);
@@ -58,14 +54,13 @@ double local_responses(const Request *request, const Neighbourhood *rows,
     memcpy(residual, value, (size_t)size * sizeof(double));
     simd->fill(beyond, 0, size);
     const double level =
-        own.masses.fences != NULL
-            ? fit_robustly(&plane, own.masses.fences, residual, beyond)
+        request->masses.fences != NULL
+            ? fit_robustly(&plane, request->masses.fences, residual, beyond)
             : plane_fit(&plane, residual);
     leave_each_out(&plane, reach, MOST_LEVERAGE, residual);
-    for (int64_t i = 0; i < size; i++) {
-      value[i] = moved_response(&own, column, value[i],
-                                level + residual[i] + beyond[i]);
-    }
+    simd->rescale(residual, -level, 1, size);
+    simd->add_multiple(residual, 1, beyond, size);
+    move_responses(request, column, value, residual, size);
   }
-  return own.errors ? 1 / plane_level_variance(&plane) : rows->n_eff;
+  return request->errors ? 1 / plane_level_variance(&plane) : rows->n_eff;
 }

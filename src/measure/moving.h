@@ -10,19 +10,4 @@
 double local_responses(const Request *request, const Neighbourhood *rows,
                        double *const *y, int count);
 
-/* Where a response goes that the plane would take `from` one value `to`
- * another. */
-static inline double moved_response(const Request *request, int column,
-                                    double from, double to) {
-  const Masses *const masses = &request->masses;
-  if (masses->count == 0) {
-    return clamp(to, request->low[column], request->high[column]);
-  }
-  const int64_t gap =
-      count_through(masses->value, sizeof(double), masses->count, from);
-  return gap > 0 && masses->value[gap - 1] == from
-             ? from
-             : clamp(to, masses->floor[gap], masses->ceiling[gap]);
-}
-
 #endif

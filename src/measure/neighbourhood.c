@@ -20,11 +20,9 @@ static inline void add_entry(Neighbourhood *rows, int64_t point, int64_t place,
 }
 
 int finds_omitted(const Neighbourhood *rows, const Candidates *found) {
-  int finds = 0;
-  for (int64_t i = 0; i < found->count && rows->omitted >= 0; i++) {
-    finds |= found->point[i] == rows->omitted_point;
-  }
-  return finds;
+  return rows->omitted >= 0 &&
+         simd->find(found->point, (int32_t)rows->omitted_point, found->count) <
+             found->count;
 }
 
 void omit_place(Neighbourhood *rows, int64_t place) {
@@ -95,11 +93,10 @@ static int take_all(Neighbourhood *rows, const Candidates *found, int64_t k) {
   const size_t count = (size_t)found->count;
   memcpy(rows->point, found->point, count * sizeof(int32_t));
   memcpy(rows->distance, found->distance, count * sizeof(double));
-  for (int64_t i = 0; i < k && found->count > k; i++) {
-    if (rows->point[i] == rows->omitted) {
-      rows->point[i] = rows->point[k];
-      rows->distance[i] = rows->distance[k];
-    }
+  if (found->count > k) {
+    const int64_t own = simd->find(rows->point, (int32_t)rows->omitted, k);
+    rows->point[own] = rows->point[k];
+    rows->distance[own] = rows->distance[k];
   }
   memcpy(rows->place, rows->point, count * sizeof(int32_t));
   simd->fill(rows->weight, 1 / (double)k, k);
@@ -267,6 +264,12 @@ static const GroupMoments *group_moments(const Neighbourhood *rows,
 void gather_response(const Neighbourhood *rows, int column, double *y) {
   const double *const all = rows->sample->y + column * rows->sample->index.rows;
   const int32_t *const place = rows->place;
+  if (!rows->compact || rows->sample->index.start == NULL) {
+    for (int64_t i = 0, count = rows->count; i < count; i++) {
+      y[i] = all[place[i]];
+    }
+    return;
+  }
   for (int64_t i = 0, count = rows->count; i < count; i++) {
     if (place[i] >= 0) {
       y[i] = all[place[i]];

@@ -28,9 +28,12 @@ typedef struct {
 
 Risk risk_make(const Neighbourhood *rows, int cause);
 
+static inline int is_cause(double status, int cause) {
+  return cause == 0 ? status != 0 : status == cause;
+}
+
 static inline int is_wanted(const Risk *risk, int64_t row) {
-  return risk->cause == 0 ? risk->status[row] != 0
-                          : risk->status[row] == risk->cause;
+  return is_cause(risk->status[row], risk->cause);
 }
 
 static inline Instant instant_from(const Risk *risk, int64_t first) {
@@ -45,5 +48,10 @@ static inline Instant instant_from(const Risk *risk, int64_t first) {
   now.spared += risk->beyond[now.end - 1];
   return now;
 }
+
+/* Where times are whole numbers up to `grid`, this fills the instant at each of
+ * them without sorting. */
+void tally_instants(const Neighbourhood *rows, int cause, int grid,
+                    Instant *instant);
 
 #endif

@@ -37,6 +37,7 @@ typedef struct {
   int64_t k;
   int robust; /* are a plane's errors to allow for uneven noise? */
   int cause;  /* the status whose hazard and incidence are wanted; 0 for any */
+  int grid;   /* if not 0, all times are whole numbers from 0 to this */
 
   /* Where to evaluate: the same for all queries, or `values` for each, which
    * must agree for queries whose neighbourhoods have the same n_eff. */
@@ -91,6 +92,8 @@ const Statistic *find_statistic(const char *name);
 
 /* Scratch arrays that a statistic may use; the plane's come after them. */
 enum { SCRATCH_ARRAYS = 19 };
+
+enum { LONGEST_GRID = 63 };
 
 /* Sums of weights carry rounding errors: 7 x 0.01 must reach 0.07. */
 #define ROUNDING 1e-11

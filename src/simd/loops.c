@@ -63,6 +63,32 @@ LOOP void indicate(double *x, double step, int64_t n) {
   }
 }
 
+LOOP void hold_within(double *x, double low, double high, double *beyond,
+                      int64_t n) {
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Vector v = load_some(x + i, n - i, 0);
+    const Vector held = lower(upper(v, spread(low)), spread(high));
+    store_some(beyond + i, n - i, load_some(beyond + i, n - i, 0) + (v - held));
+    store_some(x + i, n - i, held);
+  }
+}
+
+LOOP void move_within_gaps(double *x, const double *to, const double *mark,
+                           const double *low, const double *high, int64_t count,
+                           int64_t n) {
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Vector from = load_some(x + i, n - i, 0);
+    Vector least = spread(low[0]), most = spread(high[0]);
+    for (int64_t m = 0; m < count; m++) {
+      const Mask past = (Mask)(from > mark[m]), on = (Mask)(from == mark[m]);
+      least = choose(on, from, choose(past, spread(low[m + 1]), least));
+      most = choose(on, from, choose(past, spread(high[m + 1]), most));
+    }
+    store_some(x + i, n - i,
+               lower(upper(load_some(to + i, n - i, 0), least), most));
+  }
+}
+
 LOOP void inflate(double *x, const double *a, const double *b, double most,
                   int64_t n) {
   for (int64_t i = 0; i < n; i += WIDTH) {
@@ -97,6 +123,15 @@ INLINE double sum_of_products(const double *a, const double *b, const double *c,
 
 LOOP double dot(const double *a, const double *b, int64_t n) {
   return sum_of_products(a, b, NULL, n);
+}
+
+LOOP double dot_sizes(const double *a, const double *b, int64_t n) {
+  Vector sum = spread(0);
+  for (int64_t i = 0; i < n; i += WIDTH) {
+    const Vector v = load_some(b + i, n - i, 0);
+    sum += load_some(a + i, n - i, 0) * upper(v, -v);
+  }
+  return total(sum);
 }
 
 __attribute__((nonnull)) LOOP double dot3(const double *a, const double *b,
@@ -160,6 +195,24 @@ LOOP void add_combination(double *sum, const double *factor,
   }
 }
 
+LOOP int64_t find(const int32_t *x, int32_t value, int64_t n) {
+  enum { RUN = 64 };
+  int64_t i = 0;
+  for (; i + RUN <= n; i += RUN) {
+    int32_t matches = 0;
+    for (int64_t j = 0; j < RUN; j++) {
+      matches += x[i + j] == value;
+    }
+    if (matches > 0) {
+      break;
+    }
+  }
+  while (i < n && x[i] != value) {
+    i++;
+  }
+  return i;
+}
+
 LOOP int any_below(const double *a, double factor, const double *b, int64_t n) {
   Vector found = spread(0);
   for (int64_t i = 0; i < n; i += WIDTH) {
@@ -216,11 +269,15 @@ const ArrayLoops TABLE(array_loops) = {
     .rescale = rescale,
     .centre = centre,
     .indicate = indicate,
+    .hold_within = hold_within,
+    .move_within_gaps = move_within_gaps,
     .inflate = inflate,
     .dot = dot,
+    .dot_sizes = dot_sizes,
     .dot3 = dot3,
     .dots = dots,
     .add_combination = add_combination,
+    .find = find,
     .any_below = any_below,
     .extent = extent,
     .cut = cut,

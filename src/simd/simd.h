@@ -50,10 +50,19 @@ typedef struct {
   double (*centre)(double *x, const double *weight, int64_t n);
   /* Replaces each value but zero by `step`. */
   void (*indicate)(double *x, double step, int64_t n);
+  /* Holds each `x` within bounds, and adds what that takes off to `beyond`. */
+  void (*hold_within)(double *x, double low, double high, double *beyond,
+                      int64_t n);
+  /* `count` marks, in order, part the values into gaps. Each `x` that is on no
+   * mark becomes `to`, held within the `low` and `high` of its own gap. */
+  void (*move_within_gaps)(double *x, const double *to, const double *mark,
+                           const double *low, const double *high, int64_t count,
+                           int64_t n);
   /* Divides x by 1 - min(a * b, most). */
   void (*inflate)(double *x, const double *a, const double *b, double most,
                   int64_t n);
   double (*dot)(const double *a, const double *b, int64_t n);
+  double (*dot_sizes)(const double *a, const double *b, int64_t n); /* a |b| */
   double (*dot3)(const double *a, const double *b, const double *c, int64_t n);
   /* For `count` arrays that start `stride` apart: the product of each with `a`;
    * and their sum, each times its `factor`, added to `sum`. */
@@ -62,6 +71,8 @@ typedef struct {
   void (*add_combination)(double *sum, const double *factor,
                           const double *arrays, int64_t stride, int64_t count,
                           int64_t n);
+  /* The first place of a value, or `n` if it has none. */
+  int64_t (*find)(const int32_t *x, int32_t value, int64_t n);
   /* Is any a <= factor * b? `n` is a multiple of 8. */
   int (*any_below)(const double *a, double factor, const double *b, int64_t n);
   /* Finds the range of the values, and returns their mass. In both of these,

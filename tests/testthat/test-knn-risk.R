@@ -154,3 +154,26 @@ test_that("the time axis is named however Surv() is called", {
   expect_equal(label(Surv(event = event, time = stop) ~ x), "stop")
   expect_equal(label(survival::Surv(start, stop, event) ~ x), "stop")
 })
+
+test_that("curves that are tallied on a grid of times are survfit()'s", {
+  set.seed(31)
+  rows <- data.frame(x = runif(300), entry = sample(0:1, 300, TRUE))
+  rows$time <- rows$entry + sample(6, 300, TRUE)
+  rows$cause <- factor(sample(0:2, 300, TRUE))
+  # Each time has enough events for a span of its own, so nothing is rounded.
+  model <- survival::Surv(entry, time, cause) ~ x
+  fit <- knn_survival(model, rows, k = 300)
+  ends <- rows$time[rows$cause != 0]
+  grid <- time_grid(fit$y, ends, c(3, 5))
+  fit$index <- with_responses(fit$index, grid$y)
+  tallied <- measure(
+    fit,
+    read_queries(fit, rows[1, ]),
+    "incidence",
+    at = grid$at,
+    grid = max(grid$at),
+    cause = 2
+  )
+  whole <- survival::survfit(update(model, . ~ 1), rows, id = seq_len(300))
+  expect_equal(tallied$value[1, ], summary(whole, c(3, 5))$pstate[, 3])
+})
