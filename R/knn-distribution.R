@@ -81,22 +81,43 @@ mean_freedom <- function(fit, queries, local) {
 # A new response is equally likely to fall in any of the gaps between k others.
 with_prediction <- function(fit, queries, result, level) {
   size <- measure(fit, queries, "count", degree = 0)$n_eff
-  rank <- floor((size + 1) * (1 - level) / 2 + 1e-9)
-  if (any(rank < 1 & size > 0, na.rm = TRUE)) {
+  tail <- (1 - level) / 2
+  least <- ceiling(1 / tail - 1 - 1e-9)
+  at_hand <- if (fit$tuning$tuned) nrow(fit$y) else size[which(size > 0)]
+  if (any(at_hand < least)) {
     warn(
-      "A ", 100 * level, "% prediction interval needs at least ",
-      ceiling(2 / (1 - level) - 1 - 1e-9), " neighbours. With fewer it is ",
-      "their range, which covers less. Raise `k` or lower `level`."
+      "A ", 100 * level, "% prediction interval needs at least ", least,
+      if (fit$tuning$tuned) " rows" else " neighbours", ". With fewer it ",
+      "keeps to their range, which covers less. ",
+      if (fit$tuning$tuned) "Lower" else "Raise `k` or lower", " `level`."
     )
   }
-  rank <- pmax(rank, 1)
-  with_order_statistics(
+  rank <- pmax(floor((size + 1) * tail + 1e-9), 1)
+  result <- with_order_statistics(
     fit,
     queries,
     result,
     rank / size,
     (size + 1 - rank) / size
   )
+  if (fit$tuning$tuned) stretched_limits(fit, result, size, tail) else result
+}
+
+# Tuning may choose too few neighbours for their range to leave so small a
+# `tail`. The range is then stretched as a t interval would be. Fewer than two
+# show no spread, and get the range of all the responses.
+stretched_limits <- function(fit, result, size, tail) {
+  ends <- range(fit$y)
+  few <- which(1 / (size + 1) > tail)
+  lone <- size[few] < 2
+  size <- pmax(size[few], 2)
+  by <- stats::qt(tail, size - 1) / stats::qt(1 / (size + 1), size - 1)
+  centre <- (result$lwr[few] + result$upr[few]) / 2
+  half <- replace(pmax(by, 1) * (result$upr[few] - centre), lone, Inf)
+  held <- function(x) nearest_support(fit, clamp(x, ends[1], ends[2]))
+  result$lwr[few] <- held(centre - half)
+  result$upr[few] <- held(centre + half)
+  result
 }
 
 # Adds the quantiles at `low` and `high`, which differ by row, as limits.

@@ -2,9 +2,9 @@
 #
 # A common bandwidth is found first, for each scale. Then one setting at a time
 # is doubled or halved for as long as the loss falls, and again in half steps.
-# A covariate whose window outgrows its range is dropped. Degree 1 starts from
-# where degree 0 ended. The least of many noisy losses flatters narrow windows,
-# so they are widened at the end for as long as the loss cannot tell.
+# A covariate whose window outgrows its range is dropped. Degree 1 starts with
+# the proportions that degree 0 found. The least of many noisy losses flatters
+# narrow windows, so they are widened at the end while the loss cannot tell.
 
 # `score(settings)` gives the held-out loss as a part for each node or row, and
 # `noise(gain)` the standard error of the sum of differences between such parts.
@@ -25,12 +25,17 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
     settings$bandwidth <- ifelse(numeric, size(scale), 0.5)
     follow_move(settings, widen, 2, search$loss)
   })
-  best <- flat <- polish(search$best(starts), numeric, search$loss)
+  even <- search$best(starts)
+  best <- flat <- polish(even, numeric, search$loss)
   if (1 %in% degrees) {
+    kept <- numeric & is.finite(flat$bandwidth)
+    shape <- flat$bandwidth[kept] / even$bandwidth[kept]
+    shape <- shape / exp(mean(log(shape)))
     starts <- lapply(starts, function(start) {
       start[c("degree", "ridge")] <- list(1, 0.004)
       start$pseudo_count <- flat$pseudo_count
       start$bandwidth[!numeric] <- flat$bandwidth[!numeric]
+      start$bandwidth[kept] <- start$bandwidth[kept] * shape
       follow_move(widen(start, 2), widen, 2, search$loss)
     })
     best <- search$best(starts)

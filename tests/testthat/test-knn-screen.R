@@ -203,3 +203,33 @@ test_that("a plane without noise is followed to rounding", {
   rows$y <- 1 + 2 * rows$X1 - rows$X2
   expect_lt(max(abs(residuals(knn_linear(y ~ ., rows)))), 1e-6)
 })
+
+test_that("tuned prediction intervals cover, however few the neighbours", {
+  set.seed(13)
+  truth <- function(rows) sin(6 * rows$X1) + 2 * rows$X2 * rows$X3
+  for (fitter in list(knn_cdf, kernel_smooth)) {
+    covered <- replicate(6, {
+      rows <- uniform_rows(420, 3)
+      rows$y <- truth(rows) + rnorm(420, 0, 0.05)
+      new <- rows[-(1:120), ]
+      limits <- suppressWarnings(
+        predict(fitter(y ~ ., rows[1:120, ]), new, interval = "prediction")
+      )
+      mean(limits$lwr <= new$y & new$y <= limits$upr)
+    })
+    expect_gt(mean(covered), 0.92)
+  }
+  fit <- knn_cdf(dist ~ speed, cars)
+  expect_warning(predict(fit, interval = "prediction"), NA)
+  expect_warning(predict(fit, interval = "prediction", level = 0.99), "rows")
+})
+
+test_that("a tuned kernel takes a plane where its windows are uneven", {
+  set.seed(1)
+  rows <- uniform_rows(700, 3)
+  truth <- sin(6 * rows$X1) + 2 * rows$X2 * rows$X3
+  rows$y <- truth + rnorm(700, 0, 0.05)
+  fit <- kernel_smooth(y ~ ., rows[1:400, ])
+  miss <- suppressWarnings(predict(fit, rows[-(1:400), ])) - truth[-(1:400)]
+  expect_lt(median(abs(miss)), 0.03)
+})
