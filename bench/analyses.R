@@ -100,6 +100,7 @@ confint(agreements, 1:5)
 plot(agreements, "terms", "year")
 
 if (identical(arguments[2], "time")) {
+  source("bench/cases.R")
   options(linksmooth.threads = 1)
   pdf(NULL)
   seconds <- function(f) median(replicate(5, sum(system.time(f())[1:2])))
@@ -111,8 +112,8 @@ if (identical(arguments[2], "time")) {
       whole <- seconds(function() update(fit))
       c(
         fit = whole,
-        summary = seconds(function() summary(fit)) / whole,
-        terms = seconds(function() plot(fit, "terms")) / whole,
+        summary = seconds(function() summary(afresh(fit))) / whole,
+        terms = seconds(function() plot(afresh(fit), "terms")) / whole,
         `drop1, per term` = seconds(function() drop1(fit)) /
           whole /
           nrow(drop1(fit))
