@@ -26,10 +26,10 @@
 #' @return A data frame. It has the row `local step` if the fit has plain
 #'   covariates, and then a row for each `linear()` term of the pair. `loss` is
 #'   the fall in held-out loss that the local step gives, or 0 if tuning would
-#'   not use that step; for a term, it is the fall when that term may bend. The
-#'   `statistic` is that of the row's strongest test, with about `df` degrees of
-#'   freedom, and is near 1 if the equation is right. The last column is the
-#'   `p.value`.
+#'   not use that step; for a term, it is the fall when that term may bend in a
+#'   trend with no interactions. The `statistic` is that of the row's strongest
+#'   test, with about `df` degrees of freedom, and is near 1 if the equation is
+#'   right. The last column is the `p.value`.
 #' @examples
 #' net <- simulate_links(50)
 #' fit <- link_smooth(net$y ~ linear(x) + x, net$nodes)
@@ -81,6 +81,8 @@ bend_rows <- function(first) {
   pairs <- first$pairs
   additive <- finish_stage(fit_additive(pairs, first$variables), pairs)
   tests <- misfit_tests(additive, pairs, first$bends)
+  straight <- fit_trend(pairs, first$variables, first$fold, additive)
+  first$held_out <- straight$held_out
   lapply(
     stats::setNames(nm = block_field(first$bends, "look")),
     function(term) {
@@ -103,11 +105,13 @@ held_out_gain <- function(first, after) {
     (mean_loss(pairs, first$held_out) - mean_loss(pairs, after))
 }
 
-# That fall when the term with some `label` is a curve.
+# That fall when the term with some `label` is a curve in the additive trend.
 bend_gain <- function(first, label) {
   variables <- first$variables
   variables[[match(label, block_field(variables, "label"))]]$form <- "curve"
-  held_out_gain(first, fit_trend(first$pairs, variables, first$fold)$held_out)
+  pairs <- first$pairs
+  bent <- finish_stage(fit_additive(pairs, variables), pairs)
+  held_out_gain(first, fit_trend(pairs, variables, first$fold, bent)$held_out)
 }
 
 # That fall when a tuned local step follows the trend.
