@@ -100,13 +100,14 @@ observed_ends <- function(fit) {
 }
 
 # Every pair of two ends at each of the `times` when both have nodes, as `rows`.
+# Their result will have this many `outputs` for each.
 panel_grid <- function(ends, panel) {
   size <- vapply(ends, function(end) nrow(end$x), 0) / length(panel$times)
   times <- lapply(ends, function(end) end$time[end$complete])
   times <- Reduce(intersect, times, seen_times(panel))
-  list(size = size, times = times, rows = function() {
+  list(size = size, times = times, rows = function(outputs = 1) {
     check_size(
-      prod(size, length(times)),
+      prod(size, length(times), outputs),
       "The result for all these pairs and times",
       "List the ones you need in `pairs`."
     )
@@ -121,7 +122,8 @@ predict_panel <- function(fit, ends, pairs, errors) {
   panel <- fit$network$panel
   grid <- panel_grid(ends, panel)
   if (is.null(pairs)) {
-    result <- predict_parts(fit, ends, list(rows = grid$rows()), errors)
+    rows <- grid$rows(1 + 3 * errors)
+    result <- predict_parts(fit, ends, list(rows = rows), errors)
     labels <- lapply(ends, function(end) {
       if (!is.null(end$labels)) id_text(end$labels)
     })

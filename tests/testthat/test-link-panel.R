@@ -233,3 +233,15 @@ test_that("times that are text are in the order of the numbers in them", {
   fit <- link_smooth(dyads(pairs, y, time = t) ~ pair(z))
   expect_named(coef(fit), paste0("t", waves[-1]))
 })
+
+test_that("the size of a panel's predictions counts their errors", {
+  set.seed(1)
+  pairs <- merge(every_pair_of(8), data.frame(year = 1:2))
+  pairs$y <- rnorm(nrow(pairs))
+  panel <- dyads(pairs, y, directed = FALSE, time = year)
+  fit <- link_smooth(panel ~ x, data.frame(id = 1:8, x = runif(8)))
+  expect_refusal(
+    predict(fit, data.frame(x = runif(12000)), se.fit = TRUE),
+    "all these pairs and times"
+  )
+})
