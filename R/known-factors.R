@@ -128,6 +128,7 @@ fit_factors <- function(pairs, factors, prior, ridge, steps) {
   diagonal <- pair_of[, 1] == pair_of[, 2]
   information <- list()
   for (end in rep(1:2, steps)) {
+    note_progress("fitting the known nodes")
     score <- factor_score(factors, pairs)
     x <- factors[[3 - end]]
     x[1, ] <- 1

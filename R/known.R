@@ -19,6 +19,7 @@ known_control <- list(
 )
 
 known_model <- function(fit) {
+  watch_progress("predict")
   remembered("known", fit, fit_known(fit, training_pairs(fit)))
 }
 

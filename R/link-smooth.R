@@ -148,6 +148,7 @@ link_smooth <- function(
   trend = NULL
 ) {
   call <- match.call()
+  watch_progress("link_smooth")
   formula <- check_formula(formula)
   fit <- link_model(formula, data, id, caller_arguments(call, environment()))
   fit$call <- call

@@ -248,6 +248,7 @@ with_steps <- function(fit, pairs, last = FALSE) {
 # Runs rounds until one moves the estimates by less than `distance`.
 settle <- function(fit, pairs, distance, learn) {
   for (round in seq_len(trend_control$most_rounds)) {
+    note_progress("fitting the trend")
     fit <- with_curvature(with_noise(fit, pairs), pairs, learn)
     fit <- with_steps(fit, pairs)
     if (fit$state$distance < distance * (1 + length(fit$state$effects) / 100)) {
