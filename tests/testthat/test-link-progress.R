@@ -23,6 +23,7 @@ test_that("a link fit and its first known prediction show their progress", {
     watch_progress("long")
     predict(after_a_minute(fit), known = TRUE)
   }
-  expect_match(progress_lines(long()), "the known nodes", all = FALSE)
+  lines <- progress_lines(long())
+  expect_match(lines, "the known nodes", all = FALSE)
   expect_length(progress_lines(long()), 0)
 })
