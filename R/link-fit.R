@@ -32,7 +32,7 @@ first_stage <- function(fit, held_out = FALSE, first = training_pairs(fit)) {
   fold <- if (held_out) node_folds(first$orders)
   first$pairs$wild <- wild_parts(first$pairs, first$variables)
   fitted <- fit_trend(first$pairs, first$variables, fold)
-  if (wild_follows(first$pairs, fitted$mean)) {
+  if (wild_follows(first$pairs, first$variables, fitted$mean)) {
     first$pairs$wild <- NULL
     fitted <- fit_trend(first$pairs, first$variables, fold)
   }

@@ -148,14 +148,20 @@ node_blocks <- function(variable, variables, pairs) {
   }
   # A covariate acts alike at both ends, and may act further at each.
   further <- if (pairs$apart && length(variable$ends) == 2) apart
-  shrunk <- function(basis, kind) {
+  shrunk <- function(basis, kind, ...) {
     c(
-      place(list(variable$ends), basis, kind),
-      place(further, basis, paste(kind, "at one end"))
+      place(list(variable$ends), basis, kind, ...),
+      place(further, basis, paste(kind, "at one end"), ...)
     )
   }
   line <- if (levels > 0) level_basis(levels) else line_basis(typical)
-  c(if (!straight) shrunk(line, "line"), shrunk(curve, "curve"))
+  c(
+    if (!straight) shrunk(line, "line"),
+    shrunk(curve, "curve"),
+    if (!straight && bears_long_lines(pairs)) {
+      shrunk(long_line(variable), "long line", role = "long")
+    }
+  )
 }
 
 # A covariate's gap or match, unless the formula has it.
@@ -254,9 +260,13 @@ block_at_end <- function(block, end) {
 
 # A block's features at each end, or for a block of the nodes their products.
 feature_values <- function(block, variables, size) {
+  values <- function(feature, end) {
+    read <- if (is.null(feature$long)) "values" else "long"
+    variables[[feature$variable]][[read]][[end]]
+  }
   at_end <- function(end) {
     columns <- lapply(block$features[[end]], function(feature) {
-      c(feature, list(values = variables[[feature$variable]]$values[[end]]))
+      c(feature, list(values = values(feature, end)))
     })
     x <- design_columns(list(count = size[end]), columns)
     if (is.null(block$ends) || length(columns) == 0) {
@@ -265,9 +275,7 @@ feature_values <- function(block, variables, size) {
     x[block$first, , drop = FALSE] * x[block$second, , drop = FALSE]
   }
   read <- lapply(1:2, function(end) {
-    lapply(block$features[[end]], function(x) {
-      list(x, variables[[x$variable]]$values[[end]])
-    })
+    lapply(block$features[[end]], function(x) list(x, values(x, end)))
   })
   first <- at_end(1)
   list(first, if (identical(read[[1]], read[[2]])) first else at_end(2))

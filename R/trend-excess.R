@@ -33,6 +33,26 @@ with_excess <- function(blocks, fit, pairs, of_pairs) {
   blocks
 }
 
+# What a block of the pairs would itself explain is not noise. Without this, a
+# strong interaction in a long tail would count as evidence against itself.
+less_explained <- function(block, modes, total) {
+  if (is.null(block[["excess"]])) {
+    return(block)
+  }
+  seen <- modes$sizes > 0
+  explained <- sum(modes$scores[seen]^2 / (modes$sizes[seen] + 1))
+  block$excess <- block$excess * max(1 - ratio_or_zero(explained, total), 0)
+  block
+}
+
+# The residuals' sum of squares, in the units of a block's squared z-scores.
+residual_total <- function(fit, pairs) {
+  2 *
+    pairs$count *
+    fit$score$squares[1] /
+    (sum(fit$score$information) * fit$state$dispersion)
+}
+
 # These two return a function of some blocks, which gives their `score`, and
 # their information under the noise that is `seen` and that which is `expected`.
 # Only where the noise lies is compared, so each has a total of one.

@@ -5,10 +5,18 @@
 #   tilt      a covariate that makes the terms of the pair matter more, or less
 #   surface   a covariate's first few functions at one end, times its own or
 #             another's at the other
-#   product   the same for lines alone, among weaker covariates
+#   product   the same for lines alone, among weaker covariates; a long
+#             product reads a long tail as it is
 #   joint     a surface in two covariates of the same node
 
-interaction_kinds <- c("bend", "tilt", "surface", "product", "joint")
+interaction_kinds <- c(
+  "bend",
+  "tilt",
+  "surface",
+  "product",
+  "long product",
+  "joint"
+)
 
 interactions <- list(
   # They are tried among this many of the strongest covariates, which in a
@@ -20,11 +28,15 @@ interactions <- list(
   # A surface has the line and two bends at each end.
   surface_bends = 2:3,
   # Categories with more levels are left to the local step.
-  levels = 8
+  levels = 8,
+  # A weaker covariate is taken in if one of its products stands out so far that
+  # idle covariates would give any such product with this chance.
+  false_product = 0.01
 )
 
 # For each end, the features of its strongest smoothed covariates, in order.
-leading_features <- function(variables, fit, pairs) {
+# Those that are `crossed` follow the leading ones that have an effect.
+leading_features <- function(variables, fit, pairs, crossed = NULL) {
   importance <- variable_importance(
     fit$blocks[is_active(fit$blocks)],
     length(variables)
@@ -34,11 +46,59 @@ leading_features <- function(variables, fit, pairs) {
   most <- interactions$covariates[[1 + pairs$bipartite]]
   ends <- lapply(seq_len(1 + pairs$bipartite), function(end) {
     usable <- vapply(variables, can_interact, NA, end, pairs$bipartite)
-    lapply(utils::head(strongest[usable[strongest]], most), function(at) {
+    own <- strongest[usable[strongest]]
+    first <- utils::head(own[importance[own] > 0], interactions$leading)
+    own <- unique(c(first, intersect(crossed, own), own))
+    lapply(utils::head(own, most), function(at) {
       node_features(variables[[at]], at)
     })
   })
   rep_len(ends, 2)
+}
+
+# Two covariates may act only together, across the ends, and then neither seems
+# strong. Where not all can be tried, these are the covariates whose ranks have
+# a product that clearly follows the residuals, the clearest first.
+crossed_covariates <- function(variables, fit, pairs) {
+  usable <- lapply(1:2, function(end) {
+    which(vapply(variables, can_interact, NA, end, pairs$bipartite))
+  })
+  count <- lengths(usable)
+  if (
+    max(count) <= interactions$covariates[[1 + pairs$bipartite]] ||
+      min(count) == 0 ||
+      count[2] > pair_room(pairs)
+  ) {
+    return(NULL)
+  }
+  ranks <- lapply(1:2, function(end) {
+    nodes <- seq_len(pairs$size[end])
+    do.call(
+      rbind,
+      lapply(variables[usable[[end]]], function(variable) {
+        rank(variable$values[[end]][nodes]) - mean(nodes)
+      })
+    )
+  })
+  totals <- function(power) {
+    x <- ranks[[2]]^power
+    x <- cbind(matrix(0, count[2], pairs$size[1] * pairs$apart), x)
+    sums <- partner_sums(pairs, fit$score$residual^power, x)
+    tcrossprod(ranks[[1]]^power, sums[, seq_len(pairs$size[1]), drop = FALSE])
+  }
+  # A covariate's product with itself is the same for a pair and its mirror.
+  mirrored <- if (pairs$apart) fit$state$reciprocity else 1
+  twice <- 1 + mirrored * outer(usable[[1]], usable[[2]], "==")
+  z2 <- ratio_or_zero(totals(1)^2, totals(2) * twice * fit$state$persistence)
+  needed <- stats::qchisq(1 - interactions$false_product / prod(count), 1)
+  labels <- as.character(block_field(variables, "label"))
+  best <- numeric(length(variables))
+  for (end in 1:2) {
+    at <- usable[[end]]
+    best[at] <- pmax(best[at], apply(matrix(z2, count[1]), end, max))
+  }
+  clearest <- steady_order(-signif(best, 6), labels)
+  clearest[best[clearest] > needed]
 }
 
 joint_blocks <- function(features, pairs) {
@@ -56,6 +116,11 @@ joint_blocks <- function(features, pairs) {
 interaction_blocks <- function(features, additive, pairs) {
   few <- pair_lots(pairs) * length(pairs$y) < screening$pairs
   typical <- typical_values(c(range(additive$all), additive$all[few]))
+  # A bend follows ranks, so it would magnify differences that are mere noise.
+  # Those below the `error` of the overall mean count as ties.
+  middle <- stats::median(typical)
+  steps <- round((typical - middle) / additive$error)
+  typical <- middle + steps * additive$error
   bend <- if (diff(range(typical)) > negligible_size) {
     curve_basis(typical, interactions$bend_width)
   }
@@ -73,12 +138,20 @@ interaction_blocks <- function(features, additive, pairs) {
     curved,
     MoreArgs = list(!pairs$apart)
   )
+  long <- if (bears_long_lines(pairs)) {
+    Map(
+      long_product,
+      features[[1]][at$from[curved]],
+      features[[2]][at$to[curved]],
+      MoreArgs = list(!pairs$apart)
+    )
+  }
   tilts <- if (!is.null(additive$pairs) && !pairs$bipartite) {
     lapply(features[[1]], tilt_block)
   }
   c(
     new_block("own", bend, "bend", role = "bend"),
-    unlist(c(tilts, across), recursive = FALSE)
+    unlist(c(tilts, across, long), recursive = FALSE)
   )
 }
 
@@ -94,8 +167,9 @@ can_interact <- function(variable, end, bipartite) {
     length(variable$levels) <= bipartite * interactions$levels
 }
 
-# A variable's `line`, or its centred levels, and for a number its `surface`.
-# They are level beyond the data, since a product of two lines grows quickly.
+# A variable's `line`, or its centred levels, and for a number its `surface`
+# and any `long` line. They are level beyond the data, since a product of two
+# lines grows quickly.
 node_features <- function(variable, at) {
   values <- variable$values[[variable$ends[1]]]
   feature <- function(basis) list(c(basis, source = 1, variable = at))
@@ -113,7 +187,12 @@ node_features <- function(variable, at) {
     bends <- curve$table[interactions$surface_bends, inner]
     curve <- feature(list(knots = curve$knots[inner], table = bends))
   }
-  list(line = line, surface = c(line, curve))
+  long <- long_line(variable, 0)
+  list(
+    line = line,
+    surface = c(line, curve),
+    long = if (!is.null(long)) feature(c(long, long = TRUE))
+  )
 }
 
 tilt_block <- function(features) {

@@ -18,7 +18,9 @@ bind_over_time <- function(block, variables, pairs) {
   moves <- vapply(variables[block_variables(block)], `[[`, NA, "moves")
   if (!any(moves)) {
     at_first <- lapply(variables, function(variable) {
-      variable$values <- Map(utils::head, variable$values[1:2], pairs$size)
+      for (read in intersect(c("values", "long"), names(variable))) {
+        variable[[read]] <- Map(utils::head, variable[[read]][1:2], pairs$size)
+      }
       variable
     })
     return(bind_block(block, at_first, pairs$size))

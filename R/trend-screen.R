@@ -18,14 +18,14 @@ screening <- list(
 )
 
 # Screens the blocks `of_pairs`, or else those of the nodes, and if any enter,
-# fits the trend again to within `distance`.
-grow_trend <- function(fit, pairs, of_pairs, distance) {
+# fits the trend again to within `distance`. Only those that are `open` may.
+grow_trend <- function(fit, pairs, of_pairs, distance, open = TRUE) {
   sort <- vapply(fit$blocks, is_of_pairs, NA) == of_pairs
   present <- fit$blocks[sort & is_active(fit$blocks)]
   optional <- Filter(function(block) block$optional, present)
   room <- if (of_pairs) pair_room(pairs) - sum(block_widths(optional)) else Inf
   waiting <- which(
-    sort & !is_active(fit$blocks) & block_widths(fit$blocks) <= room
+    open & sort & !is_active(fit$blocks) & block_widths(fit$blocks) <= room
   )
   if (length(waiting) == 0) {
     return(fit)
@@ -33,11 +33,19 @@ grow_trend <- function(fit, pairs, of_pairs, distance) {
   blocks <- with_excess(fit$blocks[waiting], fit, pairs, of_pairs)
   measure <- (if (of_pairs) pair_measure else node_measure)(fit, pairs)
   groups <- split(blocks, cumsum(block_widths(blocks)) %/% screening$columns)
-  evidence <- do.call(
+  modes <- do.call(
     c,
     lapply(unname(groups), function(group) {
-      candidate_evidence(measure(c(present, group)), present, group)
+      candidate_modes(measure(c(present, group)), present, group)
     })
+  )
+  if (of_pairs) {
+    blocks <- Map(less_explained, blocks, modes, residual_total(fit, pairs))
+  }
+  evidence <- Map(
+    function(block, modes) block_evidence(modes$sizes, modes$scores, block),
+    blocks,
+    modes
   )
   blocks <- Map(
     replace,
@@ -170,9 +178,10 @@ thinned_information <- function(pairs, weight, count = screening$pairs) {
   }
 }
 
-# The evidence for each of the `waiting` blocks, were it alone to join those
-# that are `present`. Both are `measured`, in that order.
-candidate_evidence <- function(measured, present, waiting) {
+# The `sizes` and `scores` of block_evidence() for each of the `waiting` blocks,
+# were it alone to join those that are `present`. Both are `measured`, in that
+# order.
+candidate_modes <- function(measured, present, waiting) {
   own <- seq_len(sum(block_widths(present)))
   new <- length(own) + seq_len(sum(block_widths(waiting)))
   information <- measured$information[new, new, drop = FALSE]
@@ -189,12 +198,8 @@ candidate_evidence <- function(measured, present, waiting) {
     information <- information - crossprod(cross, taken)
     score <- score - drop(left %*% taken)
   }
-  Map(
-    function(block, at) {
-      modes <- symmetric_eigen(information[at, at])
-      block_evidence(modes$values, drop(score[at] %*% modes$vectors), block)
-    },
-    waiting,
-    block_columns(waiting)
-  )
+  lapply(block_columns(waiting), function(at) {
+    modes <- symmetric_eigen(information[at, at])
+    list(sizes = modes$values, scores = drop(score[at] %*% modes$vectors))
+  })
 }

@@ -173,7 +173,7 @@ block_prior <- function(block, priors) {
 
 first_prior <- function(block) {
   sort <- if (block$optional) "optional" else "wanted"
-  idle <- shrinkage$idle[[if (identical(block$role, "long")) "long" else sort]]
+  idle <- shrinkage$idle[[if (startsWith(block$kind, "long")) "long" else sort]]
   replace((1 - idle) * grid_priors$useful, 1, idle)
 }
 

@@ -3,7 +3,7 @@
 # On the covariate's own scale, its line, its gap and their products would all
 # describe its one or two farthest nodes, and would give those nodes' own
 # effects to any new node near them. So beyond the quartiles it is read on a log
-# scale. Its own gap is still tried, but presumed idle.
+# scale. Its own line, gap and products are still tried, but presumed idle.
 
 tail_rules <- list(
   # A tail is long if it passes its quartile by this many times the distance
@@ -77,6 +77,27 @@ short_tails <- function(x, quartiles) {
   inner <- clamp(x, quartiles[1], quartiles[2])
   unit <- tail_rules$unit * diff(quartiles)
   inner + sign(x - inner) * unit * log1p(abs(x - inner) / unit)
+}
+
+# A log link would make such a line an exponential, which one hub can set off.
+bears_long_lines <- function(pairs) pairs$family$name != "poisson"
+
+# The line in a covariate's `long` values, if it has them.
+long_line <- function(variable, reach = line_reach) {
+  if (!is.null(variable[["long"]])) {
+    line_basis(typical_values(variable$long[[variable$ends[1]]]), reach)
+  }
+}
+
+# The product of two covariates' lines on their own scales, if either is read on
+# a shorter one. `from` and `to` are their features.
+long_product <- function(from, to, symmetric) {
+  if (is.null(c(from$long, to$long))) {
+    return(NULL)
+  }
+  own_scale <- function(x) list(line = if (is.null(x$long)) x$line else x$long)
+  block <- product_block(own_scale(from), own_scale(to), FALSE, symmetric)
+  lapply(block, replace, "kind", "long product")
 }
 
 # The line in the gap between a covariate's `long` values, if it has them.

@@ -29,13 +29,18 @@ wild_parts <- function(pairs, variables) {
   }
   root <- sqrt(pairs$weight)
   z <- root * (pairs$y - stats::median(pairs$y))
-  reach <- wild_rules$reach *
-    stats::quantile(abs(z), wild_rules$body, names = FALSE)
-  beyond <- z - clamp(z, -reach, reach)
-  tamed <- reach > 0 &&
+  beyond <- beyond_reach(z)
+  tamed <- any(beyond != z) &&
     sum((z - beyond)^2) < (1 - wild_rules$variance) * sum(z^2) &&
     is_scattered(sign(beyond), pairs)
   if (tamed) beyond / root - weighted_mean(beyond / root, pairs)
+}
+
+# The wild part of each of some deviations `z`.
+beyond_reach <- function(z) {
+  reach <- wild_rules$reach *
+    stats::quantile(abs(z), wild_rules$body, names = FALSE)
+  z - clamp(z, -reach, reach)
 }
 
 # Could these `signs`, most of them 0, have been dealt to the pairs by chance?
@@ -49,10 +54,32 @@ is_scattered <- function(signs, pairs) {
     crowding - nodes < wild_rules$evidence * sqrt(2 * nodes)
 }
 
-# Do the wild parts rise and fall with the `mean` that was fitted without them?
-wild_follows <- function(pairs, mean) {
-  scores <- pairs$weight * pairs$wild * (mean - pairs$mean)
-  sum(scores) > wild_rules$evidence * sqrt(sum(scores^2))
+# Do the wild parts follow the `mean` that was fitted without them, or a trend
+# of their own? That trend is fitted to their signed ranks, in which no few
+# outcomes are decisive.
+wild_follows <- function(pairs, variables, mean) {
+  if (is.null(pairs$wild)) {
+    return(FALSE)
+  }
+  follows <- function(wild, mean) {
+    scores <- pairs$weight * wild * (mean - weighted_mean(mean, pairs))
+    abs(sum(scores)) > wild_rules$evidence * sqrt(sum(scores^2))
+  }
+  if (follows(pairs$wild, mean)) {
+    return(TRUE)
+  }
+  beyond <- beyond_reach(sqrt(pairs$weight) * (pairs$y - mean))
+  at <- which(beyond != 0)
+  if (length(at) < wild_rules$evidence^2) {
+    return(FALSE)
+  }
+  ranks <- replace(beyond, at, sign(beyond[at]) * rank(abs(beyond[at])))
+  ranks <- ranks / sqrt(pairs$weight)
+  ranks <- ranks - weighted_mean(ranks, pairs)
+  pairs$y <- ranks / sqrt(weighted_mean(ranks^2, pairs))
+  pairs[c("wild", "mean")] <- list(NULL, 0)
+  variables <- Filter(function(x) x$form != "offset", variables)
+  follows(pairs$y, fit_trend(pairs, variables)$mean)
 }
 
 # The outcomes that the trend and the local step are fitted to.

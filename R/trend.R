@@ -56,6 +56,8 @@ fit_stages <- function(pairs, variables) {
   if (smoothed && pair_room(pairs) >= interactions$bend_width) {
     fit <- with_interactions(fit, pairs, variables)
   }
+  open <- beside_gaps(fit$blocks)
+  fit <- grow_trend(fit, pairs, FALSE, trend_control$rough, open)
   c(finish_stage(fit, pairs), list(limits = limits))
 }
 
@@ -81,6 +83,17 @@ fit_additive <- function(pairs, variables) {
   fit$blocks <- c(fit$blocks, bind_blocks(joint, variables, pairs))
   fit <- grow_trend(fit, pairs, FALSE, rough)
   grow_trend(fit, pairs, TRUE, rough)
+}
+
+# Which blocks are curves in a covariate whose gap the data support? A gap moves
+# each node's mean as well, and the curve that makes up for that shows only once
+# the gap is in. Left to the node effects, it would be lost to new nodes.
+beside_gaps <- function(blocks) {
+  kind <- block_field(blocks, "kind")
+  owner <- vapply(blocks, block_owner, 0)
+  supported <- vapply(blocks, function(x) sum(x$freedom), 0) > supported_freedom
+  gap <- is_active(blocks) & supported & kind %in% c("gap", "gap curve")
+  kind == "curve" & owner %in% owner[gap]
 }
 
 # Converges, and adds the `stage` as a fit keeps it.
@@ -110,8 +123,10 @@ with_interactions <- function(fit, pairs, variables) {
     sum(weight * (parts$pairs - additive$centre)^2) / sum(weight)
   )
   parts$pairs <- standard_tilt(parts$pairs, additive)
+  parts$error <- sqrt(fit$state$dispersion / sum(weight))
+  crossed <- crossed_covariates(variables, fit, pairs)
   more <- interaction_blocks(
-    leading_features(variables, fit, pairs),
+    leading_features(variables, fit, pairs, crossed),
     parts,
     pairs
   )
