@@ -28,10 +28,7 @@ interactions <- list(
   # A surface has the line and two bends at each end.
   surface_bends = 2:3,
   # Categories with more levels are left to the local step.
-  levels = 8,
-  # A weaker covariate is taken in if one of its products stands out so far that
-  # idle covariates would give any such product with this chance.
-  false_product = 0.01
+  levels = 8
 )
 
 # For each end, the features of its strongest smoothed covariates, in order.
@@ -56,56 +53,16 @@ leading_features <- function(variables, fit, pairs, crossed = NULL) {
   rep_len(ends, 2)
 }
 
-# Two covariates may act only together, across the ends, and then neither seems
-# strong. Where not all can be tried, these are the covariates whose ranks have
-# a product that clearly follows the residuals, the clearest first.
-crossed_covariates <- function(variables, fit, pairs) {
-  usable <- lapply(1:2, function(end) {
-    which(vapply(variables, can_interact, NA, end, pairs$bipartite))
-  })
-  count <- lengths(usable)
-  if (
-    max(count) <= interactions$covariates[[1 + pairs$bipartite]] ||
-      min(count) == 0 ||
-      count[2] > pair_room(pairs)
-  ) {
-    return(NULL)
-  }
-  ranks <- lapply(1:2, function(end) {
-    nodes <- seq_len(pairs$size[end])
-    do.call(
-      rbind,
-      lapply(variables[usable[[end]]], function(variable) {
-        rank(variable$values[[end]][nodes]) - mean(nodes)
-      })
-    )
-  })
-  totals <- function(power) {
-    x <- ranks[[2]]^power
-    x <- cbind(matrix(0, count[2], pairs$size[1] * pairs$apart), x)
-    sums <- partner_sums(pairs, fit$score$residual^power, x)
-    tcrossprod(ranks[[1]]^power, sums[, seq_len(pairs$size[1]), drop = FALSE])
-  }
-  # A covariate's product with itself is the same for a pair and its mirror.
-  mirrored <- if (pairs$apart) fit$state$reciprocity else 1
-  twice <- 1 + mirrored * outer(usable[[1]], usable[[2]], "==")
-  z2 <- ratio_or_zero(totals(1)^2, totals(2) * twice * fit$state$persistence)
-  needed <- stats::qchisq(1 - interactions$false_product / prod(count), 1)
-  labels <- as.character(block_field(variables, "label"))
-  best <- numeric(length(variables))
-  for (end in 1:2) {
-    at <- usable[[end]]
-    best[at] <- pmax(best[at], apply(matrix(z2, count[1]), end, max))
-  }
-  clearest <- steady_order(-signif(best, 6), labels)
-  clearest[best[clearest] > needed]
-}
-
-joint_blocks <- function(features, pairs) {
+# `joined(end)` gives the features of two more covariates, or nothing.
+joint_blocks <- function(features, pairs, joined) {
   blocks <- lapply(if (pairs$bipartite) 1:2 else list(1:2), function(side) {
     own <- utils::head(features[[side[1]]], interactions$leading)
     at_ends <- unique(c(list(side), if (pairs$apart) as.list(side)))
     twos <- if (length(own) > 1) utils::combn(own, 2, simplify = FALSE)
+    more <- joined(side[1])
+    if (length(unique(c(own, more))) > length(own)) {
+      twos <- c(twos, list(more))
+    }
     lapply(twos, function(two) {
       do.call(c, lapply(at_ends, joint_block, two[[1]], two[[2]]))
     })

@@ -79,7 +79,11 @@ fit_additive <- function(pairs, variables) {
   rough <- trend_control$rough
   fit <- settle(start_fit(pairs, blocks), pairs, rough, FALSE)
   fit <- grow_trend(fit, pairs, FALSE, Inf)
-  joint <- joint_blocks(leading_features(variables, fit, pairs), pairs)
+  joint <- joint_blocks(
+    leading_features(variables, fit, pairs),
+    pairs,
+    function(end) joined_features(variables, fit, pairs, end)
+  )
   fit$blocks <- c(fit$blocks, bind_blocks(joint, variables, pairs))
   fit <- grow_trend(fit, pairs, FALSE, rough)
   grow_trend(fit, pairs, TRUE, rough)

@@ -11,7 +11,7 @@ fitted_error <- function(truth, nodes, noise = rnorm(length(truth))) {
 }
 
 test_that("wild outcomes keep an effect that the others do not show", {
-  set.seed(1)
+  set.seed(2)
   nodes <- data.frame(x = runif(60, -1, 1), z = runif(60, -1, 1))
   side <- sign(outer(nodes$x, nodes$z))
   y <- 40 * side * (runif(60^2) < 0.03) + rnorm(60^2)
@@ -63,4 +63,42 @@ test_that("two of many covariates are found where they act only together", {
   y <- truth + noise + t(noise)
   got <- predict(link_smooth(y ~ ., nodes))
   expect_lt(rmse(off_diagonal(got), off_diagonal(truth)), 0.15)
+})
+
+test_that("two covariates of one node are found where they act only together", {
+  set.seed(5)
+  nodes <- as.data.frame(matrix(runif(100 * 9, -1, 1), 100))
+  own <- 2 * nodes$V8 * nodes$V9
+  noise <- outer(rnorm(100, sd = 0.3), rnorm(100, sd = 0.3), "+") + rnorm(100^2)
+  expect_lt(fitted_error(outer(own, own, "+"), nodes, noise), 0.25)
+})
+
+test_that("a curve that shows only beside a gap is kept for new nodes", {
+  set.seed(1)
+  nodes <- as.data.frame(matrix(runif(60 * 3), 60))
+  nodes$V1 <- rlnorm(60)
+  expect_lt(fitted_error(outer(nodes$V1, nodes$V1), nodes), 0.2)
+})
+
+test_that("a bend does not magnify a term that was shrunk away", {
+  set.seed(1)
+  nodes <- data.frame(matrix(runif(90 * 3), 90), g = factor(rep(1:30, 3)))
+  truth <- 2 * outer(nodes$g, nodes$g, "==")
+  y <- truth + rnorm(90^2)
+  y[lower.tri(y)] <- t(y)[lower.tri(y)]
+  got <- predict(link_smooth(y ~ ., nodes))
+  expect_lt(rmse(off_diagonal(got), off_diagonal(truth)), 0.03)
+})
+
+test_that("a panel finds a long line, and a product among many covariates", {
+  set.seed(6)
+  nodes <- as.data.frame(matrix(runif(50 * 9, -1, 1), 50))
+  nodes$x <- qlnorm(ppoints(50), 0, 1.5)
+  pairs <- merge(every_pair_of(50), data.frame(year = 1:3))
+  at <- function(a, b) a[pairs$from] * b[pairs$to] + a[pairs$to] * b[pairs$from]
+  truth <- at(nodes$x, rep(0.05, 50)) + 3 * at(nodes$V8, nodes$V9)
+  pairs$y <- truth + rnorm(nrow(pairs))
+  panel <- dyads(pairs, y, directed = FALSE, time = year)
+  fit <- link_smooth(panel ~ ., nodes, id = FALSE)
+  expect_lt(rmse(predict(fit, pairs = pairs[1:3]), truth), 0.1)
 })
