@@ -98,8 +98,8 @@ interaction_blocks <- function(features, additive, pairs) {
   long <- if (bears_long_lines(pairs)) {
     Map(
       long_product,
-      features[[1]][at$from[curved]],
-      features[[2]][at$to[curved]],
+      features[[1]][at$from],
+      features[[2]][at$to],
       MoreArgs = list(!pairs$apart)
     )
   }
