@@ -245,20 +245,22 @@ grid_is_quicker <- function(engine, pairs, errors) {
     quicker(c(window_share(engine$from_nodes), window_share(engine$to_nodes)))
 }
 
-# The share of the nodes that a typical window holds, for each of some multiples
-# of its width. It is judged on `most` of them.
-window_share <- function(space, widths = 1, most = 150) {
+# A route is chosen on this many nodes, whose distances cost next to nothing.
+planned_on <- 150
+
+# The share of the nodes that a typical window holds.
+window_share <- function(space) {
   n <- nrow(space$x)
   bounded <- c(
     rep(kernel_names[space$shape] != "gaussian", space$d),
     space$mismatch == 0
   )
   if (!any(bounded) || n < 2) {
-    return(rep(1, length(widths)))
+    return(1)
   }
-  rows <- round(seq.int(1, n, length.out = min(n, most)))
+  rows <- round(seq.int(1, n, length.out = min(n, planned_on)))
   # Doubled, the codes of different levels are beyond any window.
   stretch <- rep(1 + (seq_along(bounded) > space$d), each = length(rows))
   apart <- stats::dist((space$x[rows, , drop = FALSE] * stretch)[, bounded])
-  vapply(widths, function(width) sum(apart <= width), 0) / length(apart)
+  mean(apart <= 1)
 }

@@ -97,5 +97,5 @@ sum_by <- function(x, group, groups) {
 }
 
 weighted_mean <- function(x, pairs) {
-  if (is.null(x)) 0 else drop(crossprod(pairs$weight, x)) / pairs$mass
+  drop(crossprod(pairs$weight, x)) / pairs$mass
 }
