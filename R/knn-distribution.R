@@ -100,18 +100,18 @@ with_prediction <- function(fit, queries, result, level) {
     rank / size,
     (size + 1 - rank) / size
   )
-  if (fit$tuning$tuned) stretched_limits(fit, result, size, tail) else result
+  few <- fit$tuning$tuned & 1 / (size + 1) > tail
+  stretched_limits(fit, result, size, rep(tail, length(size)), which(few))
 }
 
-# Tuning may choose too few neighbours for their range to leave so small a
-# `tail`. The range is then stretched as a t interval would be. Fewer than two
-# show no spread, and get the range of all the responses.
-stretched_limits <- function(fit, result, size, tail) {
+# Tuning may choose too `few` neighbours for their range, which the `result` has
+# as its limits, to leave so small a `tail`. The range is then stretched as a t
+# interval would be. Fewer than two show no spread, and get that of all the rows.
+stretched_limits <- function(fit, result, size, tail, few) {
   ends <- range(fit$y)
-  few <- which(1 / (size + 1) > tail)
   lone <- size[few] < 2
   size <- pmax(size[few], 2)
-  by <- stats::qt(tail, size - 1) / stats::qt(1 / (size + 1), size - 1)
+  by <- stats::qt(tail[few], size - 1) / stats::qt(1 / (size + 1), size - 1)
   centre <- (result$lwr[few] + result$upr[few]) / 2
   half <- replace(pmax(by, 1) * (result$upr[few] - centre), lone, Inf)
   held <- function(x) nearest_support(fit, clamp(x, ends[1], ends[2]))
@@ -260,18 +260,8 @@ predict_quantile <- function(fit, queries, options, probs) {
   if (!options$errors) {
     return(estimate)
   }
-  # The count of neighbours below a quantile is binomial.
   limits <- function(result, critical) {
-    size <- clamp(round(result$n_eff), 1)
-    p <- probs[col(size)]
-    tail <- stats::pnorm(-critical)
-    with_order_statistics(
-      fit,
-      queries,
-      result,
-      stats::qbinom(tail, size, p) / size,
-      (stats::qbinom(1 - tail, size, p) + 1) / size
-    )
+    with_quantile_limits(fit, queries, result, probs, critical)
   }
   n_eff <- local$n_eff / variance_inflation(fit, queries, local$n_eff, "chance")
   if (!is.null(fit[["weights"]])) {
@@ -289,6 +279,30 @@ predict_quantile <- function(fit, queries, options, probs) {
     return(limits(result, options$critical))
   }
   c(result, spanned[c("lwr", "upr")])
+}
+
+# The count of neighbours below a quantile is binomial. Its limits may ask for a
+# neighbour beyond the last, which a tuned fit finds by stretching their range.
+with_quantile_limits <- function(fit, queries, result, probs, critical) {
+  size <- clamp(round(result$n_eff), 1)
+  p <- probs[col(size)]
+  tail <- stats::pnorm(-critical)
+  low <- stats::qbinom(tail, size, p) / size
+  high <- (stats::qbinom(1 - tail, size, p) + 1) / size
+  result <- with_order_statistics(fit, queries, result, low, high)
+  few <- list(lwr = which(low == 0), upr = which(high > 1))
+  if (!fit$tuning$tuned || sum(lengths(few)) == 0) {
+    return(result)
+  }
+  range <- with_order_statistics(fit, queries, result, 0 * size, size / size)
+  levels <- with_wilson(list(fit = p), critical, size)
+  tails <- list(lwr = levels$lwr, upr = 1 - levels$upr)
+  for (side in names(few)) {
+    at <- few[[side]]
+    stretched <- stretched_limits(fit, range, size, tails[[side]], at)
+    result[[side]][at] <- stretched[[side]][at]
+  }
+  result
 }
 
 quantile_weighting <- function(fit, queries, quantiles) {

@@ -11,7 +11,10 @@ mass_shares <- list(
   # or this share if it is also so many times as common as most values.
   spike = c(0.02, 5),
   # If the masses have this share in all, other responses stay between them.
-  dividing = 0.25
+  dividing = 0.25,
+  # One or two masses with this share would flatten a plane, which is then
+  # fitted to the other rows alone. Those of a count are what it has to follow.
+  apart = 0.1
 )
 
 # A plane is fitted to responses that are held within fences, so that one wild
@@ -31,9 +34,9 @@ find_fences <- function(y) {
 
 fenced <- function(y, fences = find_fences(y)) clamp(y, fences[1], fences[2])
 
-# For a single response, its `fences`, the `value` of each mass, and the `floor`
-# and `ceiling` of the other responses before, between and after them. A
-# response that is whole or mostly tied also has its `support`.
+# For a single response, its `fences`, the `value` of each mass, whether those
+# are set `apart`, and the `floor` and `ceiling` of the other responses before,
+# between and after them. One that is whole or mostly tied has a `support`.
 find_masses <- function(y) {
   if (ncol(y) > 1) {
     return(NULL)
@@ -59,6 +62,7 @@ find_masses <- function(y) {
     floor = floor,
     ceiling = ceiling,
     share = sum(share[at]),
+    apart = length(at) <= 2 && sum(share[at]) >= mass_shares$apart,
     support = if (usual > 1 / length(y) || all(values %% 1 == 0)) values
   )
 }

@@ -1,7 +1,9 @@
 # The scorers for survival. See knn-scores.R.
 
-# Curves are judged when these shares of the events have happened.
-scored_times <- c(0.2, 0.4, 0.6, 0.8)
+# Curves are judged when these shares of the events have happened. No one time
+# counts for more than the last share, or ties could leave only that time.
+scored_times <- c(0.15, 0.4, 0.65, 0.9)
+most_tied <- 0.1
 
 # No row stands in for more than one over this many that were censored.
 least_uncensored <- 0.05
@@ -9,7 +11,7 @@ least_uncensored <- 0.05
 survival_scorer <- function(trial, causes) {
   y <- trial$y
   ends <- if (any(y[, 2] > 0)) y[y[, 2] > 0, 1] else y[, 1]
-  times <- unique(stats::quantile(ends, scored_times, type = 1, names = FALSE))
+  times <- judged_times(y, ends)
   scorer <- if (ncol(y) > 2) {
     hazard_scorer(y, trial$held, times, causes)
   } else {
@@ -25,6 +27,15 @@ survival_scorer <- function(trial, causes) {
     Reduce(`+`, parts)
   }
   scorer
+}
+
+# `ends` are the times of the events. One that nobody outlives tells nothing.
+judged_times <- function(y, ends) {
+  runs <- rle(sort(ends))
+  weight <- pmin(runs$lengths, max(most_tied * length(ends), 1))
+  last <- length(weight)
+  weight[last] <- weight[last] * any(known_alive(y, runs$values[last]))
+  unique(weighted_quantiles(runs$values, weight, scored_times))
 }
 
 # Trial fits see only which of this many spans, with equally many events, holds

@@ -64,10 +64,12 @@ static PlaneSettings read_plane(SEXP arguments, const Metric *metric) {
 
 static Masses read_masses(SEXP list) {
   if (Rf_isNull(list)) {
-    return (Masses){0, NULL, NULL, NULL, NULL};
+    return (Masses){0};
   }
   const int64_t count = Rf_xlength(field(list, "value"));
-  return (Masses){count, reals_field(list, "value", count),
+  return (Masses){count,
+                  count > 0 && flag_field(list, "apart"),
+                  reals_field(list, "value", count),
                   reals_field(list, "floor", count + 1),
                   reals_field(list, "ceiling", count + 1),
                   reals_field(list, "fences", 2)};

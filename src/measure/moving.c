@@ -11,6 +11,9 @@ static const double MOST_LEVERAGE = 0.9;
  * which is about 2 standard deviations of normal noise. */
 static const double MOST_RESIDUAL = 2.5;
 
+/* The last of the scratch arrays, which callers leave alone. */
+enum { FREE_VALUE = SCRATCH_ARRAYS - 4, FREE_WEIGHT, BEYOND, RESIDUAL };
+
 /* Takes each `value` of a response to where the plane would move it, but off no
  * mass and out of no range. */
 static void move_responses(const Request *request, int column, double *value,
@@ -35,19 +38,15 @@ static double fit_robustly(const Plane *plane, const double fences[2],
   return level + plane_fit(plane, y);
 }
 
-double local_responses(const Request *request, const Neighbourhood *rows,
-                       double *const *y, int count) {
-  for (int column = 0; column < count; column++) {
-    gather_response(rows, column, y[column]);
-  }
-  if (request->degree == 0) {
-    return rows->n_eff;
-  }
+/* Moves `count` responses `y`, and returns the effective size for the level. */
+static double move_along_plane(const Request *request,
+                               const Neighbourhood *rows, double *const *y,
+                               int count) {
   const Plane plane = plane_make(rows, &request->plane);
   const int64_t size = rows->count;
   double *const reach = plane.work + rows->capacity;
-  double *const residual = scratch_array(rows, SCRATCH_ARRAYS - 1);
-  double *const beyond = scratch_array(rows, SCRATCH_ARRAYS - 2);
+  double *const residual = scratch_array(rows, RESIDUAL);
+  double *const beyond = scratch_array(rows, BEYOND);
   plane_reach(&plane, reach);
   for (int column = 0; column < count; column++) {
     double *const value = y[column];
@@ -63,4 +62,52 @@ double local_responses(const Request *request, const Neighbourhood *rows,
     move_responses(request, column, value, residual, size);
   }
   return request->errors ? 1 / plane_level_variance(&plane) : rows->n_eff;
+}
+
+static int is_free(const Masses *masses, double y) {
+  return (y != masses->value[0]) & (y != masses->value[masses->count - 1]);
+}
+
+/* The same for a response whose one or two masses are set apart. */
+static double move_free_rows(const Request *request, const Neighbourhood *rows,
+                             double *y) {
+  double *const value = scratch_array(rows, FREE_VALUE);
+  Neighbourhood others = *rows;
+  others.point = rows->tally;
+  others.weight = others.unit = scratch_array(rows, FREE_WEIGHT);
+  others.count = 0;
+  double share = 0;
+  for (int64_t i = 0; i < rows->count; i++) {
+    const int kept = is_free(&request->masses, y[i]);
+    value[others.count] = y[i];
+    others.point[others.count] = rows->point[i];
+    others.weight[others.count] = rows->weight[i];
+    share += kept * rows->weight[i];
+    others.count += kept;
+  }
+  if (!(share > 0)) {
+    return rows->n_eff;
+  }
+  simd->rescale(others.weight, 0, 1 / share, others.count);
+  others.n_eff = 1 / simd->dot(others.weight, others.weight, others.count);
+  const double n_eff = move_along_plane(request, &others, &value, 1);
+  for (int64_t i = 0, at = 0; i < rows->count; i++) {
+    const int kept = is_free(&request->masses, y[i]);
+    y[i] = kept ? value[at] : y[i];
+    at += kept;
+  }
+  return rows->n_eff * n_eff / others.n_eff;
+}
+
+double local_responses(const Request *request, const Neighbourhood *rows,
+                       double *const *y, int count) {
+  for (int column = 0; column < count; column++) {
+    gather_response(rows, column, y[column]);
+  }
+  if (request->degree == 0) {
+    return rows->n_eff;
+  }
+  return count == 1 && request->masses.apart
+             ? move_free_rows(request, rows, y[0])
+             : move_along_plane(request, rows, y, count);
 }

@@ -22,9 +22,11 @@ typedef struct {
 /* Values that many rows share, in order. A plane moves no response off one.
  * `floor` and `ceiling` bound where it moves the responses below the first
  * mass, between each two, and above the last. If there are `fences`, the plane
- * is robust, and sees no response beyond them. */
+ * is robust, and sees no response beyond them. If the masses are set `apart`,
+ * it is fitted to the other rows alone. */
 typedef struct {
   int64_t count;
+  int apart;
   const double *value, *floor, *ceiling, *fences;
 } Masses;
 

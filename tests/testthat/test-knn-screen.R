@@ -233,3 +233,37 @@ test_that("a tuned kernel takes a plane where its windows are uneven", {
   miss <- suppressWarnings(predict(fit, rows[-(1:400), ])) - truth[-(1:400)]
   expect_lt(median(abs(miss)), 0.03)
 })
+
+test_that("zeros do not flatten the quantiles of the other responses", {
+  set.seed(14)
+  rows <- uniform_rows(2200, 3)
+  centre <- 10 + 30 * rows$X1 + 10 * rows$X2
+  rows$y <- rbinom(2200, 1, 0.7) * (centre + rnorm(2200))
+  new <- 2001:2200
+  upper <- quantile(knn_cdf(y ~ ., rows[-new, ]), 0.95, rows[new, ])
+  expect_lt(root_mean_square(upper - centre[new] - qnorm(0.65 / 0.7)), 0.3)
+})
+
+test_that("intervals for far quantiles reach beyond a few neighbours", {
+  set.seed(15)
+  covered <- replicate(8, {
+    rows <- uniform_rows(1100, 2)
+    rows$y <- sin(6 * rows$X1) + rnorm(1100, 0, 0.02)
+    new <- rows[1001:1100, ]
+    fit <- knn_cdf(y ~ ., rows[1:1000, ])
+    limits <- quantile(fit, c(0.01, 0.99), new, interval = "confidence")
+    truth <- outer(sin(6 * new$X1), qnorm(c(0.01, 0.99), 0, 0.02), "+")
+    mean(limits$lwr <= truth & truth <= limits$upr)
+  })
+  expect_gt(mean(covered), 0.9)
+})
+
+test_that("survival is tuned where most events share the last time", {
+  set.seed(16)
+  rows <- uniform_rows(1100, 3)
+  early <- 0.02 + 0.25 * rows$X1
+  rows$y <- survival::Surv(ifelse(runif(1100) < early, 1, 5))
+  new <- 1001:1100
+  alive <- predict(knn_survival(y ~ ., rows[-new, ]), rows[new, ], times = 3)
+  expect_lt(root_mean_square(alive - (1 - early[new])), 0.6 * sd(early))
+})
