@@ -18,7 +18,13 @@ find_mirrors <- function(links, n) {
   match(pair_key(links$to, links$from, n), pair_key(links$from, links$to, n))
 }
 
-take_links <- function(links, which) lapply(links, `[`, which)
+# Flags are turned into positions once, and not again for each column.
+take_links <- function(links, at) {
+  if (is.logical(at) && length(at) > 1) {
+    at <- seq_along(at)[at]
+  }
+  lapply(links, `[`, at)
+}
 
 without_loops <- function(links, bipartite) {
   apart <- if (!bipartite) links$from != links$to

@@ -32,7 +32,7 @@ families <- list(
     loss_name = "log loss",
     bounds = c(TRUE, TRUE),
     link = stats::qlogis,
-    inverse = stats::plogis,
+    inverse = function(eta) 1 / (1 + exp(-eta)),
     variance = function(mu) mu * (1 - mu),
     loss = function(y, mu) {
       (y - 1) * log(1 + least_mean - mu) - y * log(mu + least_mean)

@@ -41,14 +41,29 @@ survival_outcome <- function(fit, times, cause) {
   risk <- censoring_risk(fit, max(times))
   state <- if (cause == 0) alive else !alive & fit$y[, 2] == cause
   list(
-    predict = function(queries) {
-      predict_curve(fit, queries, list(errors = FALSE), type, times, cause)
-    },
+    predict = curve_predictor(fit, type, times, cause),
     residuals = function(means) {
       censoring_weights(fit$y, times, row_weights(fit), risk) * (state - means)
     },
     key = data.frame(time = times)
   )
+}
+
+# A tuned fit's curves are found on the grid of times that tuned it, which is
+# several times as quick. The residuals make up for the rounding.
+curve_predictor <- function(fit, type, times, cause) {
+  ends <- c(fit$y[fit$y[, 2] > 0, 1], times)
+  if (!fit$tuning$tuned || length(times) > grid_spans) {
+    return(function(queries) {
+      predict_curve(fit, queries, list(errors = FALSE), type, times, cause)
+    })
+  }
+  grid <- time_grid(fit$y, ends, times)
+  fit$index <- with_responses(fit$index, grid$y)
+  function(queries) {
+    at <- grid$at
+    measure(fit, queries, type, at = at, grid = max(at), cause = cause)$value
+  }
 }
 
 # Each row's relative rate of being censored before the `end`. What happens

@@ -123,51 +123,17 @@ least_ridge <- function(pairs, factors) {
 # Alternating Newton steps. `prior` is the ridge of the effects at each end. The
 # result has each number's `information` as an attribute.
 fit_factors <- function(pairs, factors, prior, ridge, steps) {
-  size <- nrow(factors[[1]])
-  pair_of <- which(lower.tri(diag(size), diag = TRUE), arr.ind = TRUE)
-  diagonal <- pair_of[, 1] == pair_of[, 2]
-  information <- list()
-  for (end in rep(1:2, steps)) {
-    note_progress("fitting the known nodes")
-    score <- factor_score(factors, pairs)
-    x <- factors[[3 - end]]
-    x[1, ] <- 1
-    penalty <- c(prior[end], rep(ridge, size - 1))
-    products <- x[pair_of[, 1], , drop = FALSE] *
-      x[pair_of[, 2], , drop = FALSE]
-    hessian <- sums_at_end(pairs, score$variance, products, end)
-    hessian[diagonal, ] <- hessian[diagonal, ] + penalty
-    slope <- sums_at_end(pairs, score$residual, x, end) -
-      penalty * factors[[end]]
-    step <- solve_each(hessian, slope, pair_of)
-    length <- sqrt(colSums(step^2)) / factor_control$longest_step
-    factors[[end]] <- factors[[end]] + step / rep(pmax(length, 1), each = size)
-    information[[end]] <- hessian[diagonal, , drop = FALSE]
-  }
-  structure(factors, information = information)
-}
-
-# Solves a small system for each column, all in step, by Gaussian elimination.
-# The rows of `packed` are the cells `pair_of` of the lower triangle.
-solve_each <- function(packed, right, pair_of) {
-  size <- nrow(right)
-  a <- matrix(list(), size, size)
-  a[pair_of] <- lapply(seq_len(nrow(packed)), function(row) packed[row, ])
-  x <- lapply(seq_len(size), function(row) right[row, ])
-  for (k in seq_len(size - 1)) {
-    for (r in (k + 1):size) {
-      ratio <- a[[r, k]] / a[[k, k]]
-      x[[r]] <- x[[r]] - ratio * x[[k]]
-      for (l in (k + 1):r) {
-        a[[r, l]] <- a[[r, l]] - ratio * a[[l, k]]
-      }
-    }
-  }
-  for (k in size:1) {
-    for (r in seq_len(size - k) + k) {
-      x[[k]] <- x[[k]] - a[[r, k]] * x[[r]]
-    }
-    x[[k]] <- x[[k]] / a[[k, k]]
-  }
-  do.call(rbind, x)
+  found <- .Call(
+    C_trend_factors,
+    pass_over_outcomes(
+      pairs,
+      first = factors[[1]],
+      second = factors[[2]],
+      prior = prior,
+      ridge = ridge,
+      steps = steps,
+      longest_step = factor_control$longest_step
+    )
+  )
+  structure(found[1:2], information = found[3:4])
 }

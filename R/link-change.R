@@ -45,10 +45,6 @@ link_change <- function(
   rows <- pair_rows(ends$before, pair_visits(pairs))
   variables <- lapply(ends, trend_variables, fit = fit, rows = rows[1:2])
   designs <- lapply(variables, bound_model, trend = stage, rows = rows)
-  moved <- function(coefficients) {
-    model_predictor(rows, designs$after, coefficients) -
-      model_predictor(rows, designs$before, coefficients)
-  }
   effects <- design_times(
     pairs,
     list(),
@@ -60,12 +56,17 @@ link_change <- function(
   })
   total <- pair_totaller(fit$network, pairs, by)
   slope <- family$scale * family$variance(means$after)
-  count <- length(stage$coefficients)
-  gradient <- lapply(seq_len(count), function(k) {
-    total(slope * moved(seq_len(count) == k))
+  gradients <- lapply(designs, function(design) {
+    if (by == "total") {
+      return(cbind(model_totals(rows, design, pair_counts(pairs) * slope)))
+    }
+    columns <- seq_along(stage$coefficients)
+    do.call(rbind, lapply(columns, function(k) {
+      total(slope * model_predictor(rows, design, columns == k))
+    }))
   })
+  gradient <- gradients$after - gradients$before
   change <- total(family$scale * (means$after - means$before))
-  gradient <- do.call(rbind, gradient)
   steeper <- slope - family$scale * family$variance(means$before)
   error <- sqrt(
     sandwich_variances(model$fitted, pairs, gradient) +

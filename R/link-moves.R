@@ -44,10 +44,10 @@ slope_move <- function(typical) {
   reach <- min(reach, diff(range(ranks)) / 2)
   step <- slope_rules$step * diff(range(typical))
   sides <- function(own) {
-    rank <- stats::approx(runs$values, ranks, own, rule = 2)$y
+    rank <- line_through(runs$values, ranks, own)
     middle <- clamp(rank, min(ranks) + reach, max(ranks) - reach)
     at <- lapply(c(-reach, 0, reach), function(shift) {
-      stats::approx(ranks, runs$values, middle + shift, rule = 2)$y
+      line_through(ranks, runs$values, middle + shift)
     })
     slope <- parabola_slope(at, clamp(own, min(typical), max(typical)))
     lapply(c(-step, step), function(step) {

@@ -21,10 +21,11 @@ partner_screen <- function(fit, ends) {
   parts <- predictor_parts(model, ends)
   vectors <- Map(rbind, parts$vectors, known_vectors(model, ends))
   nearest <- product_search(vectors)
+  partners <- t(vectors[[2]])
   family <- with_functions(fit$family)
   function(from, width, exact = FALSE) {
     offer <- if (exact) {
-      highest_predictors(model, ends, vectors, from, width)
+      highest_predictors(model, ends, vectors[[1]], partners, from, width)
     } else {
       nearest(from, width, parts$rest)
     }
@@ -34,7 +35,7 @@ partner_screen <- function(fit, ends) {
       keys <- pair_key(rows[[1]], rows[[2]], ncol(vectors[[1]]))
       rows <- take_links(rows, !duplicated(keys))
     }
-    highest <- family$inverse(offer$ceiling + bound_slack)
+    highest <- family$inverse(offer$ceiling + mirror_slack(model) + bound_slack)
     list(
       rows = rows,
       ceiling = within_range(unstandardise(highest, family), fit)
@@ -60,28 +61,31 @@ product_search <- function(vectors) {
 # Where the bound is too loose, the terms of the pair are added to every inner
 # product. That is still much less work than predicting. A node is offered
 # `width` more partners than it has links.
-highest_predictors <- function(known, ends, vectors, from, width) {
+highest_predictors <- function(known, ends, own, partners, from, width) {
   fit <- known$fit
-  count <- ncol(vectors[[2]])
+  count <- nrow(partners)
   rows <- every_partner(from, count)
   at <- pair_rows(ends, rows)
   model <- bound_model(fit$trend, trend_variables(fit, ends, rows), at)
   rest <- !is_product(model$pairs)
   columns <- model$within[unlist(block_columns(model$pairs)[rest])]
-  eta <- t(vectors[[2]]) %*%
-    vectors[[1]][, from, drop = FALSE] +
-    design_times(at, model$pairs[rest], fit$trend$coefficients[columns])
   links <- tabulate(c(fit$network$from, fit$network$to), max(fit$network$size))
-  place <- pmax(count - width - links[ends[[1]]$known[from]], 1)
-  last <- vapply(
-    seq_along(from),
-    function(k) sort.int(eta[, k], partial = place[k])[place[k]],
-    0
+  found <- .Call(
+    C_trend_highest,
+    list(
+      threads = wanted_threads(),
+      own = own[, from, drop = FALSE],
+      other = partners,
+      rest = design_times(
+        at,
+        model$pairs[rest],
+        fit$trend$coefficients[columns]
+      ),
+      rank = as.integer(pmax(count - width - links[ends[[1]]$known[from]], 1)),
+      slack = mirror_slack(known)
+    )
   )
-  list(
-    rows = take_links(rows, which(eta > rep(last, each = count))),
-    ceiling = last
-  )
+  list(rows = take_links(rows, which(found$above)), ceiling = found$bar)
 }
 
 is_product <- function(blocks) {
@@ -98,18 +102,22 @@ can_screen <- function(fit, ends) {
     !"offset" %in% block_field(fit$terms, "form")
 }
 
-# The pairs whose mirror may raise them, which are always scored. That is NULL
-# if a mirror that is an unlisted zero could.
+# The most that a mirror which is an unlisted zero can add. A chance's residual
+# is at least -1.
+mirror_slack <- function(model) max(-model$weights[3], 0)
+
+# The pairs whose mirror may raise them by more, which are always scored. That
+# is NULL if an unlisted zero could.
 mirror_candidates <- function(model, ends) {
   network <- model$fit$network
   if (network_kind(network) != "directed") {
     return(list(integer(), integer()))
   }
-  lowers <- model$weights[3] >= 0 &&
-    model$fit$family$name != "gaussian" &&
-    network$outcome$low == 0
+  family <- model$fit$family$name
+  bounded <- network$outcome$low == 0 &&
+    (family == "binomial" || family == "poisson" && model$weights[3] >= 0)
   nodes <- lapply(ends, `[[`, "known")
-  if (lowers && !any(vapply(nodes, anyDuplicated, 0L) > 0)) {
+  if (bounded && !any(vapply(nodes, anyDuplicated, 0L) > 0)) {
     rows <- Map(match, unname(network[c("to", "from")]), nodes)
     take_links(rows, !is.na(rows[[1]] + rows[[2]]))
   }

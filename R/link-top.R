@@ -101,13 +101,19 @@ is_refused <- function(fit, ends, rows, exclude) {
 # Beyond the share `widest_screen` of all partners, it is quicker to try them
 # all.
 screen_growth <- 3
-widest_screen <- 0.02
+widest_screen <- 0.005
 
 # Ranking a pair takes several times the memory of predicting it.
 ranked_at_a_time <- 2^19
 
+# The screen's own scores for this many pairs take as much as ranking one.
+bounded_per_ranked <- 8
+
 every_partner <- function(from, count) {
-  list(rep(from, each = count), rep(seq_len(count), length(from)))
+  list(
+    rep.int(from, rep.int(count, length(from))),
+    rep.int(seq_len(count), length(from))
+  )
 }
 
 # The rows of `best_among()` for every node. `screen(from, width, exact)` gives
@@ -141,7 +147,7 @@ search_partners <- function(size, k, best_among, screen) {
       width <- width * screen_growth
     }
     if (length(open) > 0) {
-      settle_nodes(size[2], screened(k * screen_growth, TRUE))
+      settle_nodes(size[2] / bounded_per_ranked, screened(k * screen_growth, TRUE))
     }
   }
   settle_nodes(size[2], function(from) best_among(every_partner(from, size[2])))

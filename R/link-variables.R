@@ -80,9 +80,12 @@ term_ends <- function(term, network) {
 
 # The text at both ends as numbers that are equal where it is.
 shared_codes <- function(text) {
-  text <- lapply(text, column_text)
-  levels <- steady_sort(unique(unlist(text)))
-  lapply(text, function(x) as.double(match_text(x, levels)))
+  distinct <- lapply(text, unique)
+  own <- lapply(distinct, column_text)
+  levels <- steady_sort(unique(unlist(own)))
+  Map(text, distinct, own, f = function(x, distinct, own) {
+    as.double(match_text(own, levels))[match(x, distinct)]
+  })
 }
 
 earth_radius <- 6371.0088

@@ -35,6 +35,26 @@ pass_over <- function(rows, ...) {
   list(threads = wanted_threads(), rows = rows, ...)
 }
 
+# The same for a pass that finds the likelihood of some pairs.
+pass_over_outcomes <- function(pairs, ...) {
+  pass_over(
+    pairs,
+    ...,
+    offset = pairs$offset,
+    y = pairs$y,
+    weight = pairs$weight,
+    listed = pairs$listed,
+    family = pairs$family$code
+  )
+}
+
+# The line through some points, which is level beyond them, at each of `at`. It
+# is several times as quick as approx().
+line_through <- function(x, y, at) {
+  block <- list(source = 1, knots = x, table = y, values = at)
+  design_times(list(count = length(at)), list(block), 1)
+}
+
 # X %*% coefficients, plus for pairs the `effects` of both nodes.
 design_times <- function(rows, blocks, coefficients, ...) {
   .Call(

@@ -25,16 +25,11 @@ trend_score <- function(pairs, model, state, keep = FALSE) {
 pair_score <- function(pairs, blocks, coefficients, effects, keep = FALSE) {
   score <- .Call(
     C_trend_score,
-    pass_over(
+    pass_over_outcomes(
       pairs,
       terms = blocks,
       coefficients = as.double(coefficients),
       effects = effects,
-      offset = pairs$offset,
-      y = pairs$y,
-      weight = pairs$weight,
-      listed = pairs$listed,
-      family = pairs$family$code,
       keep = keep
     )
   )

@@ -11,7 +11,8 @@ source("bench/growth-cases.R", local = TRUE)
 # A peer that takes longer at the usual size is not run at the larger one.
 slowest_peer <- 0.5
 
-# A call over a quarter of a second is run once, and of others the best counts.
+# A call over two seconds is run once. Of others the best run counts, since any
+# one may meet a whole collection of garbage.
 rough_seconds <- function(run) {
   if (is.null(run)) {
     return(NA_real_)
@@ -22,7 +23,7 @@ rough_seconds <- function(run) {
     clock() - began
   }
   times <- tryCatch(once(), packageNotFoundError = function(error) NA_real_)
-  if (isTRUE(times < 0.25)) {
+  if (isTRUE(times < 2)) {
     times <- c(times, replicate(min(ceiling(0.05 / times), 10), once()))
   }
   min(times)

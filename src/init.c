@@ -42,6 +42,8 @@ ENTRY(trend_moments)
 ENTRY(trend_partners)
 ENTRY(trend_columns)
 ENTRY(trend_squares)
+ENTRY(trend_factors)
+ENTRY(trend_highest)
 ENTRY(machine)
 
 static const R_CallMethodDef ROUTINES[] = {
@@ -63,6 +65,8 @@ static const R_CallMethodDef ROUTINES[] = {
     HOSTED(trend_partners),
     HOSTED(trend_columns),
     HOSTED(trend_squares),
+    HOSTED(trend_factors),
+    HOSTED(trend_highest),
     HOSTED(machine),
     ROUTINE(link_shape, link_shape, 1),
     ROUTINE(group_sums, group_sums, 1),

@@ -69,6 +69,8 @@ SEXP trend_moments(Host *host, SEXP arguments);
 SEXP trend_partners(Host *host, SEXP arguments);
 SEXP trend_columns(Host *host, SEXP arguments);
 SEXP trend_squares(Host *host, SEXP arguments);
+SEXP trend_factors(Host *host, SEXP arguments);
+SEXP trend_highest(Host *host, SEXP arguments);
 
 SEXP link_shape(SEXP arguments);
 SEXP group_sums(SEXP arguments);

@@ -1,7 +1,10 @@
 /* The trend's passes, from R. Every request has `rows` and most have `terms`.
  */
+#include <float.h>
+#include <string.h>
+
 #include "r-call.h"
-#include "trend/passes.h"
+#include "trend/factors.h"
 
 /* A list's `from` and `to`, which are positions up to its two `size`s. */
 static void read_ends(SEXP list, int64_t count, const int32_t *end[2],
@@ -159,17 +162,20 @@ SEXP trend_folds(Host *host, SEXP arguments) {
   return only_result(result);
 }
 
+static Outcomes read_outcomes(SEXP list, int64_t count) {
+  return (Outcomes){(Family)(number_field(list, "family", 1, FAMILIES) - 1),
+                    reals_field(list, "y", count),
+                    reals_field(list, "weight", count),
+                    (int64_t)number_field(list, "listed", 0, (double)count)};
+}
+
 SEXP trend_score(Host *host, SEXP arguments) {
   const char *names[] = {"totals",   "effects",  "coefficients",
                          "residual", "variance", "information",
                          ""};
   const Rows rows = read_pairs(arguments);
   const Predictor predictor = read_predictor(host, arguments, rows);
-  const Outcomes outcomes = {
-      (Family)(number_field(arguments, "family", 1, FAMILIES) - 1),
-      reals_field(arguments, "y", rows.count),
-      reals_field(arguments, "weight", rows.count),
-      (int64_t)number_field(arguments, "listed", 0, (double)rows.count)};
+  const Outcomes outcomes = read_outcomes(arguments, rows.count);
   const int keep = flag_field(arguments, "keep");
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   const Score score = {new_reals(result, 0, SCORE_TOTALS),
@@ -247,4 +253,53 @@ SEXP trend_squares(Host *host, SEXP arguments) {
   SEXP result = PROTECT(Rf_allocVector(VECSXP, 1));
   pass_squares(host, &rows, &design, &root, new_reals(result, 0, rows.count));
   return only_result(result);
+}
+
+/* Returns the factors of both ends, and then their information. */
+SEXP trend_factors(Host *host, SEXP arguments) {
+  const char *const names[2] = {"first", "second"};
+  const Rows rows = read_pairs(arguments);
+  const Outcomes outcomes = read_outcomes(arguments, rows.count);
+  const double *const prior = reals_field(arguments, "prior", 2);
+  Factors factors = {.size = Rf_nrows(field(arguments, names[0])),
+                     .prior = {prior[0], prior[1]},
+                     .ridge = number_field(arguments, "ridge", 0, DBL_MAX),
+                     .longest_step =
+                         number_field(arguments, "longest_step", 0, DBL_MAX)};
+  require(factors.size > 0 && factors.size <= MOST_FACTORS, names[0]);
+  require(rows.visit[0] == rows.node[0], "rows");
+  SEXP result = PROTECT(Rf_allocVector(VECSXP, 4));
+  for (int end = 0; end < 2; end++) {
+    const int64_t nodes = rows.visits[end], count = factors.size * nodes;
+    factors.value[end] = new_matrix(result, end, REALSXP, factors.size, nodes);
+    factors.information[end] =
+        new_matrix(result, 2 + end, REALSXP, factors.size, nodes);
+    memcpy(factors.value[end], reals_field(arguments, names[end], count),
+           (size_t)count * sizeof(double));
+  }
+  fit_factors(host, &rows, reals_field(arguments, "offset", rows.count),
+              &outcomes, (int64_t)number_field(arguments, "steps", 1, 1000),
+              &factors);
+  UNPROTECT(1);
+  return result;
+}
+
+SEXP trend_highest(Host *host, SEXP arguments) {
+  const char *names[] = {"bar", "above", ""};
+  const int64_t size = Rf_nrows(field(arguments, "own"));
+  const int64_t nodes = Rf_xlength(field(arguments, "rank"));
+  const int64_t partners = Rf_nrows(field(arguments, "other"));
+  const Contest contest = {nodes,
+                           partners,
+                           size,
+                           reals_field(arguments, "own", size * nodes),
+                           reals_field(arguments, "other", partners * size),
+                           reals_field(arguments, "rest", partners * nodes),
+                           positions_field(arguments, "rank", nodes, partners),
+                           number_field(arguments, "slack", 0, DBL_MAX)};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  find_highest(host, &contest, new_reals(result, 0, nodes),
+               new_matrix(result, 1, LGLSXP, partners, nodes));
+  UNPROTECT(1);
+  return result;
 }

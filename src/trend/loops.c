@@ -53,6 +53,32 @@ LOOP void scatter(const int32_t *node, const double *weight, int64_t count,
   }
 }
 
+LOOP void add_latent(const double *own, double *x, int64_t stride,
+                     int64_t count, double *eta) {
+  const Vector one = {1};
+  const Mask first = (Mask)(one > 0);
+  for (int64_t i = 0; i < count; i++, x += stride) {
+    const Vector head = choose(first, one, load(x));
+    Vector sum = where(first, load(x)) + head * load(own);
+    store(x, head);
+    for (int64_t k = WIDTH; k < stride; k += WIDTH) {
+      sum += load(x + k) * load(own + k);
+    }
+    eta[i] += total(sum);
+  }
+}
+
+LOOP void add_rows(const double *x, int64_t stride, const double *weight,
+                   int64_t count, double *sum) {
+  for (int64_t k = 0; k < stride; k += WIDTH) {
+    Vector part = load(sum + k);
+    for (int64_t i = 0; i < count; i++) {
+      part += weight[i] * load(x + i * stride + k);
+    }
+    store(sum + k, part);
+  }
+}
+
 /* TILE rows by WIDTH columns of the sum, which stay in registers. */
 INLINE void add_tile(const double *a, const double *b, const int64_t stride[2],
                      const double *weight, int64_t count, double *sum) {
@@ -135,6 +161,8 @@ const TrendLoops TABLE(trend_loops) = {
     .find_buckets = find_buckets,
     .interpolate = interpolate,
     .scatter = scatter,
+    .add_latent = add_latent,
+    .add_rows = add_rows,
     .add_cross = add_cross,
     .squared_length = squared_length,
     .respond = respond,

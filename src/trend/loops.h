@@ -25,6 +25,13 @@ typedef struct {
   void (*scatter)(const int32_t *node, const double *weight, int64_t count,
                   const double *x, const int32_t *row, int64_t stride,
                   int64_t width, double *sum);
+  /* Both take rows of `x` that are `stride` long, a multiple of TILE. The first
+   * adds to each `eta` its row's first number, puts 1 in its place, and adds
+   * the row's product with `own`. The second adds up the rows by `weight`. */
+  void (*add_latent)(const double *own, double *x, int64_t stride,
+                     int64_t count, double *eta);
+  void (*add_rows)(const double *x, int64_t stride, const double *weight,
+                   int64_t count, double *sum);
   /* sum += a' diag(weight) b, by rows. `stride` is for a and for b, and the
    * second also for `sum`. If a is b, the upper triangle is incomplete. */
   void (*add_cross)(const double *a, const double *b, const int64_t stride[2],

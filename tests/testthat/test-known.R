@@ -153,6 +153,45 @@ test_that("link_top() equals sorting the full matrix", {
   }
 })
 
+test_that("link_top() allows for mirrors that count against a link", {
+  set.seed(17)
+  nodes <- data.frame(x = runif(150))
+  links <- draw_links(exp(nodes$x + rnorm(150)), 4000)
+  # Of two nodes, only one may link to the other.
+  links <- links[(links[[1]] < links[[2]]) == (rowSums(links) %% 2 == 0), ]
+  fit <- link_smooth(dyads(links, directed = TRUE) ~ x, nodes)
+  expect_lt(known_model(check_fit(fit))$weights[3], -0.5)
+  linked <- as_dense(fit$network)
+  expect_close(
+    link_top(fit, 3)[-3],
+    sorted_partners(predict(fit, known = TRUE), is.na(linked) | linked == 1, 3)
+  )
+})
+
+test_that("a step for the factors is Newton's, node by node", {
+  set.seed(18)
+  pairs <- list(from = rep(1:4, 150), to = sample(5L, 600, TRUE), size = 4:5)
+  pairs[c("y", "weight")] <- list(round(runif(600)), runif(600))
+  pairs[c("offset", "apart", "listed")] <- list(rnorm(600), TRUE, 600)
+  pairs$family <- families$binomial
+  expect_newton <- function(size) {
+    start <- lapply(4:5, function(n) matrix(rnorm(size * n, 0, 0.1), size))
+    found <- fit_factors(pairs, start, c(2, 3), 5, 1)
+    at <- which(pairs$from == 2)
+    partners <- start[[2]][, pairs$to[at], drop = FALSE]
+    x <- cbind(1, t(partners[-1, , drop = FALSE]))
+    own <- start[[1]][, 2]
+    mean <- plogis(pairs$offset[at] + partners[1, ] + drop(x %*% own))
+    prior <- c(2, rep(5, size - 1))
+    weight <- pairs$weight[at]
+    hessian <- crossprod(x, weight * mean * (1 - mean) * x) + diag(prior, size)
+    slope <- crossprod(x, weight * (pairs$y[at] - mean)) - prior * own
+    expect_equal(found[[1]][, 2], own + drop(solve(hessian, slope)))
+    expect_equal(attr(found, "information")[[1]][, 2], diag(hessian))
+  }
+  on_every_machine(function() lapply(c(1, 7, 13), expect_newton))
+})
+
 test_that("a screen's ceiling is never passed, with every kind of block", {
   set.seed(8)
   nodes <- data.frame(x = runif(300), z = runif(300))
