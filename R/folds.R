@@ -4,7 +4,8 @@
 node_fold_count <- 10
 
 # For each side, its nodes in an order that no relabelling changes: by their
-# values, and among equals by a hash of their links and their partners' links.
+# values, among equals by a hash of their links and their partners' links, and
+# then by the sums of their outcomes.
 canonical_orders <- function(fit) {
   x <- lapply(fit$sides, function(side) {
     terms <- lapply(side$values, function(x) {
@@ -21,7 +22,26 @@ canonical_orders <- function(fit) {
   }
   colours <- Map(function(same, at) cumsum(!same)[order(at)], repeats, sorted)
   colours <- refine_colours(colours, fit$network)
-  Map(function(x, colour) value_order(x, scramble(colour)), x, colours)
+  totals <- outcome_totals(fit$network)
+  Map(x, colours, totals, f = function(x, colour, total) {
+    value_order(x, scramble(colour), signif(total, tied_digits))
+  })
+}
+
+# For each side, a matrix of the sums of each node's outcomes.
+outcome_totals <- function(network) {
+  sums <- if (is.null(network[["y"]])) {
+    value <- link_values(network)
+    value[is.na(value)] <- 0
+    Map(sum_by, list(value), network[c("from", "to")], network$size)
+  } else {
+    list(rowSums(network$y, TRUE), colSums(network$y, TRUE))
+  }
+  if (network$bipartite) {
+    lapply(sums, cbind)
+  } else {
+    list(cbind(sums[[1]] + sums[[2]], network$directed * sums[[1]]))
+  }
 }
 
 # Is each row, in the `sorted` order, equal to the one before?
