@@ -38,7 +38,10 @@ tune_rival <- function(fit, first, space, summer, starts, held_out) {
   scorer <- plain_scorer(fit, first, space, summer)
   search <- bandwidth_search(scorer$score, scorer$noise, space$numeric)
   forms <- block_field(fit$terms, "form")
-  presumed <- if (length(forms) == 0) link_search$presumed_blend
+  # The plain smoother has no defence against hubs.
+  presumed <- if (length(forms) == 0) {
+    link_search$presumed_blend * (1 - sum(first$trend$hub_share))
+  }
   blend_at <- function(settings) {
     other <- scorer$left_out(settings)[attr(summer, "cell")]
     blend <- blend_share(first$pairs, held_out, other, presumed)

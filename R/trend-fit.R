@@ -198,7 +198,8 @@ with_curvature <- function(fit, pairs, learn = FALSE) {
   precision <- block_precision(fit$blocks[active])
   curvature$covariance <- with_mean_once(covariance, curvature, layout)
   freedom <- 1 - precision * diag(curvature$covariance)
-  of_nodes <- sum(fit$state$spread[layout$end] * curvature$nodes$weight$own)
+  spread <- fit$state$spread[layout$end] * effect_stretch(layout)
+  of_nodes <- sum(spread * curvature$nodes$weight$own)
   fit$state$precision <- precision
   fit$state$between <- sum(freedom) - sum(freedom[model$within])
   fit$state$used <- sum(freedom[model$within]) +

@@ -22,6 +22,11 @@ effect_layout <- function(pairs) {
   )
 }
 
+# The factor by which each effect's prior variance exceeds its end's.
+effect_stretch <- function(layout) {
+  if (is.null(layout$stretch)) rep(1, length(layout$end)) else layout$stretch
+}
+
 # The `effects` at each of the two ends of a pair, among nodes of some `size`.
 effects_by_end <- function(effects, size) {
   list(utils::head(effects, size[1]), utils::tail(effects, size[2]))
@@ -40,7 +45,8 @@ times_coupled <- function(matrix, x, layout) {
 # `prior` precision S^-1, the `posterior` covariance (D + S^-1)^-1, and the
 # `weight` (S + D^-1)^-1 that each node has in a regression on its covariates.
 node_matrices <- function(spread, information, layout) {
-  variance <- spread[layout$end]
+  stretch <- effect_stretch(layout)
+  variance <- spread[layout$end] * stretch
   if (is.null(layout$twin)) {
     shrink <- 1 / (1 + information * variance)
     return(list(
@@ -49,8 +55,9 @@ node_matrices <- function(spread, information, layout) {
       weight = list(own = information * shrink)
     ))
   }
-  covariance <- spread[3]
-  volume <- spread[1] * spread[2] - covariance^2
+  both <- stretch * stretch[layout$twin]
+  covariance <- spread[3] * sqrt(both)
+  volume <- (spread[1] * spread[2] - spread[3]^2) * both
   other <- information[layout$twin]
   other_variance <- variance[layout$twin]
   shrink <- 1 /
@@ -75,8 +82,11 @@ node_matrices <- function(spread, information, layout) {
 # `information` plus their score, and the covariates have `used` up so many
 # degrees of freedom.
 update_spread <- function(spread, information, evidence, used, layout) {
-  matrices <- node_matrices(spread, information, layout)
-  effects <- times_coupled(matrices$posterior, evidence, layout)
+  # In units of its own stretch, every effect has its end's variance.
+  stretch <- effect_stretch(layout)
+  layout$stretch <- NULL
+  matrices <- node_matrices(spread, information * stretch, layout)
+  effects <- times_coupled(matrices$posterior, evidence * sqrt(stretch), layout)
   pull <- times_coupled(matrices$prior, effects, layout)
   weight <- matrices$weight
   by_end <- function(x) vapply(layout$at, function(at) sum(x[at]), 0)

@@ -34,6 +34,7 @@ fit_trend <- function(pairs, variables, fold = NULL, fit = NULL) {
   eta <- model_predictor(pairs, fit$model, fit$state$coefficients, pairs$offset)
   trend <- with_wild_noise(trend, pairs)
   trend$doubt <- left_out_variance(fit$blocks)
+  trend <- with_hub_spread(trend, fit$stretch, pairs$layout)
   fit$score <- fit$blocks <- NULL
   trend$limits <- fit$limits
   trend <- with_new_nodes(trend, pairs, eta, trend$spread)
@@ -51,7 +52,9 @@ fit_trend <- function(pairs, variables, fold = NULL, fit = NULL) {
 fit_stages <- function(pairs, variables) {
   limits <- lapply(variables, value_limits, pairs)
   variables <- within_limits(variables, limits)
-  fit <- fit_additive(pairs, variables)
+  found <- allow_for_hubs(fit_additive(pairs, variables), pairs)
+  fit <- found$fit
+  pairs <- found$pairs
   smoothed <- "smooth" %in% block_field(variables, "form")
   if (smoothed && pair_room(pairs) >= interactions$bend_width) {
     fit <- with_interactions(fit, pairs, variables)

@@ -182,3 +182,41 @@ test_that("intervals allow for effects too weak to be kept", {
   })
   expect_gt(mean(covered), 0.9)
 })
+
+test_that("a hub is not credited to the covariates that set it apart", {
+  set.seed(21)
+  new <- data.frame(matrix(runif(200 * 6), 200))
+  errors <- replicate(12, {
+    nodes <- data.frame(matrix(runif(30 * 6), 30))
+    own <- 0.6 * nodes$X1 + rnorm(30, 0, 0.2) + c(3, numeric(29))
+    y <- outer(own, own, "+") + rnorm(900)
+    fitted <- predict(link_smooth(y ~ ., nodes), new)
+    truth <- 0.6 * outer(new$X1, new$X1, "+")
+    sd(fitted - truth) / sd(truth)
+  })
+  expect_lt(mean(errors), 0.75)
+})
+
+test_that("an effect that a few nodes share is not taken for hubs", {
+  set.seed(22)
+  nodes <- data.frame(x = runif(60), capital = rep(c("yes", "no"), c(3, 57)))
+  own <- nodes$x + 2 * (nodes$capital == "yes") + rnorm(60, 0, 0.2)
+  y <- outer(own, own, "+") + rnorm(3600)
+  new <- data.frame(x = 0.5, capital = c("no", "yes"))
+  fitted <- predict(link_smooth(y ~ x + capital, nodes), new)
+  expect_equal(fitted[1, 2] - fitted[1, 1], 2, tolerance = 0.15)
+})
+
+test_that("nodes with the same links keep their folds in any order", {
+  set.seed(23)
+  nodes <- data.frame(g = rep(c("a", "b", "c"), 7))
+  own <- 4 * as.integer(factor(nodes$g)) + rnorm(21, 0, 0.3)
+  y <- outer(own, own, "+") + rnorm(441, 0, 0.3)
+  y <- y + t(y)
+  at <- sample(21)
+  again <- link_smooth(y[at, at] ~ g, nodes[at, , drop = FALSE], id = FALSE)
+  expect_equal(
+    unname(predict(again, loo = TRUE)),
+    unname(predict(link_smooth(y ~ g, nodes), loo = TRUE)[at, at])
+  )
+})
