@@ -28,7 +28,9 @@ bias_control <- list(
   # No row's variance counts as less than this share of the mean.
   least_variance = 0.25,
   # A trend's slope is taken over this share of a standard deviation.
-  step = 0.05
+  step = 0.05,
+  # A product of two numbers counts if it is this many standard errors from 0.
+  product = 3.5
 )
 
 # The bias of a level and that of each slope, for settings tuned on `size` rows.
@@ -148,9 +150,31 @@ additive_truth <- function(model, sorted, rows, held, d) {
       beta /
       (2 * bias_control$step)
   })
-  list(
+  truth <- list(
     y = unit * scores,
     value = unit * as_columns(c(list(scores[seq_len(held)]), slopes), held)
+  )
+  if (d > 1) with_products(truth, model, rows, d) else truth
+}
+
+# A plane's level follows a product of two numbers far better than its slopes
+# do. So the truth also gets the products that its residuals clearly show.
+with_products <- function(truth, model, rows, d) {
+  x <- apply_scale(learn_scale(model$x, d, "sd"), model$x[rows, 1:d])
+  left <- model$y[rows] - c(truth$y)
+  size <- summarise_columns(left, TRUE)$sd
+  left <- standardised(left)
+  x <- clamp(x, -tame_line, tame_line)
+  pull <- crossprod(x, left * x)
+  clear <- pull^2 > bias_control$product^2 * crossprod(x^2, left^2 * x^2)
+  diag(clear) <- FALSE
+  sizes <- clear * ratio_or_zero(pull, crossprod(x^2))
+  slopes <- size * x %*% sizes
+  level <- rowSums(slopes * x) / 2
+  held <- seq_len(nrow(truth$value))
+  list(
+    y = truth$y + level,
+    value = truth$value + cbind(level, slopes)[held, , drop = FALSE]
   )
 }
 

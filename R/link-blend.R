@@ -53,9 +53,10 @@ tune_rival <- function(fit, first, space, summer, starts, held_out) {
       blended = held_out + share * (other - held_out)
     )
   }
-  best <- blend_at(best_start(starts, scorer$prior, search, function(flat) {
-    length(forms) == 0
-  }))
+  start <- best_start(starts, scorer$prior, search, \(flat) length(forms) == 0)
+  strict <- start
+  strict$bandwidth[!space$numeric] <- link_search$strict_level
+  best <- blend_at(search$best(list(start, strict)))
   if (best$share > link_search$blend[1]) {
     steps <- c(2, if (length(forms) == 0) sqrt(2))
     polished <- polish(best$settings, space$numeric, search$loss, steps)

@@ -22,6 +22,8 @@ link_search <- list(
   # Another level starts with this weight, and slopes with this ridge.
   other_level = 0.25,
   ridge = 0.004,
+  # That weight would swamp a rare level, so the plain smoother tries this too.
+  strict_level = 0.01,
   # The local step starts with this many pseudo-pairs: it expects corrections of
   # about a third on the link scale.
   local_prior = 10,

@@ -15,10 +15,10 @@
 A data frame. It has the row \verb{local step} if the fit has plain
 covariates, and then a row for each \code{linear()} term of the pair. \code{loss} is
 the fall in held-out loss that the local step gives, or 0 if tuning would
-not use that step; for a term, it is the fall when that term may bend. The
-\code{statistic} is that of the row's strongest test, with about \code{df} degrees of
-freedom, and is near 1 if the equation is right. The last column is the
-\code{p.value}.
+not use that step; for a term, it is the fall when that term may bend in a
+trend with no interactions. The \code{statistic} is that of the row's strongest
+test, with about \code{df} degrees of freedom, and is near 1 if the equation is
+right. The last column is the \code{p.value}.
 }
 \description{
 \code{anova()} asks whether smoothing finds anything that the trend has missed.

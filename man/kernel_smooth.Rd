@@ -44,7 +44,8 @@ bandwidth schedule, \code{"sd"} for a given \code{k}, and otherwise \code{"sd"} 
 \code{"rank"} as tuning decides.}
 
 \item{tuning}{The \verb{$tuning} of another fit, to use without a search. A
-setting given beside it must agree with it.}
+setting given beside it must agree with it. If that fit was tuned to use no
+covariate, this one is tuned anew.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 

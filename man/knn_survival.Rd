@@ -58,7 +58,8 @@ splits the remaining weight equally, so the order of the rows cannot
 matter. \code{"first"} takes the lowest rows, as the paper does.}
 
 \item{tuning}{The \verb{$tuning} of another fit, to use without a search. A
-setting given beside it must agree with it.}
+setting given beside it must agree with it. If that fit was tuned to use no
+covariate, this one is tuned anew.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 

@@ -94,6 +94,10 @@ With \eqn{a_i = K_h(x - X_i)} and \eqn{b_j = K_h(x' - X_j)}, and sums over
 the \eqn{N} observed ordered pairs of different nodes, their estimate is
 \deqn{\frac{\sum a_i b_j Y_{ij} + \lambda \sum Y_{ij}}
   {\sum a_i b_j + \lambda N}.}
+
+The trend reads a covariate's long tail on a log scale, unless the data
+clearly favour its own. If a few wild Gaussian outcomes fall at random, it
+shares their excess among all pairs, which keeps the mean.
 \code{vignette("methods", package = "linksmooth")} has the rest.
 }
 \section{Which row is which node}{

@@ -267,3 +267,17 @@ test_that("survival is tuned where most events share the last time", {
   alive <- predict(knn_survival(y ~ ., rows[-new, ]), rows[new, ], times = 3)
   expect_lt(root_mean_square(alive - (1 - early[new])), 0.6 * sd(early))
 })
+
+test_that("intervals for the slopes of a product allow for its flattening", {
+  set.seed(17)
+  covered <- replicate(6, {
+    rows <- uniform_rows(2000, 3)
+    rows$y <- 4 * (rows$X1 - 0.5) * (rows$X2 - 0.5) + rnorm(2000, 0, 0.5)
+    new <- uniform_rows(200, 3)
+    fit <- knn_linear(y ~ ., rows)
+    limits <- predict(fit, new, "gradient", interval = "confidence")
+    truth <- 4 * (new$X2 - 0.5)
+    mean(limits$lwr[, 1] <= truth & truth <= limits$upr[, 1])
+  })
+  expect_gt(mean(covered), 0.88)
+})
