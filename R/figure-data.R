@@ -20,16 +20,20 @@ figure_types <- function(fit) {
   c(own, "tuning")
 }
 
-make_figure <- function(fit, type, along, at, level) {
-  types <- figure_types(check_fit(fit))
-  type <- check_choice(if (is.null(type)) types else type, "type", types)
-  level <- check_level(level)
+check_slice <- function(along, at) {
   if (!is.null(along) && !is.character(along)) {
     abort("`along` must name a covariate, not ", describe(along), ".")
   }
   if (!is.null(at) && !is.list(at) && !is.atomic(at)) {
     abort("`at` must be a named list of values, not ", describe(at), ".")
   }
+}
+
+make_figure <- function(fit, type, along, at, level) {
+  types <- figure_types(check_fit(fit))
+  type <- check_choice(if (is.null(type)) types else type, "type", types)
+  level <- check_level(level)
+  check_slice(along, at)
   if (type %in% c("tuning", "calibration")) {
     check_unused(type, along = along, at = at)
   }

@@ -2,8 +2,8 @@
 #
 # A trend moves the centre of a response, or all of a hazard by one factor. A
 # covariate may instead change the spread, the shape, a far tail, or the early
-# hazard against the late. Each of those leaves a sign in the residuals: a number
-# for each row, whose mean then depends on the covariate.
+# hazard against the late. Each of those leaves a sign in the residuals: a
+# number for each row, whose mean then depends on the covariate.
 
 # How much each of `count` covariates does to the `signs`, or 0 if it does not
 # evidently do anything.

@@ -31,6 +31,7 @@ screen_covariates <- function(model, estimator, sorted) {
     FALSE
   )
   kind <- if (is.null(model$response$levels)) estimator else "knn_cdf"
+  check_scalable(model)
   trend <- fit_row_trend(model, kind, sorted)
   evident <- trend$chances > screen_control$evident
   # The neighbours follow a single covariate as well as a curve in it does.
@@ -46,6 +47,13 @@ screen_covariates <- function(model, estimator, sorted) {
     evident = evident,
     of_use = !trend$flat & !alone
   )
+}
+
+# Placing the ends of each number raises the error for one with no usable scale.
+check_scalable <- function(model) {
+  ends <- summarise_columns(model$x)
+  ends <- rbind(ends$low, ends$high)
+  apply_scale(learn_scale(ends, model$coding$d, "range"), ends)
 }
 
 # The `settings` with first weights for the covariates that are `allowed`, as

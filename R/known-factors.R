@@ -123,6 +123,7 @@ least_ridge <- function(pairs, factors) {
 # Alternating Newton steps. `prior` is the ridge of the effects at each end. The
 # result has each number's `information` as an attribute.
 fit_factors <- function(pairs, factors, prior, ridge, steps) {
+  note_progress("fitting the known nodes")
   found <- .Call(
     C_trend_factors,
     pass_over_outcomes(

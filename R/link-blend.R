@@ -40,7 +40,9 @@ tune_rival <- function(fit, first, space, summer, starts, held_out) {
   forms <- block_field(fit$terms, "form")
   # The plain smoother has no defence against hubs.
   presumed <- if (length(forms) == 0) {
-    link_search$presumed_blend * (1 - sum(first$trend$hub_share))
+    alone <- length(space$numeric) <= length(fit$sides)
+    link_search[[if (alone) "presumed_alone" else "presumed_blend"]] *
+      (1 - sum(first$trend$hub_share))
   }
   blend_at <- function(settings) {
     other <- scorer$left_out(settings)[attr(summer, "cell")]

@@ -61,9 +61,12 @@ link_change <- function(
       return(cbind(model_totals(rows, design, pair_counts(pairs) * slope)))
     }
     columns <- seq_along(stage$coefficients)
-    do.call(rbind, lapply(columns, function(k) {
-      total(slope * model_predictor(rows, design, columns == k))
-    }))
+    do.call(
+      rbind,
+      lapply(columns, function(k) {
+        total(slope * model_predictor(rows, design, columns == k))
+      })
+    )
   })
   gradient <- gradients$after - gradients$before
   change <- total(family$scale * (means$after - means$before))

@@ -48,6 +48,7 @@ tested_stage <- function(fit) {
     first$variables
   )
   first$pairs <- trend_pairs(first$pairs, first$variables)
+  first$pairs$tested <- TRUE
   first$fitted <- fit_stages(first$pairs, first$variables)
   first
 }

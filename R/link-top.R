@@ -147,7 +147,10 @@ search_partners <- function(size, k, best_among, screen) {
       width <- width * screen_growth
     }
     if (length(open) > 0) {
-      settle_nodes(size[2] / bounded_per_ranked, screened(k * screen_growth, TRUE))
+      settle_nodes(
+        size[2] / bounded_per_ranked,
+        screened(k * screen_growth, TRUE)
+      )
     }
   }
   settle_nodes(size[2], function(from) best_among(every_partner(from, size[2])))

@@ -38,7 +38,9 @@ link_search <- list(
   refined = c(2, 1.25),
   # Where the formula has only covariates, the plain smoother's share is
   # presumed to have this mean and standard deviation.
-  presumed_blend = c(1 / 3, 0.2)
+  presumed_blend = c(1 / 3, 0.2),
+  # With one covariate at an end it is at its best, and had no luck in choosing.
+  presumed_alone = c(2 / 3, 0.3)
 )
 
 # Nodes cannot be left out of a network with fewer, or of a side with under two.

@@ -2,8 +2,8 @@
 #
 # Under a normal prior, one hub among a few dozen nodes is credited to whichever
 # covariates set it apart. So once the covariates have had their chance, a node
-# that still stands out has its prior variance stretched, and the trend is fitted
-# again. An effect that several nodes share leaves none of them standing out.
+# that still stands out has its prior variance stretched, and the trend is
+# fitted again. An effect that several nodes share leaves none standing out.
 
 hub_rules <- list(
   # A node's variance is stretched beyond this many robust standard deviations,
@@ -13,23 +13,36 @@ hub_rules <- list(
   # Hubs are looked for this many times, as each refit shows them more clearly.
   rounds = 2,
   # A lesser stretch is not worth a refit.
-  least = 1.5
+  least = 1.5,
+  # Hubs are no more than this share of an end's nodes, held within these two
+  # counts. More are part of the network's nature, and may follow a covariate.
+  share = 0.08,
+  counts = c(2, 8)
 )
 
-# Returns list(fit, pairs), whose layout has the `stretch` of each effect.
+# If there are hubs, the fit gains the `stretch` of each effect, which the layout
+# of any further work on it must have.
 allow_for_hubs <- function(fit, pairs) {
+  layout <- pairs$layout
+  most <- clamp(
+    hub_rules$share * layout$size,
+    hub_rules$counts[1],
+    hub_rules$counts[2]
+  )
   for (round in seq_len(hub_rules$rounds)) {
-    stretch <- hub_stretch(fit, pairs$layout)
-    if (max(stretch) < hub_rules$least) {
+    stretch <- hub_stretch(fit, layout)
+    hubs <- tabulate(layout$end[stretch > hub_rules$least], length(most))
+    if (all(hubs == 0) || any(hubs > most)) {
       break
     }
     pairs$layout$stretch <- fit$stretch <- stretch
     fit <- settle(fit, pairs, trend_control$rough, TRUE)
     fit <- grow_trend(fit, pairs, FALSE, trend_control$rough)
   }
-  list(fit = fit, pairs = pairs)
+  fit
 }
 
+# A node's `own` effect is what its pairs alone say, with their `noise`.
 hub_stretch <- function(fit, layout) {
   information <- fit$score$information / fit$state$dispersion
   noise <- 1 / pmax(information, negligible_size)
@@ -46,15 +59,21 @@ hub_stretch <- function(fit, layout) {
   pmax(pmin(1 + excess * (1 + noise / spread), own^2 / spread), 1)
 }
 
-# A trend's `spread` is that of all its nodes, hubs and all, and what those add
-# leaves the overall level in `doubt`.
+# Adds the hubs' variance to a trend's `spread`, of which it is the `hub_share`,
+# and to the `doubt` about the overall level. An undirected pair has that twice.
 with_hub_spread <- function(trend, stretch, layout) {
   if (is.null(stretch)) {
     return(trend)
   }
   ends <- seq_along(layout$size)
-  added <- trend$spread[ends] * vapply(layout$at, \(at) mean(stretch[at]) - 1, 0)
-  trend$spread[ends] <- trend$spread[ends] + added
+  own <- lapply(layout$at, function(at) {
+    hub <- stretch[at] > 1
+    effects <- trend$effects[at] * hub
+    effects - mean(effects)
+  })
+  added <- vapply(own, function(x) mean(x^2), 0)
+  both <- if (!is.null(layout$twin)) mean(own[[1]] * own[[2]])
+  trend$spread <- trend$spread + c(added, both)
   trend$doubt <- trend$doubt + sum(added / layout$size) * (2 / length(ends))^2
   trend$hub_share <- sum(added) / sum(trend$spread[ends])
   trend

@@ -49,12 +49,16 @@ fit_trend <- function(pairs, variables, fold = NULL, fit = NULL) {
   )
 }
 
+# Tests assume one variance for all the nodes, so pairs that are being `tested`
+# have no hubs.
 fit_stages <- function(pairs, variables) {
   limits <- lapply(variables, value_limits, pairs)
   variables <- within_limits(variables, limits)
-  found <- allow_for_hubs(fit_additive(pairs, variables), pairs)
-  fit <- found$fit
-  pairs <- found$pairs
+  fit <- fit_additive(pairs, variables)
+  if (is.null(pairs$tested)) {
+    fit <- allow_for_hubs(fit, pairs)
+    pairs$layout$stretch <- fit$stretch
+  }
   smoothed <- "smooth" %in% block_field(variables, "form")
   if (smoothed && pair_room(pairs) >= interactions$bend_width) {
     fit <- with_interactions(fit, pairs, variables)

@@ -38,30 +38,28 @@ static double fit_robustly(const Plane *plane, const double fences[2],
   return level + plane_fit(plane, y);
 }
 
-/* Moves `count` responses `y`, and returns the effective size for the level. */
-static double move_along_plane(const Request *request,
-                               const Neighbourhood *rows, double *const *y,
-                               int count) {
-  const Plane plane = plane_make(rows, &request->plane);
+/* Moves `count` responses `y` of the plane's rows. */
+static void move_along_plane(const Request *request, const Plane *plane,
+                             double *const *y, int count) {
+  const Neighbourhood *const rows = plane->rows;
   const int64_t size = rows->count;
-  double *const reach = plane.work + rows->capacity;
+  double *const reach = plane->work + rows->capacity;
   double *const residual = scratch_array(rows, RESIDUAL);
   double *const beyond = scratch_array(rows, BEYOND);
-  plane_reach(&plane, reach);
+  plane_reach(plane, reach);
   for (int column = 0; column < count; column++) {
     double *const value = y[column];
     memcpy(residual, value, (size_t)size * sizeof(double));
     simd->fill(beyond, 0, size);
     const double level =
         request->masses.fences != NULL
-            ? fit_robustly(&plane, request->masses.fences, residual, beyond)
-            : plane_fit(&plane, residual);
-    leave_each_out(&plane, reach, MOST_LEVERAGE, residual);
+            ? fit_robustly(plane, request->masses.fences, residual, beyond)
+            : plane_fit(plane, residual);
+    leave_each_out(plane, reach, MOST_LEVERAGE, residual);
     simd->rescale(residual, -level, 1, size);
     simd->add_multiple(residual, 1, beyond, size);
     move_responses(request, column, value, residual, size);
   }
-  return request->errors ? 1 / plane_level_variance(&plane) : rows->n_eff;
 }
 
 static int is_free(const Masses *masses, double y) {
@@ -69,8 +67,8 @@ static int is_free(const Masses *masses, double y) {
 }
 
 /* The same for a response whose one or two masses are set apart. */
-static double move_free_rows(const Request *request, const Neighbourhood *rows,
-                             double *y) {
+static void move_free_rows(const Request *request, const Neighbourhood *rows,
+                           double *y) {
   double *const value = scratch_array(rows, FREE_VALUE);
   Neighbourhood others = *rows;
   others.point = rows->tally;
@@ -86,17 +84,17 @@ static double move_free_rows(const Request *request, const Neighbourhood *rows,
     others.count += kept;
   }
   if (!(share > 0)) {
-    return rows->n_eff;
+    return;
   }
   simd->rescale(others.weight, 0, 1 / share, others.count);
   others.n_eff = 1 / simd->dot(others.weight, others.weight, others.count);
-  const double n_eff = move_along_plane(request, &others, &value, 1);
+  const Plane plane = plane_make(&others, &request->plane);
+  move_along_plane(request, &plane, &value, 1);
   for (int64_t i = 0, at = 0; i < rows->count; i++) {
     const int kept = is_free(&request->masses, y[i]);
     y[i] = kept ? value[at] : y[i];
     at += kept;
   }
-  return rows->n_eff * n_eff / others.n_eff;
 }
 
 double local_responses(const Request *request, const Neighbourhood *rows,
@@ -107,7 +105,16 @@ double local_responses(const Request *request, const Neighbourhood *rows,
   if (request->degree == 0) {
     return rows->n_eff;
   }
-  return count == 1 && request->masses.apart
-             ? move_free_rows(request, rows, y[0])
-             : move_along_plane(request, rows, y, count);
+  const int apart = count == 1 && request->masses.apart;
+  if (apart) {
+    move_free_rows(request, rows, y[0]);
+  }
+  if (apart && !request->errors) {
+    return rows->n_eff;
+  }
+  const Plane plane = plane_make(rows, &request->plane);
+  if (!apart) {
+    move_along_plane(request, &plane, y, count);
+  }
+  return request->errors ? 1 / plane_level_variance(&plane) : rows->n_eff;
 }

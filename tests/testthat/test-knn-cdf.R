@@ -221,3 +221,12 @@ test_that("a row left out of a large group of twins leaves just the others", {
     )
   }
 })
+
+test_that("a far quantile of thousands of neighbours lies within its limits", {
+  rows <- data.frame(x = 1:4235, y = 1:4235)
+  fit <- knn_cdf(y ~ x, rows, k = 4235)
+  limits <- quantile(fit, 0.99, rows[1, ], interval = "confidence")
+  below <- pbinom(0:4235, 4235, 0.99)
+  expect_equal(c(limits$lwr), sum(below < 0.025))
+  expect_equal(c(limits$upr), sum(below < 0.975) + 1)
+})

@@ -212,9 +212,11 @@ test_that("tuned prediction intervals cover, however few the neighbours", {
       rows <- uniform_rows(420, 3)
       rows$y <- truth(rows) + rnorm(420, 0, 0.05)
       new <- rows[-(1:120), ]
-      limits <- suppressWarnings(
-        predict(fitter(y ~ ., rows[1:120, ]), new, interval = "prediction")
-      )
+      limits <- suppressWarnings(predict(
+        fitter(y ~ ., rows[1:120, ]),
+        new,
+        interval = "prediction"
+      ))
       mean(limits$lwr <= new$y & new$y <= limits$upr)
     })
     expect_gt(mean(covered), 0.92)
@@ -280,4 +282,13 @@ test_that("intervals for the slopes of a product allow for its flattening", {
     mean(limits$lwr[, 1] <= truth & truth <= limits$upr[, 1])
   })
   expect_gt(mean(covered), 0.88)
+})
+
+test_that("chances are sure where nearly all the neighbours are at a cap", {
+  set.seed(18)
+  rows <- data.frame(x = rnorm(600), z = rnorm(600))
+  rows$y <- pmin(0.7, rows$x + rnorm(600, 0, 0.2))
+  new <- data.frame(x = c(1.3, 1.6), z = 0)
+  fit <- knn_cdf(y ~ x + z, rows)
+  expect_lt(max(predict(fit, new, "cdf", 0, interval = "confidence")$upr), 0.3)
 })

@@ -220,3 +220,21 @@ test_that("nodes with the same links keep their folds in any order", {
     unname(predict(link_smooth(y ~ g, nodes), loo = TRUE)[at, at])
   )
 })
+
+test_that("hubs count in the nodes' spread, and do not fool the tests", {
+  set.seed(24)
+  own <- function() rnorm(60, 0, 0.2) + 3 * (1:60 <= 3)
+  p_values <- replicate(20, {
+    nodes <- data.frame(x = rnorm(60))
+    effects <- own()
+    y <- outer(effects, effects, "+") + rnorm(3600)
+    fit <- link_smooth(y ~ x, nodes)
+    c(drop1(fit)$p.value, anova(fit)$p.value[1])
+  })
+  expect_lte(sum(p_values < 0.05), 4)
+  effects <- cbind(own(), own())
+  y <- outer(effects[, 1], effects[, 2], "+") + rnorm(3600)
+  trend <- summary(link_smooth(y ~ x, data.frame(x = rnorm(60))))$trend
+  expect_equal(unname(trend$node_sd), apply(effects, 2, sd), tolerance = 0.1)
+  expect_equal(trend$correlation, cor(effects)[1, 2], tolerance = 0.1)
+})
