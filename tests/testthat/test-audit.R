@@ -41,6 +41,12 @@ test_that("default fits of generated problems are near the truth", {
   expect_identical(cases$seed[cases$moved > audit_rounding], integer())
   expect_identical(cases$seed[cases$unanswered > 0], integer())
   expect_lt(median(cases$over_constant), 1)
-  # The least that any group of problems may have.
-  expect_gt(mean(cases$coverage), 0.88)
+  expect_lt(mean(cases$over_constant > 1.25), 0.1)
+  expect_gt(mean(cases$coverage), 0.92)
+})
+
+test_that("a tuned window that rests on one row has a finite interval", {
+  problem <- audit_problem(10236)
+  limits <- audit_attempt(problem, problem$data, problem$terms)
+  expect_lt(max(limits$upr - limits$lwr), 20 * sd(problem$data$y))
 })
