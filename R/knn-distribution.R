@@ -17,7 +17,7 @@ predict_mean <- function(fit, queries, options) {
     se * sqrt(inflation),
     local$n_eff / inflation
   )
-  thin <- is_thin(fit, result, fit$degree == 0 & local$n_eff < 2)
+  thin <- is_thin(fit, result, fit$degree == 0 & local$n_eff < least_shown)
   result <- with_thin_errors(fit, result, thin)
   switch(
     options$interval,
@@ -34,10 +34,13 @@ predict_mean <- function(fit, queries, options) {
   )
 }
 
-# A tuned neighbourhood may be too thin to show its noise, or may rest on a
-# `lone` row. It is then no surer than a single response.
-is_thin <- function(fit, result, lone = FALSE) {
-  fit$tuning$tuned & (is.na(result$se.fit) | lone) & !is.na(result$fit)
+# With fewer rows than this, a t interval would be wider than the data.
+least_shown <- 3
+
+# A tuned neighbourhood may be too thin to show its noise, or rest on too `few`
+# rows. It is then no surer than a single response.
+is_thin <- function(fit, result, few = FALSE) {
+  fit$tuning$tuned & (is.na(result$se.fit) | few) & !is.na(result$fit)
 }
 
 with_thin_errors <- function(fit, result, thin) {
