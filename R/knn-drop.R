@@ -89,6 +89,6 @@ losses_without <- function(fit, columns, sorted) {
   }
   scorer <- new_scorer(model, settings$estimator, trial, trend)
   among <- length(trial$rows)
-  k <- clamp(round(settings$k * among / size), 1, among - 1)
+  k <- clamp(round(settings$k * (among / size)), 1, among - 1)
   scorer$losses(trial$fit(settings, scorer$y), k)[, 1]
 }

@@ -172,3 +172,11 @@ test_that("censoring may depend on the arm, and end at the time asked for", {
     0.03
   )
 })
+
+test_that("drop1() takes a k whose product with the rows is no integer", {
+  set.seed(40)
+  rows <- data.frame(x = sample(0:1, 50000, TRUE))
+  rows$y <- rows$x + rnorm(50000, 0, 0.1)
+  rise <- drop1(knn_linear(y ~ x, rows, k = 49999))[1, 1]
+  expect_equal(rise, var(rows$x), tolerance = 0.05)
+})
