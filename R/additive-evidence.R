@@ -20,7 +20,10 @@ evidence_control <- list(
   odds = 1.5,
   # An effect is shrunk by this power of its chance. It is less than 1 because
   # the block's own variance has done part of that already.
-  doubt = 0.5
+  doubt = 0.5,
+  # No covariate is doubted if that loses this much held-out log likelihood, and
+  # so much more for each covariate.
+  cost = c(6, 0.25)
 )
 
 # The chance that each covariate matters to one of some `fits` to so many rows.
@@ -95,4 +98,25 @@ doubted_precision <- function(fit, layout, chances) {
   kept <- pmax(kept, additive_control$range[1])
   own <- pmax(1 / diag(fit$covariance) - fit$precision, 0)
   (fit$precision + own * (1 - kept)) / kept
+}
+
+# Many related covariates may say much together, while none says much beside the
+# rest. The `whole` fit then predicts rows that are left out far better than the
+# `doubted` one does. It cannot if it does not even fit them better.
+doubt_is_costly <- function(
+  whole,
+  doubted,
+  z,
+  likelihood,
+  covariates,
+  dispersion
+) {
+  margin <- dispersion * sum(evidence_control$cost * c(1, covariates))
+  held_out <- function(fit) {
+    likelihood(drop(z %*% fit$beta) + shift_without(fit, z))$value
+  }
+  isTRUE(
+    whole$at$value - doubted$at$value > margin &&
+      held_out(whole) - held_out(doubted) > margin
+  )
 }

@@ -65,16 +65,26 @@ fit_likelihood <- function(
       break
     }
   }
-  spread <- quadratic_forms(z, fit$covariance) / fit$dispersion
-  rest <- pmax(1 - spread * fit$at$information, least_rest)
+  # The first fit may have taken some of the noise for signal.
+  noise <- if (least_squares) -2 * fit$at$value / nrow(z) else 1
+  if (doubt_is_costly(first, fit, z, likelihood, length(chances), noise)) {
+    fit <- first
+    chances[] <- 1
+  }
   list(
     coefficients = fit$beta,
     covariance = fit$covariance +
       undoubted_share * (first$covariance - fit$covariance),
     information = mean(fit$at$information) / fit$dispersion,
-    shift = -spread * fit$at$score / rest,
+    shift = shift_without(fit, z),
     chances = chances
   )
+}
+
+# How each row's predictor changes after one Newton step without that row.
+shift_without <- function(fit, z) {
+  spread <- quadratic_forms(z, fit$covariance) / fit$dispersion
+  -spread * fit$at$score / pmax(1 - spread * fit$at$information, least_rest)
 }
 
 # Takes turns to `advance` the coefficients and to update their prior variances.

@@ -292,3 +292,16 @@ test_that("chances are sure where nearly all the neighbours are at a cap", {
   fit <- knn_cdf(y ~ x + z, rows)
   expect_lt(max(predict(fit, new, "cdf", 0, interval = "confidence")$upr), 0.3)
 })
+
+test_that("many related covariates are kept, though none is needed alone", {
+  set.seed(19)
+  losses <- replicate(4, {
+    waves <- outer(1:60, 1:12, function(at, k) cospi(k * at / 60))
+    hidden <- matrix(rnorm(460 * 12), 460)
+    rows <- data.frame(tcrossprod(hidden, waves) + rnorm(460 * 60, 0, 0.3))
+    rows$y <- factor(runif(460) < plogis(5 * hidden %*% (-1)^(1:12 %/% 2)))
+    chances <- predict(knn_cdf(y ~ ., rows[1:160, ]), rows[-(1:160), ])
+    -mean(log(chances[cbind(1:300, rows$y[-(1:160)])]))
+  })
+  expect_lt(max(losses), 0.3)
+})
