@@ -82,6 +82,7 @@ class_tasks <- function() {
     mlc_churn = with_response(modeldata::mlc_churn, "churn"),
     hpc_data = with_response(modeldata::hpc_data, "class"),
     HMDA = with_response(table_in("AER", "HMDA"), "deny"),
+    Sonar = with_response(table_in("mlbench", "Sonar"), "Class"),
     Vehicle = with_response(table_in("mlbench", "Vehicle"), "Class"),
     Pima = with_response(table_in("mlbench", "PimaIndiansDiabetes"), "diabetes")
   )
@@ -96,7 +97,6 @@ fresh_class_tasks <- function() {
       "insurance"
     ),
     wa_churn = with_response(modeldata::wa_churn, "churn"),
-    Sonar = with_response(table_in("mlbench", "Sonar"), "Class"),
     Glass = with_response(table_in("mlbench", "Glass"), "Type"),
     Satellite = with_response(table_in("mlbench", "Satellite"), "classes")
   )
