@@ -106,11 +106,11 @@ with_prediction <- function(fit, queries, result, level) {
 # interval would be. Fewer than two show no spread, and get the whole range.
 stretched_limits <- function(fit, result, size, tail, few) {
   ends <- range(fit$y)
-  lone <- size[few] < 2
+  unbounded <- size[few] < 2 | tail[few] == 0
   size <- pmax(size[few], 2)
   by <- stats::qt(tail[few], size - 1) / stats::qt(1 / (size + 1), size - 1)
   centre <- (result$lwr[few] + result$upr[few]) / 2
-  half <- replace(pmax(by, 1) * (result$upr[few] - centre), lone, Inf)
+  half <- replace(pmax(by, 1) * (result$upr[few] - centre), unbounded, Inf)
   held <- function(x) nearest_support(fit, clamp(x, ends[1], ends[2]))
   result$lwr[few] <- held(centre - half)
   result$upr[few] <- held(centre + half)

@@ -305,3 +305,12 @@ test_that("many related covariates are kept, though none is needed alone", {
   })
   expect_lt(max(losses), 0.3)
 })
+
+test_that("the least and greatest response have limits among tied neighbours", {
+  set.seed(20)
+  rows <- data.frame(x = runif(400))
+  rows$y <- (rows$x > 0.6) * rpois(400, 20)
+  fit <- knn_cdf(y ~ x, rows)
+  limits <- quantile(fit, 0:1, data.frame(x = 0.05), interval = "confidence")
+  expect_equal(c(limits$lwr[1], limits$upr[2]), range(rows$y))
+})
