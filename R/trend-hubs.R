@@ -20,8 +20,8 @@ hub_rules <- list(
   counts = c(2, 8)
 )
 
-# If there are hubs, the fit gains the `stretch` of each effect, which the layout
-# of any further work on it must have.
+# If there are hubs, the fit gains the `stretch` of each effect, which the
+# layout of any further work on it must have.
 allow_for_hubs <- function(fit, pairs) {
   layout <- pairs$layout
   most <- clamp(
