@@ -12,23 +12,20 @@ predict_quantile <- function(fit, queries, options, probs) {
   if (!options$errors) {
     return(estimate)
   }
-  limits <- function(result, critical) {
-    with_quantile_limits(fit, queries, result, probs, critical)
-  }
   n_eff <- local$n_eff / variance_inflation(fit, queries, local$n_eff, "chance")
   if (!is.null(fit[["weights"]])) {
     n_eff <- n_eff / quantile_weighting(fit, queries, estimate)
   }
   result <- with_errors(estimate, estimate, n_eff)
   usual <- critical_value(0.95)
-  spanned <- limits(result, usual)
+  spanned <- with_quantile_limits(fit, queries, result, probs, usual)
   result$se.fit <- (spanned$upr - spanned$lwr) / (2 * usual)
   result$se.fit[result$n_eff < 2] <- NA
   if (options$interval == "none") {
     return(result)
   }
   if (options$critical != usual) {
-    return(limits(result, options$critical))
+    return(with_quantile_limits(fit, queries, result, probs, options$critical))
   }
   c(result, spanned[c("lwr", "upr")])
 }

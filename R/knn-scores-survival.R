@@ -1,8 +1,9 @@
 # The scorers for survival. See knn-scores.R.
 
-# Curves are judged when these shares of the events have happened. No one time
-# counts for more than the last share, or ties could leave only that time.
+# Curves are judged when these shares of the events have happened.
 scored_times <- c(0.15, 0.4, 0.65, 0.9)
+
+# No one time counts for more of the events, or ties could leave only that time.
 most_tied <- 0.1
 
 # No row stands in for more than one over this many that were censored.

@@ -32,7 +32,7 @@ screen_covariates <- function(model, estimator, sorted) {
   )
   kind <- if (is.null(model$response$levels)) estimator else "knn_cdf"
   check_scalable(model)
-  trend <- fit_row_trend(model, kind, sorted)
+  trend <- fit_row_trend(model, kind, sorted, screening = TRUE)
   evident <- trend$chances > screen_control$evident
   # The neighbours follow a single covariate as well as a curve in it does.
   alone <- sum(evident) == 1 && ncol(trend$scores) == 1 && is.null(trend$splits)

@@ -15,9 +15,14 @@ plain_shape <- c(skewness = 1.5, kurtosis = 8)
 # The `bases`, and for each score its `coefficients`, their `covariances`, the
 # mean `information` in a row, whether it is `flat`, the `scores` of all rows,
 # and the `shift` of each of the `rows` on leaving it out. Each covariate has
-# its `chances` of mattering to some score, and the size of its effects that the
-# scores have `missed`. `sorted` is the order in which rows are sampled.
-fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
+# its `chances` of mattering to some score, and for `screening` the size of its
+# effects that the scores have `missed`. Rows are sampled in the order `sorted`.
+fit_row_trend <- function(
+  model,
+  estimator,
+  sorted = sample_order(model),
+  screening = FALSE
+) {
   rows <- utils::head(sorted$rows, most_trend_rows)
   x <- model$x[rows, , drop = FALSE]
   y <- model$y[rows, , drop = FALSE]
@@ -32,7 +37,9 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
     trend$fits <- lapply(survival_causes(model), function(cause) {
       fit_additive_hazard(z, layout, y, has_cause(y, cause), weight)
     })
-    signs <- timing_signs(y, survival_causes(model), trend$fits, z, weight)
+    if (screening) {
+      signs <- timing_signs(y, survival_causes(model), trend$fits, z, weight)
+    }
   } else if (is_classified(model, estimator)) {
     trend$values <- class_values(model)
     class <- match(y, trend$values)
@@ -42,7 +49,7 @@ fit_row_trend <- function(model, estimator, sorted = sample_order(model)) {
     })
   } else {
     trend <- fit_numeric_trend(trend, model, z, layout, weight)
-    if (ncol(y) == 1 && estimator != "mean") {
+    if (screening && ncol(y) == 1) {
       signs <- shape_signs(model$y, rows, trend$fits[[1]], z, estimator)
     }
   }

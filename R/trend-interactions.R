@@ -42,8 +42,7 @@ leading_features <- function(variables, fit, pairs, crossed = NULL) {
   strongest <- steady_order(-signif(importance, 6), labels)
   most <- interactions$covariates[[1 + pairs$bipartite]]
   ends <- lapply(seq_len(1 + pairs$bipartite), function(end) {
-    usable <- vapply(variables, can_interact, NA, end, pairs$bipartite)
-    own <- strongest[usable[strongest]]
+    own <- intersect(strongest, interacting(variables, pairs, end))
     first <- utils::head(own[importance[own] > 0], interactions$leading)
     own <- unique(c(first, intersect(crossed, own), own))
     lapply(utils::head(own, most), function(at) {
