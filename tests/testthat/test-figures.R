@@ -34,7 +34,7 @@ test_that("plots show the fit's predictions at the stated values", {
   drawn <- plot(links)
   expect_equal(drawn$z, c(predict(links, list(x = unique(drawn$x)))))
 
-  runs <- withr::with_seed(1, link_experiment(n = 30, s = 1:2, replicates = 50))
+  runs <- with_seed(1, link_experiment(n = 30, s = 1:2, replicates = 50))
   bars <- plot(runs)
   for (bar in split(bars, bars[c("group", "panel")])) {
     expect_equal(sum(bar$y) * diff(bar$x[1:2]), 1)

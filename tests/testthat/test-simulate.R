@@ -23,7 +23,7 @@ test_that("simulated networks have the stated design and means", {
     expect_close(mean(y[upper]), marginal_mean(process, 0.3, 2), 0.3)
   }
   expect_refusal(simulate_links(10, function(x, y) x + 2), "between 0 and 1")
-  draws <- on_every_machine(function() withr::with_seed(1, simulate_links(50)))
+  draws <- on_every_machine(function() with_seed(1, simulate_links(50)))
   expect_length(unique(draws), 1)
 })
 
