@@ -47,13 +47,19 @@ over_node_effects <- function(mean, eta, effects, sizes) {
 }
 
 # The covariates' effect on the pairs of the rows of `from` and `to`: one part
-# for each end, and perhaps one for likeness in the first covariate.
+# for each end, perhaps one for likeness in the first covariate, and any surface
+# again across the two ends.
 audit_pair_effect <- function(design, from, to, form, likeness) {
   second <- if (form == "undirected") 1 else -0.5
   ends <- audit_effect(design, from) + second * audit_effect(design, to)
   gap <- abs(from[, 1] - to[, 1])
   if (audit_shapes[[design$shapes[1]]]$category) {
     gap <- (gap > 0) / 2
+  }
+  surface <- audit_surfaces[[design$surface]]
+  if (!is.null(surface)) {
+    back <- if (form == "undirected") surface(to[, 1], from[, 2]) else 0
+    ends <- ends / 2 + 1.5 * (surface(from[, 1], to[, 2]) + back)
   }
   design$signal * (ends / 2 - likeness * 3 * (gap - 1 / 3))
 }
@@ -117,9 +123,9 @@ audit_link_traits <- function(size) {
   )
 }
 
-audit_links <- function(size) {
+audit_links <- function(size, surface = "curves") {
   about <- audit_link_traits(size)
-  design <- audit_design()
+  design <- audit_design(surface)
   form <- about$form
   outcome <- audit_outcomes[[about$family]]
   effects <- audit_node_effects[[about$nodes]]

@@ -80,9 +80,9 @@ audit_responses <- local({
 })
 
 # From 30 rows to 300,000.
-audit_rows <- function(size) {
+audit_rows <- function(size, surface = "curves") {
   n <- round(30 * size)
-  design <- audit_design()
+  design <- audit_design(surface)
   family <- sample(names(audit_responses), 1)
   response <- audit_responses[[family]]
   fitter <- one_of(response$fitters)

@@ -1,5 +1,5 @@
 # The audit draws whole problems with a known truth, and scores the default fit
-# of each. bench/audit.R runs it over many seeds, and test-audit.R over a few.
+# of each. The scorecard in bench/ draws many, and test-audit.R a few.
 #
 # A problem is a list:
 #   about      its traits, each one value
@@ -79,9 +79,18 @@ audit_curves <- list(
   ramp = function(u) 2.4 * (plogis(15 * (u - 0.6)) - 0.4)
 )
 
-# Which covariates there are. The first `active` of them matter.
-audit_design <- function() {
-  active <- sample(3, 1, prob = c(4, 4, 2))
+# Truths that are not sums of those curves, from the positions `u` and `v` of
+# two covariates. These too have about mean 0 and variance 1.
+audit_surfaces <- list(
+  interactions = function(u, v) audit_curves$wave(u) * audit_curves$line(v),
+  thresholds = function(u, v) ((u > 0.4 & v < 0.6) - 0.36) / 0.48,
+  waves = function(u, v) sqrt(2) * sin(2 * pi * (2.5 * u + 0.5 * v))
+)
+
+# Which covariates there are. The first `active` of them matter, by their curves
+# or mostly by a `surface`.
+audit_design <- function(surface = "curves") {
+  active <- max(sample(3, 1, prob = c(4, 4, 2)), 1 + (surface != "curves"))
   idle <- sample(c(0, 1, 3, 8, 20), 1, prob = c(3, 6, 6, 4, 1))
   flavour <- sample(c(names(audit_shapes)[-(1:2)], "plain", "mixed"), 1)
   shapes <- switch(
@@ -91,6 +100,7 @@ audit_design <- function() {
     c("uniform", "normal", rep(flavour, 4))
   )
   list(
+    surface = surface,
     active = active,
     idle = idle,
     covariates = flavour,
@@ -145,7 +155,11 @@ audit_effect <- function(design, at) {
     line <- audit_curves$line
     parts <- c(parts, list(line(at[, 1]) * line(at[, 2])))
   }
-  Reduce(`+`, parts) / sqrt(length(parts))
+  curves <- Reduce(`+`, parts) / sqrt(length(parts))
+  if (design$surface == "curves") {
+    return(curves)
+  }
+  0.5 * curves + 0.85 * audit_surfaces[[design$surface]](at[, 1], at[, 2])
 }
 
 # The oracle must lose the same rows, though it never reads the idle columns.
@@ -161,6 +175,7 @@ wild_noise <- function(n) rnorm(n) * ifelse(runif(n) < 0.03, 30, 1)
 # The fields that problems on rows and on links have in common.
 audit_fields <- function(design, about) {
   traits <- c(
+    "surface",
     "active",
     "idle",
     "covariates",

@@ -1,4 +1,4 @@
-# A slice of the audit, which bench/audit.R runs in full.
+# A slice of the audit, which bench/scorecard.R runs at length.
 
 test_that("a seed rebuilds its problem", {
   for (seed in 1:6) {

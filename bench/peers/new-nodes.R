@@ -1,30 +1,5 @@
-# Ways to predict the pairs of a `test` task from a `train` task.
-
-pair_terms <- function(task) setdiff(names(task$pairs), c("from", "to", "y"))
-
-task_formula <- function(task) {
-  right <- vapply(task$nodes, function(x) paste(names(x), collapse = " + "), "")
-  terms <- sprintf("pair(%s)", pair_terms(task))
-  reformulate(c(paste(right, collapse = " | "), terms), "network")
-}
-
-fit_task <- function(task, ...) {
-  bipartite <- length(task$nodes) == 2
-  formula <- task_formula(task)
-  environment(formula)$network <- dyads(
-    task$pairs,
-    y,
-    directed = if (!bipartite) task$directed,
-    absent = "missing",
-    bipartite = bipartite
-  )
-  link_smooth(formula, if (bipartite) task$nodes else task$nodes[[1]], ...)
-}
-
-predict_task <- function(fit, task) {
-  ends <- rep_len(task$nodes, 2)
-  predict(fit, ends[[1]], ends[[2]], pairs = task$pairs)
-}
+# The peers for links among new nodes. Each predicts the pairs of a `test` task
+# from a `train` task.
 
 # The pairs as rows: both ends' covariates (`a.x`, `b.x`), their gap or
 # agreement (`c.x`), and the terms of the pair. `both` lists an undirected pair
@@ -65,7 +40,7 @@ fit_bam <- function(terms, task, rows) {
     task_family(task),
     rows,
     discrete = TRUE,
-    nthreads = 2
+    nthreads = peer_threads()
   ))
 }
 
@@ -117,14 +92,18 @@ peer_node_effects <- function(train, test) {
   rowMeans(fit$family$linkinv(outer(eta, draws, "+")))
 }
 
+# No tree sees more pairs than this, and a larger task tunes on one split.
+many_pairs <- 20000
+
 peer_ranger <- function(train, test) {
   rows <- stack_pairs(train, both = TRUE)
   forest <- ranger::ranger(
     x = rows[feature_names(rows)],
     y = rows$y,
     num.trees = 200,
+    sample.fraction = min(1, many_pairs / nrow(rows)),
     min.node.size = if (train$loss == "log") max(20, nrow(rows) / 250) else 10,
-    num.threads = 2,
+    num.threads = peer_threads(),
     verbose = FALSE,
     seed = 1
   )
@@ -138,7 +117,7 @@ boost_settings <- function(task, leaves) {
     num_leaves = leaves,
     learning_rate = 0.05,
     feature_fraction = 0.8,
-    num_threads = 2,
+    num_threads = peer_threads(),
     seed = 1
   )
 }
@@ -154,7 +133,10 @@ peer_lightgbm <- function(train, test) {
     settings <- boost_settings(task, leaves)
     lightgbm::lgb.train(settings, dataset(task), verbose = -1, ...)
   }
-  splits <- node_splits(replace(train, "repeats", 1))
+  splits <- head(
+    node_splits(train, 1),
+    if (nrow(train$pairs) > many_pairs) 1 else 3
+  )
   leaves <- c(4, 12, 31)
   curves <- sapply(leaves, function(size) {
     rowMeans(sapply(splits, function(split) {
@@ -168,40 +150,10 @@ peer_lightgbm <- function(train, test) {
   predict(fit, features(stack_pairs(test)))
 }
 
-link_peers <- list(
+new_node_peers <- list(
   glm = peer_glm,
   "bam, tensor" = peer_tensor,
   "bam, nodes" = peer_node_effects,
   ranger = peer_ranger,
   lightgbm = peer_lightgbm
 )
-
-# A method's loss over all of a task's splits, and its seconds on one.
-score_method <- function(method, splits) {
-  began <- Sys.time()
-  fits <- lapply(splits, function(split) method(split$train, split$test))
-  took <- as.double(Sys.time() - began, "secs") / length(splits)
-  y <- unlist(lapply(splits, function(split) split$test$pairs$y))
-  c(loss = task_loss(splits[[1]]$test$loss, y, unlist(fits)), seconds = took)
-}
-
-# A table of what `score()` gives on each task: a column for us and each peer.
-report_tasks <- function(title, tasks, score, peers, timed) {
-  heading(
-    title,
-    c("Ours", peers, "Ours / best", "Ours (s)", paste("Speed,", timed))
-  )
-  ratios <- vapply(
-    names(tasks),
-    function(name) {
-      scores <- score(tasks[[name]]())
-      ratio <- scores[1, 1] / min(scores[1, -1], na.rm = TRUE)
-      speed <- scores[2, timed] / scores[2, 1]
-      report(name, scores[1, ], ratio, scores[2, 1], speed)
-      c(ratio, speed)
-    },
-    numeric(1 + length(timed))
-  )
-  means <- exp(rowMeans(log(rbind(ratios)), na.rm = TRUE))
-  cat("\nGeometric means of the ratios:", signif(means, 3), "\n")
-}

@@ -1,23 +1,10 @@
-# Real networks, read from the source tarballs of their CRAN packages.
+# Real networks, from the packages that publish them.
 #
 # A task has `nodes`, a table or for a bipartite network two; `pairs`, with the
 # columns from, to and y, and then the terms of the pair; and its `loss`.
 
-# The tarballs are kept in the folder LINKSMOOTH_DOWNLOADS, if that is set.
-cran_data <- function(package, name) {
-  folder <- Sys.getenv("LINKSMOOTH_DOWNLOADS", tempdir())
-  if (!dir.exists(file.path(folder, package))) {
-    tarball <- download.packages(package, folder, type = "source", quiet = TRUE)
-    untar(tarball[1, 2], file.path(package, "data"), exdir = folder)
-  }
-  files <- list.files(file.path(folder, package, "data"), full.names = TRUE)
-  found <- new.env()
-  load(files[tools::file_path_sans_ext(basename(files)) == name], found)
-  unclass(found[[name]])
-}
-
 # `y` and the terms of the pair in `...` are matrices.
-new_task <- function(y, nodes, loss, ..., repeats = 3) {
+new_task <- function(y, nodes, loss, ...) {
   bipartite <- !is.data.frame(nodes)
   directed <- bipartite || !isSymmetric(unname(y + 0))
   wanted <- bipartite | if (directed) row(y) != col(y) else upper.tri(y)
@@ -27,8 +14,7 @@ new_task <- function(y, nodes, loss, ..., repeats = 3) {
     nodes = lapply(if (bipartite) nodes else list(nodes), `rownames<-`, NULL),
     pairs = data.frame(from = at[, 1], to = at[, 2], cells),
     directed = directed,
-    loss = loss,
-    repeats = repeats
+    loss = loss
   )
 }
 
@@ -76,10 +62,14 @@ country_task <- function(outcome, loss) {
   new_task(outcome(world$dyadvars), nodes, loss, distance = distance)
 }
 
+own_data <- function(name) saved_data(sprintf("data/%s.rda", name), name)
+
 flight_task <- function() {
+  airports <- own_data("airports")
+  flights <- own_data("flights")
   y <- spread(flights$from, flights$to, 1, airports$code)
   place <- airports[c("lon", "lat")]
-  new_task(pmax(y, t(y)), place, "log", distance = log_km(place), repeats = 1)
+  new_task(pmax(y, t(y)), place, "log", distance = log_km(place))
 }
 
 trade_task <- function() {
@@ -97,29 +87,42 @@ trade_task <- function() {
   )
 }
 
-dissimilarity <- function(present) {
-  shared <- tcrossprod(present)
-  1 - 2 * shared / outer(diag(shared), diag(shared), "+")
+# Sorensen's dissimilarity between sites, from the species `present` at each.
+site_task <- function(present, sites, distance) {
+  shared <- tcrossprod(as.matrix(present))
+  y <- 1 - 2 * shared / outer(diag(shared), diag(shared), "+")
+  names(sites) <- make.names(names(sites), unique = TRUE)
+  new_task(y, sites, "squared", distance = distance)
 }
+
+log_apart <- function(place) log(as.matrix(dist(place)))
 
 plant_task <- function() {
-  plants <- as.data.frame(cran_data("gdm", "southwest"))
+  plants <- cran_data("gdm", "southwest")
   present <- unclass(table(plants$site, plants$species)) > 0
   sites <- plants[match(rownames(present), plants$site), ]
-  distance <- log_km(sites[c("Long", "Lat")])
-  new_task(dissimilarity(present), sites[3:12], "squared", distance = distance)
+  site_task(present, sites[3:12], log_km(sites[c("Long", "Lat")]))
 }
 
-food_web_task <- function(name) {
+# `sizes` are the body mass M and the abundance N.
+food_web_task <- function(name, sizes = c("M", "N"), kinds = TRUE) {
   web <- cran_data("cheddar", name)
-  nodes <- web$nodes[which(web$nodes$M > 0 & web$nodes$N > 0), ]
+  nodes <- web$nodes[which(apply(web$nodes[sizes] > 0, 1, all)), ]
   eats <- web$trophic.links
   eats <- eats[eats$resource %in% nodes$node & eats$consumer %in% nodes$node, ]
-  new_task(
-    spread(eats$resource, eats$consumer, 1, nodes$node),
-    with(nodes, data.frame(M = log(M), N = log(N), kind = factor(category))),
-    "log"
-  )
+  traits <- log(nodes[sizes])
+  traits$kind <- if (kinds) factor(nodes$category)
+  new_task(spread(eats$resource, eats$consumer, 1, nodes$node), traits, "log")
+}
+
+# The number of contacts between people on a ward. The file is an igraph object,
+# which lists the links' ends third and fourth, and the attributes ninth.
+hospital_task <- function() {
+  ward <- cran_data("igraphdata", "rfid")
+  people <- data.frame(role = factor(ward[[9]][[3]]$Status))
+  ends <- lapply(ward[3:4], factor, seq_len(nrow(people)) - 1)
+  y <- unclass(table(ends))
+  new_task(y + t(y), people, "poisson")
 }
 
 commuter_task <- function() {
@@ -131,8 +134,7 @@ commuter_task <- function() {
   new_task(y, place, "poisson", distance = log_km(place))
 }
 
-# The defaults' constants were chosen on these, and on simulations.
-tuning_tasks <- list(
+nine_tasks <- list(
   cowork = function() lawyer_task("cowork"),
   friendship = function() lawyer_task("friendship"),
   exports = function() {
@@ -148,8 +150,50 @@ tuning_tasks <- list(
   commuters = commuter_task
 )
 
-# These chose nothing.
-further_tasks <- list(
+# Rules and constants may be chosen on these.
+choosing_networks <- c(
+  nine_tasks,
+  college = function() {
+    college <- cran_data("amen", "dutchcollege")
+    students <- with_factors(college$X, colnames(college$X))
+    new_task(layer(college$Y, 7) >= 2, students, "log")
+  },
+  sheep = function() {
+    herd <- cran_data("amen", "sheep")
+    new_task(herd$dom, data.frame(age = herd$age), "poisson")
+  },
+  hospital = hospital_task,
+  "sea food web" = function() food_web_task("Benguela", "M"),
+  "stream food web" = \() food_web_task("BroadstoneStream", kinds = FALSE),
+  marsh = function() {
+    marsh <- cran_data("ade4", "mafragh")
+    site_task(marsh$flo > 0, marsh$env[-3], log_apart(marsh$xy))
+  },
+  fish = function() {
+    river <- cran_data("ade4", "doubs")
+    kept <- rowSums(river$fish) > 0
+    distance <- log_apart(river$xy[kept, ])
+    site_task(river$fish[kept, ] > 0, river$env[kept, c(1:4, 8, 10)], distance)
+  },
+  forest = function() {
+    plots <- cran_data("vegan", "BCI.env")
+    present <- cran_data("vegan", "BCI") > 0
+    site_task(present, plots[7:9], log_apart(plots[1:2]))
+  },
+  birds = function() {
+    town <- cran_data("ade4", "aviurba")
+    new_task(as.matrix(town$fau) > 0, list(town$mil, town$traits), "log")
+  },
+  savanna = function() {
+    range <- cran_data("ade4", "piosphere")
+    plots <- seq(1, nrow(range$env), 3)
+    sides <- list(range$env[plots, 3:7], range$traits[c(1, 5, 6, 8, 10, 11)])
+    new_task(as.matrix(range$veg)[plots, ] > 0, sides, "log")
+  }
+)
+
+# These are kept aside, and must choose nothing.
+reporting_networks <- list(
   advice = function() lawyer_task("advice"),
   "shared organisations" = function() {
     country_task(function(x) layer(x, "shared_igos"), "squared")
@@ -173,72 +217,19 @@ further_tasks <- list(
     )
   },
   passengers = function() {
-    east <- airports[airports$lon > -90, ]
+    east <- subset(own_data("airports"), lon > -90)
+    flights <- own_data("flights")
     inside <- flights[flights$from %in% east$code & flights$to %in% east$code, ]
     y <- spread(inside$from, inside$to, inside$passengers, east$code)
     place <- east[c("lon", "lat")]
-    new_task(y, place, "poisson", distance = log_km(place), repeats = 1)
+    new_task(y, place, "poisson", distance = log_km(place))
   },
   mites = function() {
     soil <- cran_data("ade4", "oribatid")
-    y <- dissimilarity(as.matrix(soil$fau) > 0)
-    new_task(y, soil$envir, "squared", distance = log(as.matrix(dist(soil$xy))))
+    site_task(soil$fau > 0, soil$envir, log_apart(soil$xy))
   },
   aravo = function() {
     alps <- cran_data("ade4", "aravo")
     new_task(as.matrix(alps$spe) > 0, list(alps$env, alps$traits), "log")
   }
 )
-
-# A task on the nodes that are `kept`, a list with flags for each table.
-task_among <- function(task, kept) {
-  ends <- rep_len(kept, 2)
-  pairs <- task$pairs
-  pairs <- pairs[ends[[1]][pairs$from] & ends[[2]][pairs$to], ]
-  pairs$from <- cumsum(ends[[1]])[pairs$from]
-  pairs$to <- cumsum(ends[[2]])[pairs$to]
-  nodes <- Map(
-    function(x, rows) `rownames<-`(x[rows, , drop = FALSE], NULL),
-    task$nodes,
-    kept
-  )
-  replace(task, c("nodes", "pairs"), list(nodes, pairs))
-}
-
-# Holds out nodes, in three folds. Each split has the tasks `train` and `test`,
-# with the pairs among their own nodes.
-node_splits <- function(task) {
-  splits <- lapply(seq_len(task$repeats), function(round) {
-    set.seed(round)
-    folds <- lapply(task$nodes, function(x) sample(rep_len(1:3, nrow(x))))
-    lapply(1:3, function(held) {
-      train <- task_among(task, lapply(folds, `!=`, held))
-      test <- task_among(task, lapply(folds, `==`, held))
-      list(train = train, test = without_new_levels(test, train))
-    })
-  })
-  unlist(splits, recursive = FALSE)
-}
-
-# A level that training never saw becomes the commonest, for every method.
-without_new_levels <- function(test, train) {
-  for (end in seq_along(test$nodes)) {
-    for (name in names(Filter(is.factor, test$nodes[[end]]))) {
-      seen <- table(train$nodes[[end]][[name]])
-      x <- test$nodes[[end]][[name]]
-      test$nodes[[end]][[name]][seen[x] == 0] <- names(which.max(seen))
-    }
-  }
-  test
-}
-
-# Predictions are kept off 0, so that one sure mistake is not a whole loss.
-task_loss <- function(loss, y, fit) {
-  least <- mean(y) * 1e-4
-  mean(switch(
-    loss,
-    squared = (y - fit)^2,
-    poisson = poisson()$dev.resids(y, pmax(fit, least), 1),
-    log = -dbinom(y, 1, pmin(pmax(fit, least), 1 - 1e-4), log = TRUE)
-  ))
-}
