@@ -25,25 +25,9 @@ every_pair_of <- function(n, directed = FALSE) {
   `rownames<-`(pairs, NULL)
 }
 
-rmse <- function(fit, truth) sqrt(mean((fit - truth)^2))
+off_diagonal <- function(x) x[row(x) != col(x)]
 
 term_row <- function(fit, term) {
   terms <- summary(fit)$terms
   terms[terms$term == term, ]
-}
-
-# Runs `code` with some entries of one of the package's lists of constants
-# changed.
-with_constants <- function(name, changes, code) {
-  space <- asNamespace("linksmooth")
-  before <- space[[name]]
-  withr::defer(utils::assignInNamespace(name, before, space))
-  utils::assignInNamespace(name, modifyList(before, changes), space)
-  code
-}
-
-# A simulation tests the statistics and not the build, so it runs on one build.
-skip_simulation <- function() {
-  skip_on_cran()
-  skip_if(nzchar(Sys.getenv("LINKSMOOTH_OTHER_BUILD")), "a simulation")
 }

@@ -9,11 +9,6 @@ confounded_rows <- function(n) {
   data
 }
 
-expect_effects <- function(table, truth, most_error) {
-  expect_lt(max(abs(table$estimate - truth) / table$std.error), 3)
-  expect_lt(max(table$std.error), most_error)
-}
-
 test_that("average effects are right for every kind of mean", {
   set.seed(1)
   data <- confounded_rows(3000)

@@ -1,86 +1,104 @@
-# Default fits against a known truth.
+# Default fits against a known truth, and what they must not depend on.
 
-test_that("idle covariates and the order of terms change next to nothing", {
-  skip_simulation()
+test_that("idle covariates cost little, and the order of terms nothing", {
   set.seed(1)
-  nodes <- random_nodes(900, 12)
+  nodes <- random_nodes(150, 8)
   u <- sin(2 * pi * nodes$x1) + 2 * nodes$x2 - 1
   truth <- plogis(outer(u, u, "+") - 1)
   y <- symmetric_draw(truth)
-  fits <- lapply(list(1:2, 1:12, 12:1), function(used) {
-    fit <- link_smooth(reformulate(paste0("x", used), "y"), nodes)
-    predict(fit, nodes[1:200, ])
+  fits <- lapply(list(1:2, 1:8, 8:1), function(used) {
+    predict(link_smooth(reformulate(paste0("x", used), "y"), nodes), nodes)
   })
-  errors <- vapply(fits, rmse, 0, truth[1:200, 1:200])
-  expect_lt(errors[1], 0.005)
-  expect_lt(errors[2] / errors[1], 1.5)
+  variance <- mean(truth * (1 - truth))
+  expect_lt(rmse(fits[[1]], truth), chance_error(12, 11175, variance))
+  # An idle covariate may cost a line, but not a curve.
+  expect_lt(rmse(fits[[2]], truth), chance_error(12 + 6, 11175, variance))
   expect_close(fits[[3]], fits[[2]], 1e-8)
 })
 
-test_that("a sparse network with many links has small errors that are true", {
-  skip_simulation()
-  set.seed(2)
-  nodes <- random_nodes(20000, 6)
-  weight <- exp(sin(2 * pi * nodes$x1) / 2 + nodes$x2)
-  links <- dyads(draw_links(weight, 5e5), directed = FALSE)
-  got <- predict(link_smooth(links ~ ., nodes), nodes[1:100, ], se.fit = TRUE)
-  truth <- 1 - exp(-1e6 * tcrossprod(weight[1:100] / sum(weight)))
-  expect_between(median(got$se.fit / got$fit), 0.002, 0.02)
-  expect_between(rmse((got$fit - truth) / got$se.fit, 0), 0.5, 1.6)
+test_that("idle covariates do not explain the nodes' own effects", {
+  set.seed(24)
+  spreads <- replicate(4, {
+    y <- outer(rnorm(40), rnorm(40), "+") + rnorm(40^2)
+    sd(predict(link_smooth(y ~ ., random_nodes(40, 8)), random_nodes(30, 8)))
+  })
+  # Least squares on the nodes would vary this much, with lines alone.
+  expect_lt(mean(spreads), sqrt(2 * 8 / (40 - 8 - 2)))
 })
 
-test_that("eight hubs among ten thousand nodes are found", {
-  skip_simulation()
-  set.seed(3)
-  nodes <- data.frame(x = runif(1e4), g = rep(c("hub", "other"), c(8, 9992)))
-  weight <- exp(nodes$x) * ifelse(nodes$g == "hub", 100, 1)
-  fit <- link_smooth(
-    dyads(draw_links(weight, 2e5), directed = FALSE) ~ x + g,
-    nodes
+test_that("covariates are found where they act only together", {
+  set.seed(4)
+  nodes <- 2 * random_nodes(80, 3) - 1
+  own <- nodes$x1 * nodes$x2
+  # No sum of curves comes within the truth's own spread, which is near 1.
+  for (truth in list(3 * outer(nodes$x1, nodes$x2), 2 * outer(own, own, "+"))) {
+    y <- truth + rnorm(80^2)
+    expect_lt(rmse(predict(link_smooth(y ~ ., nodes)), truth), sd(truth) / 4)
+  }
+})
+
+test_that("a fit estimates the mean, though rare outcomes carry it", {
+  set.seed(23)
+  g <- rep(c("a", "b"), 60)
+  y <- matrix(
+    rnorm(120^2) + 40 * (runif(120^2) < 0.01 + 0.04 * (g == "b")),
+    120
   )
-  truth <- 1 - exp(-4e5 * 100 * exp(1) / sum(weight)^2)
-  got <- predict(fit, data.frame(x = 0.5, g = c("hub", "other")))
-  expect_between(got[1, 2] / truth, 0.9, 1.1)
+  got <- predict(link_smooth(y ~ g, family = gaussian), list(g = c("a", "b")))
+  # Each of the four cells has 3,600 pairs, with a variance of at most 77.
+  expect_lt(max(abs(got - c(0.4, 2))), 4 * sqrt(77 / 3600))
+})
+
+test_that("a large sparse network has small errors that are true", {
+  skip_on_cran()
+  set.seed(2)
+  nodes <- random_nodes(5000, 2)
+  weight <- exp(sin(2 * pi * nodes$x1) / 2 + nodes$x2)
+  links <- dyads(draw_links(weight, 3e4), directed = FALSE)
+  got <- predict(link_smooth(links ~ ., nodes), nodes[1:100, ], se.fit = TRUE)
+  truth <- 1 - exp(-6e4 * tcrossprod(weight[1:100] / sum(weight)))
+  relative <- function(error) sqrt(sum(error^2 / truth) / sum(truth))
+  expect_lt(relative(got$fit - truth), chance_error(12, 3e4))
+  # Errors lie between those of one rate and those of fifty parameters.
+  expect_between(relative(got$se.fit), sqrt(1 / 3e4), sqrt(50 / 3e4))
 })
 
 test_that("a level of six nodes is found in every family", {
-  skip_simulation()
   set.seed(4)
   nodes <- data.frame(
-    x = runif(600),
-    g = rep(c("rare", "a", "b"), c(6, 297, 297))
+    x = runif(150),
+    g = rep(c("rare", "a", "b"), c(6, 72, 72))
   )
   u <- nodes$x + 1.5 * (nodes$g == "rare")
   new <- data.frame(x = 0.5, g = c("rare", "a"))
-  for (family in names(families)) {
-    inverse <- families[[family]]$inverse
-    y <- symmetric_draw(inverse(outer(u, u, "+") - 3), family)
+  for (family in list(gaussian(), binomial(), poisson())) {
+    y <- symmetric_draw(family$linkinv(outer(u, u, "+") - 3), family$family)
     got <- predict(link_smooth(y ~ x + g, nodes, family = family), new)
-    expect_lt(abs(families[[family]]$link(got[1, 2]) + 0.5), 0.15)
+    # These two levels have 432 pairs.
+    error <- 1 / sqrt(432 * family$mu.eta(-0.5))
+    expect_lt(abs(family$linkfun(got[1, 2]) + 0.5), 4 * error)
   }
 })
 
 test_that("homophily is whole beside a main effect", {
   set.seed(5)
-  nodes <- data.frame(g = factor(sample(4, 200, TRUE)), x = runif(200))
-  y <- symmetric_draw(plogis(
-    outer(nodes$x, nodes$x, "+") + outer(nodes$g, nodes$g, "==") - 2
-  ))
+  nodes <- data.frame(g = factor(sample(4, 120, TRUE)), x = runif(120))
+  main <- outer(nodes$x, nodes$x, "+")
+  y <- symmetric_draw(plogis(main + outer(nodes$g, nodes$g, "==") - 2))
   beside <- term_row(link_smooth(y ~ x + g + same(g), nodes), "same(g)")
   alone <- term_row(link_smooth(y ~ x + same(g), nodes), "same(g)")
-  expect_between(beside$estimate, 0.9, 1.1)
-  expect_lt(abs(beside$estimate - alone$estimate), beside$std.error / 4)
-  y <- symmetric_draw(plogis(
-    outer(nodes$x, nodes$x, "+") - 2 * as.matrix(dist(nodes$x))
-  ))
-  gap <- term_row(link_smooth(unname(y) ~ x + gap(x), nodes), "gap(x)")
-  expect_between(gap$estimate / (gap$to - gap$from), -2.25, -1.75)
+  # glm() would have errors of 0.06 here, and 0.1 for the gap.
+  expect_effects(beside, 1, 0.09)
+  expect_lt(abs(beside$estimate - alone$estimate), beside$std.error)
+  y <- symmetric_draw(plogis(main - 2 * abs(outer(nodes$x, nodes$x, "-"))))
+  gap <- term_row(link_smooth(y ~ x + gap(x), nodes), "gap(x)")
+  expect_effects(gap, -2 * (gap$to - gap$from), 0.2)
 })
 
 test_that("a term of the pair that goes with a covariate keeps its effect", {
   set.seed(6)
-  nodes <- data.frame(x = runif(200), w = runif(200))
-  pairs <- every_pair_of(200)
+  nodes <- data.frame(x = runif(100), w = runif(100))
+  pairs <- every_pair_of(100)
   pairs$z <- with(
     pairs,
     rbinom(length(to), 1, plogis(6 * (nodes$x[from] + nodes$x[to] - 1)))
@@ -90,30 +108,29 @@ test_that("a term of the pair that goes with a covariate keeps its effect", {
     2 * (nodes$w[from] + nodes$w[to]) + z + rnorm(length(z))
   )
   fit <- link_smooth(dyads(pairs, y, directed = FALSE) ~ x + w + pair(z), nodes)
-  expect_between(term_row(fit, "pair(z)")$estimate, 0.94, 1.06)
+  # Given x, z has a variance of 0.13, for an error of 0.04.
+  expect_effects(term_row(fit, "pair(z)"), 1, 0.06)
 })
 
-test_that("flows have no fitted zeros, the right total, and no units", {
+test_that("flows follow their mean, with no fitted zeros and no units", {
   set.seed(7)
-  nodes <- data.frame(gdp = exp(rnorm(80, 10, 2)))
+  nodes <- data.frame(gdp = exp(rnorm(80, 10)))
   pairs <- every_pair_of(80, TRUE)
   pairs$km <- exp(runif(nrow(pairs), 5, 9))
-  size <- nodes$gdp * exp(rnorm(80, 0, 0.4))
-  mean <- with(pairs, size[from] * size[to] / km / 1e5)
-  pairs$flow <- rgamma(nrow(pairs), 1, 1 / mean) *
-    (runif(nrow(pairs)) < mean / (1 + mean))
+  mean <- with(pairs, nodes$gdp[from] * nodes$gdp[to] / km / 1e5)
+  # Lumps that come at random, so that the variance follows the mean.
+  pairs$flow <- rgamma(nrow(pairs), rpois(nrow(pairs), mean))
   flows <- function(unit) {
     fit <- link_smooth(
       dyads(pairs, flow * unit) ~ log(gdp) + pair(log(km)),
-      nodes
+      nodes,
+      family = poisson
     )
-    expect_output(print(fit), "poisson")
     predict(fit, pairs = pairs) / unit
   }
   got <- flows(1)
   expect_gt(min(got), 0)
-  expect_between(sum(got) / sum(pairs$flow), 0.95, 1.05)
-  expect_gt(cor(log(got), log(mean)), 0.97)
+  expect_lt(rmse((got - mean) / sqrt(mean), 0), chance_error(40, 6320, 2))
   expect_close(flows(1e-9) / got, rep(1, length(got)), 1e-6)
 })
 
@@ -145,8 +162,8 @@ test_that("a few observed pairs give one answer as a matrix and as a table", {
   expect_close(summary(fits[[1]])$terms, summary(fits[[2]])$terms, 1e-8)
   expect_between(
     term_row(fits[[1]], "same(g)")$std.error * sqrt(3000 * 2 / 9),
-    0.9,
-    1.25
+    0.8,
+    1.3
   )
   got <- lapply(fits, predict, nodes[1:9, ], se.fit = TRUE)
   expect_close(got[[1]], got[[2]], 1e-8)
@@ -187,7 +204,15 @@ test_that("a bipartite network and its transpose give one answer", {
     interval = "confidence"
   )
   expect_close(lapply(turned, t), got, 1e-6)
-  expect_lt(rmse(got$fit, truth), 0.12)
+  expect_lt(rmse(got$fit, truth), chance_error(24, 3600))
+  rows <- sample(60)
+  columns <- sample(60)
+  shuffled <- link_smooth(
+    dyads(y[rows, columns], bipartite = TRUE) ~ g | x + z,
+    list(a[rows, , drop = FALSE], b[columns, ]),
+    id = FALSE
+  )
+  expect_close(predict(shuffled), got$fit[rows, columns], 1e-6)
 })
 
 test_that("no interval and neither part of the variance is zero", {
@@ -201,29 +226,40 @@ test_that("no interval and neither part of the variance is zero", {
   expect_gt(predict(none, list(x = 5), interval = "confidence")$upr, 0.01)
 })
 
-test_that("on the paper's model the default is as good as the tuned smoother", {
-  skip_simulation()
+test_that("the paper's model is recovered, with a trend or without", {
   set.seed(12)
-  at <- data.frame(x = ppoints(15))
-  errors <- replicate(20, {
-    net <- simulate_links(100)
-    vapply(
-      list(NULL, FALSE),
-      function(trend) {
-        rmse(
-          predict(link_smooth(net$y ~ x, net$nodes, trend = trend), at),
-          outer(at$x, at$x)
-        )^2
-      },
-      0
-    )
-  })
-  expect_lt(mean(errors[1, ]) / mean(errors[2, ]), 1.15)
+  net <- simulate_links(100)
+  truth <- outer(net$nodes$x, net$nodes$x)
+  for (trend in c(TRUE, FALSE)) {
+    fit <- link_smooth(net$y ~ x, net$nodes, trend = trend)
+    # A surface on six functions of each end has 21 parameters.
+    expect_lt(rmse(predict(fit), truth), chance_error(21, 4950, 1 / 4 - 1 / 9))
+  }
 })
 
-test_that("the local step finds what the trend cannot", {
+test_that("default intervals are as wide as the errors that they allow for", {
+  set.seed(4)
+  at <- data.frame(x = ppoints(7))
+  for (family in c("bernoulli", "gaussian")) {
+    misses <- replicate(6, {
+      node_sd <- 0.3 * (family == "gaussian")
+      net <- simulate_links(60, family = family, node_sd = node_sd)
+      fit <- link_smooth(net$y ~ x, net$nodes)
+      got <- predict(fit, at, interval = "confidence")
+      2 * qnorm(0.975) * (got$fit - outer(at$x, at$x)) / (got$upr - got$lwr)
+    })
+    # The misses of one fit go together, and count as about two.
+    expect_between(
+      mean(misses^2),
+      qchisq(rarely, 12) / 12,
+      qchisq(1 - rarely, 12) / 12
+    )
+  }
+})
+
+test_that("a ripple is found, in a small network and in a large one", {
   set.seed(13)
-  for (n in c(200, 800)) {
+  for (n in c(200, 600)) {
     x <- runif(n)
     ripple <- function(x) outer(sin(6 * pi * x), sin(6 * pi * x))
     pairs <- every_pair_of(n)
@@ -232,13 +268,14 @@ test_that("the local step finds what the trend cannot", {
     fit <- link_smooth(dyads(pairs, y, directed = FALSE) ~ x + linear(pair(z)))
     at <- ppoints(30)
     got <- predict(fit, list(x = at), pairs = cbind(all_pairs(30), z = 0))
-    expect_lt(rmse(got, c(ripple(at))), 40 / n)
+    # Ten functions for each of three waves make a surface of 465 parameters.
+    expect_lt(rmse(got, c(ripple(at))), chance_error(465, nrow(pairs)))
   }
 })
 
 test_that("a fit does not depend on node order, storage or threads", {
   set.seed(14)
-  for (n in c(60, 1600)) {
+  for (n in c(60, 520)) {
     nodes <- data.frame(
       id = seq_len(n),
       x = round(runif(n), 1),
@@ -269,28 +306,39 @@ test_that("a fit does not depend on node order, storage or threads", {
   }
 })
 
+test_that("nodes with the same covariates are left out alike in any order", {
+  set.seed(23)
+  nodes <- data.frame(g = rep(c("a", "b", "c"), 7))
+  own <- 4 * as.integer(factor(nodes$g)) + rnorm(21, 0, 0.3)
+  y <- symmetric_draw(outer(own, own, "+"), "gaussian", 0.3)
+  left_out <- function(at) {
+    fit <- link_smooth(y[at, at] ~ g, nodes[at, , drop = FALSE], id = FALSE)
+    predict(fit, pairs = matrix(match(1:12, at), 6), loo = TRUE)
+  }
+  expect_equal(left_out(sample(21)), left_out(1:21))
+})
+
 test_that("far outliers among new nodes get sane predictions", {
   set.seed(7)
   draw <- function(n) data.frame(x = rt(n, 1), z = rexp(n))
-  errors <- replicate(8, {
-    nodes <- draw(60)
-    u <- atan(nodes$x) + rnorm(60, 0, 0.3)
-    y <- outer(u, u) + rnorm(3600)
-    new <- draw(100)
-    rmse(predict(link_smooth(y ~ x + z, nodes), new), tcrossprod(atan(new$x)))
-  })
-  expect_lt(max(errors), 0.45)
+  nodes <- draw(100)
+  u <- atan(nodes$x)
+  y <- outer(u, u, "+") + rnorm(100^2)
+  new <- draw(100)
+  truth <- outer(atan(new$x), atan(new$x), "+")
+  expect_lt(rmse(predict(link_smooth(y ~ ., nodes), new), truth), sd(truth) / 2)
 })
 
 test_that("a tuning gives its fit again, and its loss is that of new nodes", {
   skip_simulation()
   set.seed(15)
-  nodes <- random_nodes(100, 2)
-  u <- sin(4 * nodes$x1) + rnorm(100, 0, 0.5)
+  nodes <- random_nodes(50, 2)
+  u <- sin(4 * nodes$x1) + rnorm(50, 0, 0.5)
   y <- symmetric_draw(outer(u, u, "+") - as.matrix(dist(nodes$x2)), "gaussian")
   fit <- link_smooth(unname(y) ~ ., nodes)
   expect_identical(predict(update(fit, tuning = fit$tuning)), predict(fit))
   left_out <- mean(residuals(fit, loo = TRUE)^2, na.rm = TRUE)
   expect_gt(fit$loss$fit, mean(residuals(fit)^2, na.rm = TRUE))
-  expect_between(fit$loss$fit / left_out, 0.97, 1.03)
+  # Folds differ by less than the error of the loss itself, which is 8%.
+  expect_between(fit$loss$fit / left_out, 0.9, 1.1)
 })

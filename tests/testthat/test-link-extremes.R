@@ -7,15 +7,11 @@ test_that("a steep trend predicts what glm() does", {
   for (slope in c(60, 100, 200)) {
     y <- symmetric_draw(plogis(slope * (0.2 - gaps)))
     fit <- link_smooth(y ~ linear(gap(x)), data.frame(x))
-    line <- coef(suppressWarnings(glm(
-      y[upper.tri(y)] ~ gaps[upper.tri(y)],
-      binomial
-    )))
-    expect_close(
-      c(predict(fit, data.frame(x = 0.1), data.frame(x = 0.3))),
-      unname(plogis(line[1] + 0.2 * line[2])),
-      0.02
-    )
+    pairs <- data.frame(y = y[upper.tri(y)], gap = gaps[upper.tri(y)])
+    line <- suppressWarnings(glm(y ~ gap, binomial, pairs))
+    expected <- predict(line, list(gap = 0.2), "response", se.fit = TRUE)
+    got <- predict(fit, data.frame(x = 0.1), data.frame(x = 0.3))
+    expect_lt(abs(got - expected$fit), expected$se.fit / 2)
   }
 })
 
@@ -25,7 +21,10 @@ test_that("a geometric graph is recovered, though it has no finite effect", {
   apart <- dist(nodes)
   y <- 1 * (as.matrix(apart) < 0.25)
   fit <- link_smooth(y ~ pair(apart), nodes)
-  expect_lt(mean(abs(residuals(fit)), na.rm = TRUE), 0.01)
+  expect_lt(
+    mean(abs(residuals(fit)), na.rm = TRUE),
+    mean(abs(y - mean(y))) / 10
+  )
   y <- 1 * outer(nodes$x, nodes$x, ">")
   expect_caution(effects <- coef(link_smooth(y ~ linear(x), nodes)), "separate")
   expect_true(all(is.na(effects)))

@@ -44,7 +44,8 @@ test_that("the error at a new level allows for its unknown effect", {
       "new"
     )
     found <- c(error[1, 2], error[2, 3], error[2, 2], known$se.fit[2, 1])
-    expect_lt(max(abs(found / sqrt(c(1, 2, 4, 1) * one) - 1)), 0.2)
+    # A spread from ten levels is itself uncertain by a quarter.
+    expect_lt(max(abs(found / sqrt(c(1, 2, 4, 1) * one) - 1)), 0.25)
   }
 })
 

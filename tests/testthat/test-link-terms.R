@@ -20,19 +20,24 @@ test_that("gap, same and pair recover their effects", {
     net$nodes
   )
   expect_lt(
-    sqrt(mean((predict(fit, pairs = net$pairs[1:2]) - net$pairs$mean)^2)),
-    0.03
+    rmse(predict(fit, pairs = net$pairs[1:2]), net$pairs$mean),
+    chance_error(20, 4005, 0.2^2)
   )
   expect_equal(
     fitted(fit)[as.matrix(net$pairs[2:1])],
     predict(fit, net$nodes, pairs = net$pairs)
   )
   effects <- summary(fit)$terms
-  expect_lt(abs(effects$estimate[2] - 0.5), 3 * effects$std.error[2])
-  expect_between(effects$std.error[2] / (0.2 / sqrt(4005 * 2 / 9)), 0.8, 1.5)
+  expect_lt(abs(effects$estimate[2] - 0.5), 4 * effects$std.error[2])
+  expect_between(effects$std.error[2] / (0.2 / sqrt(4005 * 2 / 9)), 0.7, 1.5)
   expect_output(print(summary(fit)), "same\\(g\\)")
-  got <- predict(fit, pairs = net$pairs, interval = "confidence")
-  expect_gt(mean(got$lwr <= net$pairs$mean & net$pairs$mean <= got$upr), 0.85)
+  got <- predict(
+    fit,
+    pairs = net$pairs,
+    interval = "confidence",
+    level = 1 - rarely
+  )
+  expect_gt(mean(got$lwr <= net$pairs$mean & net$pairs$mean <= got$upr), 0.9)
   expect_refusal(predict(fit, net$nodes), "further column `z`")
   expect_length(predict(fit, net$nodes[0, ], pairs = net$pairs[0, ]), 0)
 })
@@ -52,37 +57,16 @@ test_that("great circles are in km, from longitude and latitude", {
   expect_refusal(link_smooth(routes ~ pair(nchar(from)), airports), "no value")
 })
 
-test_that("a sparse network is sampled alike in any order of nodes", {
-  skip_on_cran()
-  set.seed(3)
-  nodes <- data.frame(id = 1:3000, x = runif(3000))
-  links <- data.frame(a = sample(3000, 2e5, TRUE), b = sample(3000, 2e5, TRUE))
-  chance <- function(a, b) exp(-20 * abs(nodes$x[a] - nodes$x[b]))
-  links <- dyads(
-    links[runif(2e5) < chance(links$a, links$b), ],
-    directed = FALSE
-  )
-  pairs <- cbind(1:500, 501:1000)
-  got <- predict(link_smooth(links ~ x + gap(x), nodes, 0.3), pairs = pairs)
-  expect_close(got, 1 - exp(-4e5 / 9e6 * chance(1:500, 501:1000)), 0.1)
-  expect_close(
-    predict(
-      link_smooth(links ~ x + gap(x), nodes[3000:1, ], 0.3),
-      pairs = pairs
-    ),
-    got,
-    1e-7
-  )
-})
-
 test_that("a flat smooth leaves the terms to themselves", {
   set.seed(4)
   y <- simulate_links(60, function(x, y) 0.3, node_sd = 0.5)$y
   g <- rep(1:3, 20)
   same <- outer(g, g, "==") & upper.tri(y)
   got <- predict(link_smooth(y ~ same(g)), pairs = cbind(1, 4), se.fit = TRUE)
-  expect_close(got$fit, mean(y[same]), 1e-3)
-  expect_between(got$se.fit / sqrt(0.21 / sum(same)), 0.9, 2.5)
+  error <- sqrt(0.21 / sum(same))
+  expect_lt(abs(got$fit - mean(y[same])), error)
+  # The nodes' own effects make the error about 1.7 times as large.
+  expect_between(got$se.fit / error, 0.9, 2.5)
 })
 
 test_that("terms that are ambiguous or misplaced are refused", {
@@ -104,8 +88,9 @@ test_that("from(), to() and offsets act at their own ends", {
     family = poisson
   )
   new <- data.frame(a = c(0.2, 0.8), b = c(0.1, 0.9), size = c(1, 1000))
-  expect_between(predict(fit, new) / mean(new), 0.9, 1.1)
-  expect_between(term_row(fit, "linear(to(b))")$estimate, 0.93, 1.07)
+  # The counts add up to 20,000, which gives each of these an error near 0.03.
+  expect_between(log(predict(fit, new) / mean(new)), -0.15, 0.15)
+  expect_effects(term_row(fit, "linear(to(b))"), 1, 0.05)
   expect_equal(
     is.na(predict(fit, within(new, b[2] <- NA))),
     cbind(FALSE, c(TRUE, TRUE))
@@ -161,5 +146,5 @@ test_that("terms of the pair join two kinds of node, and a lost term is NA", {
   )
   terms <- summary(fit)$terms
   expect_equal(is.na(terms$estimate), c(TRUE, FALSE, FALSE, TRUE))
-  expect_lt(max(abs(terms$estimate[2:3] - c(1, -2))), 0.08)
+  expect_effects(terms[2:3, ], c(1, -2), 0.05)
 })

@@ -79,26 +79,3 @@ test_that("thin windows have no error, and zeros claim no certainty", {
     c("from", "to", "fit", "pair", "node", "total")
   )
 })
-
-test_that("default intervals from default fits cover", {
-  skip_on_cran()
-  set.seed(4)
-  at <- data.frame(x = seq(0.05, 0.95, 0.15))
-  for (family in c("bernoulli", "gaussian")) {
-    covered <- replicate(80, {
-      net <- simulate_links(
-        60,
-        family = family,
-        node_sd = 0.3 * (family == "gaussian")
-      )
-      got <- predict(
-        link_smooth(net$y ~ x, net$nodes),
-        at,
-        interval = "confidence"
-      )
-      truth <- outer(at$x, at$x)
-      mean(got$lwr <= truth & truth <= got$upr, na.rm = TRUE)
-    })
-    expect_between(mean(covered), 0.92, 0.98)
-  }
-})
