@@ -98,8 +98,9 @@ check_table <- function(x, name) {
     return(as.data.frame(x))
   }
   if (is.data.frame(x)) {
-    class(x) <- "data.frame"
-    return(x)
+    # A data.table's pointer to itself would keep the original's names alive.
+    attr(x, ".internal.selfref") <- NULL
+    return(`class<-`(x, "data.frame"))
   }
   if (!is.list(x) || is.object(x) || is.null(names(x))) {
     abort(

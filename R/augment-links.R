@@ -42,7 +42,7 @@ grid_table <- function(result, ends, kind, panel, observed) {
 
 # The outcomes of a table of `pairs` of training nodes.
 listed_outcomes <- function(fit, ends, pairs) {
-  pairs <- read_pairs(pairs, ends)
+  pairs <- read_pairs(fit, pairs, ends)
   nodes <- Map(function(end, rows) end$node[rows], ends, pairs$rows)
   if (!fit$network$bipartite) {
     is.na(nodes[[1]]) <- which(nodes[[1]] == nodes[[2]])

@@ -43,6 +43,10 @@ settle_columns <- function(table, code) {
   table
 }
 
+# A deep copy, which an empty subscript makes of a list. data.table sorts and
+# edits columns in place, so whatever outlives a call must not share them.
+owned <- function(x) list(x)[][[1]]
+
 # Doubles in the shape of `x`. The only warning is bit64's, about rounding.
 bare_numbers <- function(x) {
   numbers <- suppressWarnings(as.double(x))

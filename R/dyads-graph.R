@@ -71,7 +71,8 @@ undirected_edges <- function(links, both_orders) {
 igraph_parts <- function(x) {
   nodes <- igraph::vertex_attr(x)
   ends <- igraph::as_edgelist(x, names = FALSE)
-  type <- nodes[["type"]]
+  # A file may hold a logical as a number or as text.
+  type <- match(nodes[["type"]], c("FALSE", "TRUE", 0, 1)) %% 2 == 0
   list(
     n = igraph::vcount(x),
     directed = igraph::is_directed(x),
@@ -123,7 +124,7 @@ network_parts <- function(x, rules) {
 }
 
 is_two_mode <- function(second, from, to) {
-  is.logical(second) && !anyNA(second) && all(second[from] != second[to])
+  length(second) > 0 && !anyNA(second) && all(second[from] != second[to])
 }
 
 # Turns each edge to run from the first kind of node to the second.
@@ -131,7 +132,7 @@ split_modes <- function(links, second) {
   if (!is_two_mode(second, links$from, links$to)) {
     abort(
       "A bipartite graph must mark its two kinds of node (in igraph, by a ",
-      "logical `type`), and every edge must join one of each."
+      "logical or 0/1 `type`), and every edge must join one of each."
     )
   }
   number <- ifelse(second, cumsum(second), cumsum(!second))

@@ -120,16 +120,22 @@ combine_repeats <- function(network, links, rule) {
 }
 
 abort_repeat <- function(network, from, to, values) {
-  label <- function(end, node) {
+  panel <- network[["panel"]]
+  size <- network$size / max(length(panel$times), 1)
+  label <- function(end, visit) {
+    node <- (visit - 1) %% size[end] + 1
     describe(
       if (is.null(network$ids[[end]])) node else network$ids[[end]][node]
     )
   }
+  time <- describe(panel$times[ceiling(from / size[1])])
   abort(
     "The pair (", label(1, from), ", ", label(2, to), ") appears more than ",
-    "once, with the values ", describe(values), ". Say how to combine them ",
-    "with dyads(duplicates = ), or keep the two orders apart with `directed = ",
-    "TRUE`. Rows at different times need dyads(time = )."
+    "once", if (!is.null(panel)) paste(" at", backtick(panel$name), time),
+    ", with the values ", describe(values), ". Say how to combine them with ",
+    "dyads(duplicates = ), or keep the two orders apart with `directed = ",
+    "TRUE`.",
+    if (is.null(panel)) " Rows at different times need dyads(time = )."
   )
 }
 

@@ -68,7 +68,7 @@ match_times <- function(table, panel) {
   match_ids(time_values(table[[panel$name]], panel$name), panel$times)
 }
 
-# A `network` of nodes as one of visits, whose ids are only for messages.
+# A `network` of nodes as one of visits. Its `ids` stay those of the nodes.
 as_visits <- function(network, panel) {
   if (is.null(panel)) {
     return(network)
@@ -78,27 +78,23 @@ as_visits <- function(network, panel) {
     "The nodes at all times",
     "Group the times into periods."
   )
-  network$ids <- lapply(network$ids, function(ids) {
-    c(outer(id_text(ids), id_text(panel$times), paste, sep = " at "))
-  })
-  network$size <- lengths(network$ids)
-  network
+  network$size <- network$size * length(panel$times)
+  c(network, list(panel = panel))
 }
 
-# The reverse, given the `ids` of the nodes. The pairs in the network's `table`
-# stay numbered as visits.
-from_visits <- function(network, ids, panel) {
-  if (is.null(panel)) {
+# The reverse. The pairs in the network's `table` stay numbered as visits.
+from_visits <- function(network) {
+  if (!is_panel(network)) {
     return(network)
   }
-  network[c("ids", "size")] <- list(ids, lengths(ids))
-  panel$time <- (network$from - 1L) %/% network$size[1] + 1L
+  network$size <- lengths(network$ids)
+  network$panel$time <- (network$from - 1L) %/% network$size[1] + 1L
   network[c("from", "to")] <- Map(
     function(visit, n) (visit - 1L) %% n + 1L,
     network[c("from", "to")],
     network$size
   )
-  c(network, list(panel = panel))
+  network
 }
 
 is_by_time <- function(table, panel) isTRUE(panel$name %in% names(table))

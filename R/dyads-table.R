@@ -31,6 +31,7 @@ read_pair_table <- function(x, rules) {
     size = lengths(ids),
     ids = ids,
     closed = FALSE,
+    end_names = names(x)[ends],
     bipartite = rules$bipartite,
     table = list(
       columns = x,
@@ -43,7 +44,7 @@ read_pair_table <- function(x, rules) {
   network <- reduce_links(as_visits(network, panel), links, rules)
   weight <- filled(evaluate_weights(rules, x, nrow(x)))
   network <- with_listed_weights(network, links, weight, rules)
-  network <- from_visits(network, ids, panel)
+  network <- from_visits(network)
   # Only the table of nodes can say which of a panel's nodes exist at each time.
   if (is.null(panel)) {
     check_absent(network)
@@ -66,7 +67,7 @@ check_no_further <- function(columns) {
 end_columns <- function(x, rules, time) {
   named <- rules$given[c("from", "to")]
   others <- which(!names(x) %in% time)
-  usual <- c(others, length(x) + 1:2)[usual_ends(x[others])]
+  usual <- usual_ends(x, time)
   which <- replace(as.list(usual), named, rules[c("from", "to")][named])
   ends <- c(end_column(x, which[[1]], "from"), end_column(x, which[[2]], "to"))
   if (ends[1] == ends[2]) {
@@ -83,15 +84,19 @@ end_columns <- function(x, rules, time) {
   ends
 }
 
-# The endpoint columns that their names mark, or else the first two.
-usual_ends <- function(x) {
-  for (ends in list(c("from", "to"), c("source", "target"))) {
-    at <- match(ends, tolower(legible(names(x))))
-    if (!anyNA(at)) {
-      return(at)
-    }
-  }
-  1:2
+# The endpoint columns that have the `declared` names or the usual ones, or else
+# the first two. None is that of `time`.
+usual_ends <- function(x, time, declared = NULL) {
+  timed <- which(names(x) %in% time)
+  names <- replace(as.character(names(x)), timed, NA)
+  lower <- tolower(legible(names))
+  readings <- list(
+    match(declared, names),
+    match(c("from", "to"), lower),
+    match(c("source", "target"), lower),
+    setdiff(1:3, timed[1])[1:2]
+  )
+  Find(function(at) !anyNA(at) && length(unique(at)) == 2, readings)
 }
 
 end_column <- function(x, which, name) {

@@ -15,7 +15,8 @@
 #'   used if it has one.
 #' @param from,to The names or numbers of the table's endpoint columns. The
 #'   default is the columns called `from` and `to`, or `source` and `target`, in
-#'   any letter case, and otherwise the first two.
+#'   any letter case, and otherwise the first two. A fit remembers their names,
+#'   and looks for them in any table of `pairs`.
 #' @param directed Is the pair (i, j) different from (j, i)? Graphs say so
 #'   themselves. A symmetric matrix, one with a triangle of `NA`, and a table
 #'   with every pair in both orders and equal are undirected. Other matrices,
@@ -31,8 +32,8 @@
 #'   any other repeat is an error.
 #' @param bipartite Are the two ends different kinds of node? A matrix then has
 #'   one kind in its rows and the other in its columns. A graph says so itself:
-#'   an igraph by a logical `type` that differs across every edge. A bipartite
-#'   network takes no `directed`.
+#'   an igraph by a `type`, logical or 0 and 1, that differs across every edge.
+#'   A bipartite network takes no `directed`.
 #' @param weights A weight for each pair, as in [glm()]: the outcome's variance
 #'   is the family's over the weight, so a proportion's weight is its number of
 #'   trials. They are evaluated as `value` is, or for a matrix are another
@@ -41,8 +42,10 @@
 #' @param time The column of the table that says when each pair was observed.
 #'   It makes a panel: networks at several times on one set of nodes. Repeats,
 #'   mirrors and unlisted pairs are then judged within each time. See the
-#'   section on panels in [link_smooth()].
-#' @return An object of class `dyads`.
+#'   section on panels in [link_smooth()]. A `networkDynamic` must first be
+#'   made into such a table.
+#' @return An object of class `dyads`. It holds a copy of a table, so sorting or
+#'   editing a `data.table` afterwards does not change it.
 #' @examples
 #' dyads(flights, log1p(passengers), absent = "zero")
 #' dyads(flights, 1, directed = FALSE)
@@ -104,12 +107,20 @@ given_form <- function(x, network) {
 #   size, ids    for each end: the number of nodes, and their names or NULL
 #   closed       does it define the set of nodes, as a matrix or graph does?
 #   directed, bipartite
+#   end_names    for a table, the names of the columns of its two ends
 #   dropped      how many loops, repeats and empty rows it had
 # and either `y`, a matrix, or `from`, `to`, `value` and `absent`, with each
 # pair once and no `value` for presence. For a `panel`, see dyads-panel.R.
 read_network <- function(x, rules) {
   if (is.data.frame(x)) {
-    return(read_pair_table(check_table(x, "x"), rules))
+    return(owned(read_pair_table(check_table(x, "x"), rules)))
+  }
+  if (inherits(x, "networkDynamic")) {
+    abort(
+      "A networkDynamic changes over time. List its pairs at each time in a ",
+      "data frame for dyads(time = ), or take one network from it with ",
+      "network.collapse()."
+    )
   }
   if (any(rules$given[c("from", "to")])) {
     abort("`from` and `to` are for a data frame of pairs. Leave them out.")
@@ -118,7 +129,7 @@ read_network <- function(x, rules) {
     abort("`time` is for a data frame with a row for each pair and time.")
   }
   if (inherits(x, c("igraph", "network"))) {
-    return(read_graph(x, rules))
+    return(owned(read_graph(x, rules)))
   }
   if (!is.null(rules$value)) {
     abort("`value` is for tables and graphs. Transform a matrix itself.")

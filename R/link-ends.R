@@ -110,27 +110,36 @@ end_labels <- function(end) {
   if (is.null(end$labels)) seq_len(nrow(end$x)) else end$labels
 }
 
-read_pairs <- function(pairs, ends) {
+# Returns the `ids` that the table of `pairs` has at each end, their `rows`
+# among the `ends`, and all its `columns`.
+read_pairs <- function(fit, pairs, ends) {
   if (is.null(pairs)) {
     return(NULL)
   }
+  declared <- if (!is.null(colnames(pairs))) fit[["end_names"]]
   if (is.matrix(pairs)) {
     pairs <- as.data.frame(pairs)
   }
-  if (!is.data.frame(pairs) || ncol(pairs) < 2) {
+  at <- if (is.data.frame(pairs)) {
+    usual_ends(pairs, fit$network[["panel"]]$name, declared)
+  }
+  if (is.null(at) || max(at) > ncol(pairs)) {
     abort(
-      "`pairs` must be a data frame or matrix whose first two columns name ",
+      "`pairs` must be a data frame or matrix with two columns that name ",
       "nodes, not ", describe(pairs), "."
     )
   }
   pairs <- check_table(pairs, "pairs")
-  ids <- lapply(
-    pairs[usual_ends(pairs)],
-    read_ids,
-    "pairs",
-    seq_len(nrow(pairs))
-  )
+  found <- names(pairs)[at]
+  if (isTRUE(any(found == rev(declared) & found != declared))) {
+    abort(
+      "The fit's pairs run from ", backtick(declared[1]), " to ",
+      backtick(declared[2]), ". Give both those names to columns of `pairs`."
+    )
+  }
+  ids <- lapply(pairs[at], read_ids, "pairs", seq_len(nrow(pairs)))
   list(
+    ids = pairs[at],
     rows = list(ends[[1]]$find(ids[[1]]), ends[[2]]$find(ids[[2]])),
     columns = pairs
   )

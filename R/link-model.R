@@ -24,7 +24,7 @@ link_model <- function(formula, data, id, caller) {
     read[[end]] <- read_side(part, tables[[end]], own_id, dyads, caller)
     terms <- read[[end]]$terms
   }
-  sides <- lapply(read, `[[`, "side")
+  sides <- owned(lapply(read, `[[`, "side"))
   if (dyads$bipartite) {
     names <- lapply(sides, function(side) side$coding$names)
     sides[[2]]$coding$names <- utils::tail(
@@ -63,6 +63,7 @@ link_model <- function(formula, data, id, caller) {
     network = network,
     dropped = dyads$dropped,
     form = dyads$form,
+    end_names = dyads$end_names,
     terms = c(terms, if (!is.null(panel)) time_term(panel, sides))
   )
 }

@@ -130,12 +130,13 @@ matrix_places <- function(side, number, ids, count, closed, label) {
   places
 }
 
-# The first column of a table whose values are distinct, and most of them `ids`.
+# The column of a table whose values are distinct, and most of them `ids`.
 column_among <- function(table, ids) {
-  Find(
-    function(x) !anyDuplicated(x) && mean(!is.na(match_ids(x, ids))) > 0.5,
-    lapply(Filter(is_text, table), column_ids)
-  )
+  columns <- lapply(Filter(is_text, table), column_ids)
+  columns <- Filter(Negate(anyDuplicated), columns)
+  held <- vapply(columns, function(x) mean(!is.na(match_ids(x, ids))), 0)
+  best <- columns[held > 0.5 & held == max(held, 0)]
+  if (length(best) > 0) best[[agreed(best, 1)]]
 }
 
 # A pair() term at the pairs `rows` of two ends. `columns` are the further

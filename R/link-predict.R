@@ -35,9 +35,11 @@
 #' @param newdata,to Tables of nodes for the two ends, by default the training
 #'   nodes. For a bipartite fit, `to` defaults to the second kind of training
 #'   node.
-#' @param pairs Two columns that name a node of `newdata` and one of `to`: by id
-#'   where those tables have ids, and otherwise by row number. Further columns
-#'   supply `pair()` terms.
+#' @param pairs A table with two columns that name a node of `newdata` and one
+#'   of `to`: by id where those tables have ids, and otherwise by row number.
+#'   They are the columns with the names that the ends had in [dyads()]. Failing
+#'   that, they are `from` and `to`, or `source` and `target`, or else the first
+#'   two besides a panel's time. Further columns supply `pair()` terms.
 #' @param se.fit Return standard errors?
 #' @param interval `"none"` or `"confidence"`.
 #' @param level The confidence level.
@@ -46,6 +48,7 @@
 #' @param known Also use what the network has shown of each training node? A row
 #'   of `newdata` or `to` is a training node if it has that node's id, and any
 #'   other is treated as new.
+#' @param type Only `"response"`: predictions are on the scale of the outcome.
 #' @param ... Must be empty.
 #' @return `predict()` returns a matrix, or with `pairs` a vector, that is `NA`
 #'   where a covariate is. With errors or an interval it returns a list of such:
@@ -71,9 +74,11 @@ predict.link_smooth <- function(
   variance = c("total", "pair"),
   loo = FALSE,
   ...,
-  known = FALSE
+  known = FALSE,
+  type = "response"
 ) {
   check_dots(...)
+  check_choice(type, "type", "response")
   interval <- check_choice(interval, "interval", c("none", "confidence"))
   chosen <- !missing(variance)
   variance <- check_choice(variance, "variance", c("total", "pair"))
@@ -90,7 +95,7 @@ predict.link_smooth <- function(
     }
     ends <- with_known_nodes(fit, ends)
   }
-  raw <- predict_links(fit, ends, read_pairs(pairs, ends), errors)
+  raw <- predict_links(fit, ends, read_pairs(fit, pairs, ends), errors)
   if (!errors) {
     return(raw$fit)
   }
@@ -107,7 +112,8 @@ predict.link_smooth <- function(
 link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
   ends <- link_ends(fit, newdata, if (!missing(to)) list(to), FALSE)
-  raw <- predict_links(fit, ends, read_pairs(pairs, ends), TRUE)
+  pairs <- read_pairs(fit, pairs, ends)
+  raw <- predict_links(fit, ends, pairs, TRUE)
   time <- fit$network[["panel"]]$name
   if (is.null(pairs)) {
     cells <- Map(
@@ -116,12 +122,15 @@ link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
       dim(raw$fit)[1:2]
     )
     cells[time] <- dimnames(raw$fit)[3]
-    pairs <- expand.grid(cells, stringsAsFactors = FALSE)
+    table <- expand.grid(cells, stringsAsFactors = FALSE)
+  } else {
+    table <- cbind(
+      stats::setNames(pairs$ids, c("from", "to")),
+      pairs$columns[intersect(time, names(pairs$columns))]
+    )
   }
-  pairs <- as.data.frame(pairs)
   data.frame(
-    stats::setNames(pairs[usual_ends(pairs)], c("from", "to")),
-    pairs[intersect(time, names(pairs))],
+    owned(table),
     fit = c(raw$fit),
     pair = c(raw$pair),
     node = c(raw$total - raw$pair),

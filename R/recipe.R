@@ -59,7 +59,7 @@ capture <- function(code, env, except = NULL, seen = NULL) {
       )
       value <- utils::removeSource(value)
     }
-    kept[[name]] <- value
+    kept[[name]] <- owned(value)
   }
   kept
 }

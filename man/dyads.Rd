@@ -27,7 +27,8 @@ used if it has one.}
 
 \item{from, to}{The names or numbers of the table's endpoint columns. The
 default is the columns called \code{from} and \code{to}, or \code{source} and \code{target}, in
-any letter case, and otherwise the first two.}
+any letter case, and otherwise the first two. A fit remembers their names,
+and looks for them in any table of \code{pairs}.}
 
 \item{directed}{Is the pair (i, j) different from (j, i)? Graphs say so
 themselves. A symmetric matrix, one with a triangle of \code{NA}, and a table
@@ -47,8 +48,8 @@ any other repeat is an error.}
 
 \item{bipartite}{Are the two ends different kinds of node? A matrix then has
 one kind in its rows and the other in its columns. A graph says so itself:
-an igraph by a logical \code{type} that differs across every edge. A bipartite
-network takes no \code{directed}.}
+an igraph by a \code{type}, logical or 0 and 1, that differs across every edge.
+A bipartite network takes no \code{directed}.}
 
 \item{weights}{A weight for each pair, as in \code{\link[=glm]{glm()}}: the outcome's variance
 is the family's over the weight, so a proportion's weight is its number of
@@ -59,10 +60,12 @@ unobserved.}
 \item{time}{The column of the table that says when each pair was observed.
 It makes a panel: networks at several times on one set of nodes. Repeats,
 mirrors and unlisted pairs are then judged within each time. See the
-section on panels in \code{\link[=link_smooth]{link_smooth()}}.}
+section on panels in \code{\link[=link_smooth]{link_smooth()}}. A \code{networkDynamic} must first be
+made into such a table.}
 }
 \value{
-An object of class \code{dyads}.
+An object of class \code{dyads}. It holds a copy of a table, so sorting or
+editing a \code{data.table} afterwards does not change it.
 }
 \description{
 \code{dyads()} stands on the left of a \code{\link[=link_smooth]{link_smooth()}} formula, as \code{Surv()} does

@@ -16,7 +16,8 @@
   variance = c("total", "pair"),
   loo = FALSE,
   ...,
-  known = FALSE
+  known = FALSE,
+  type = "response"
 )
 
 link_variance(fit, newdata = NULL, to = newdata, pairs = NULL)
@@ -28,9 +29,11 @@ link_variance(fit, newdata = NULL, to = newdata, pairs = NULL)
 nodes. For a bipartite fit, \code{to} defaults to the second kind of training
 node.}
 
-\item{pairs}{Two columns that name a node of \code{newdata} and one of \code{to}: by id
-where those tables have ids, and otherwise by row number. Further columns
-supply \code{pair()} terms.}
+\item{pairs}{A table with two columns that name a node of \code{newdata} and one
+of \code{to}: by id where those tables have ids, and otherwise by row number.
+They are the columns with the names that the ends had in \code{\link[=dyads]{dyads()}}. Failing
+that, they are \code{from} and \code{to}, or \code{source} and \code{target}, or else the first
+two besides a panel's time. Further columns supply \code{pair()} terms.}
 
 \item{se.fit}{Return standard errors?}
 
@@ -47,6 +50,8 @@ supply \code{pair()} terms.}
 \item{known}{Also use what the network has shown of each training node? A row
 of \code{newdata} or \code{to} is a training node if it has that node's id, and any
 other is treated as new.}
+
+\item{type}{Only \code{"response"}: predictions are on the scale of the outcome.}
 }
 \value{
 \code{predict()} returns a matrix, or with \code{pairs} a vector, that is \code{NA}
