@@ -27,8 +27,9 @@
 #' @return The table, with its class and columns unchanged, and the further
 #'   column `.fitted`. Errors add `.se.fit`, and an interval `.lower` and
 #'   `.upper`. Where the prediction is a matrix, each of its columns gives a
-#'   suffix, as in `.fitted_50%`. A mean on the training data also has `.resid`,
-#'   and a training pair has its outcome in `.observed`.
+#'   suffix, as in `.fitted_50%`. A mean also has `.resid`, on the training data
+#'   or on new rows that hold the response, and a training pair has its outcome
+#'   in `.observed`. Row names other than 1, 2, 3, ... are kept in `.rownames`.
 #' @seealso [tidy()][tidiers] and [glance()][tidiers] describe the fit itself.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
 #' fit <- knn_cdf(mpg ~ wt, mtcars)
@@ -53,21 +54,20 @@ augment.knn_fit <- function(
   options <- prediction_options(list(...), se_fit, conf.level)
   if (!is.null(newdata)) {
     result <- do.call(predict, c(list(x, newdata), options))
-    return(add_predictions(newdata, result))
+    table <- add_predictions(newdata, result)
+    return(add_residuals(table, result, new_response(fit, table), fit))
   }
   shown <- stats::naresid(fit$na.action, seq_len(nrow(fit$x)))
   table <- if (is.null(data)) {
-    `row.names<-`(training_table(fit)[shown, , drop = FALSE], NULL)
+    structure(
+      training_table(fit)[shown, , drop = FALSE],
+      row.names = shown_row_names(fit)
+    )
   } else {
     training_rows(fit, data)
   }
   result <- do.call(predict, c(list(x), options))
-  means <- if (is.list(result)) result$fit else result
-  table <- add_predictions(table, result)
-  if (ncol(fit$y) == 1 && is.numeric(means) && !is.matrix(means)) {
-    table$.resid <- fit$y[shown, 1] - table$.fitted
-  }
-  table
+  add_residuals(add_predictions(table, result), result, fit$y[shown, 1], fit)
 }
 
 #' @rdname augment.knn_fit
@@ -135,7 +135,10 @@ add_predictions <- function(table, result) {
     lwr = ".lower",
     upr = ".upper"
   )
-  table <- if (is.data.frame(table)) table else as.data.frame(table)
+  table <- owned(if (is.data.frame(table)) table else as.data.frame(table))
+  if (any(attr(table, "row.names") != seq_len(nrow(table)))) {
+    table$.rownames <- rownames(table)
+  }
   for (part in intersect(names(names), names(result))) {
     values <- result[[part]]
     if (!is.matrix(values)) {
@@ -148,6 +151,33 @@ add_predictions <- function(table, result) {
     }
   }
   table
+}
+
+# Only a mean has residuals, and only then is the `response` evaluated.
+add_residuals <- function(table, result, response, fit) {
+  means <- if (is.list(result)) result$fit else result
+  numeric <- ncol(fit$y) == 1 && is.null(fit$response$levels)
+  if (numeric && !is.matrix(means) && !is.null(response)) {
+    table$.resid <- response - table$.fitted
+  }
+  table
+}
+
+# The numeric response in a new `table`, or NULL if that lacks its columns.
+new_response <- function(fit, table) {
+  response <- fit$response
+  if (length(response$columns) > 0 && all(response$columns %in% names(table))) {
+    y <- evaluating(
+      "the response in `newdata`",
+      eval(
+        response$code,
+        settle_columns(as.list(table), response$code),
+        environment(fit$formula)
+      )
+    )
+    units <- column_units(fit$prototypes[[response$name]])
+    read_numbers(in_units(y, units, response$name), response$name)
+  }
 }
 
 # The rows of `data` that the fit's own predictions stand for. Its covariates

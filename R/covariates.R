@@ -29,7 +29,8 @@ encode_covariates <- function(variables, rows, gaps = FALSE) {
     kept = kept,
     names = names[kept],
     d = sum(varies & !category),
-    numbers = names[!category]
+    numbers = names[!category],
+    constants = replace(ends$low, varies, NA)
   )
   coding$gaps <- gaps
   list(x = keep_columns(x, kept), coding = coding)

@@ -6,8 +6,14 @@ read_scope <- function(scope, terms) {
     return(terms)
   }
   if (inherits(scope, "formula")) {
-    used <- used_variables(evaluating("`scope`", stats::terms(scope)))
-    scope <- vapply(used, deparse1, "")
+    right <- formula_of(list(scope[[length(scope)]]), baseenv())
+    right <- evaluating("`scope`", stats::terms(right, allowDotAsName = TRUE))
+    scope <- vapply(used_variables(right), deparse1, "")
+    if ("." %in% scope) {
+      named <- vapply(as.list(attr(right, "variables"))[-1], deparse1, "")
+      check_choices(setdiff(c(terms, named), "."), "scope", terms)
+      scope <- setdiff(terms, setdiff(named, scope))
+    }
   }
   check_choices(scope, "scope", terms)
 }

@@ -127,6 +127,9 @@ apply_subset <- function(subset, n, data, env) {
   if (is.logical(subset) && length(subset) %in% c(1, n)) {
     return(which(rep_len(subset, n)))
   }
+  if (is.character(subset) && all(subset %in% rownames(data))) {
+    return(match(subset, rownames(data)))
+  }
   if (
     !is.numeric(subset) ||
       anyNA(subset) ||
@@ -135,7 +138,7 @@ apply_subset <- function(subset, n, data, env) {
   ) {
     abort(
       "`subset` must be a logical for each of the ", n,
-      " rows, or row numbers, not ", describe(subset), "."
+      " rows, or row numbers or names, not ", describe(subset), "."
     )
   }
   seq_len(n)[subset]

@@ -36,7 +36,8 @@
 #'
 #' @section Strata, missing values and new levels:
 #' With `strata(g)` in the formula, every neighbour has the query's own value of
-#' `g`. A stratum with fewer than `k` rows gives all that it has.
+#' `g`. A stratum with fewer than `k` rows gives all that it has. With
+#' `strata(g, na.group = TRUE)`, the rows that lack `g` are a stratum too.
 #'
 #' Incomplete rows are dropped, as by [lm()]. With `na.action = na.pass`, rows
 #' with missing covariates are fitted and predicted. A missing category is then
@@ -115,7 +116,8 @@ knn_cdf <- function(
 #' @param type For a numeric response: `"mean"`; `"cdf"`, the chance of a
 #'   response up to each of `at`; `"prob"`, the chance of exactly each of `at`;
 #'   or `"quantile"`. For a factor: `"prob"`, the chance of each class, or
-#'   `"class"`, the likeliest one.
+#'   `"class"`, the likeliest one. `"response"` is the mean or the chances, and
+#'   for two classes only the chance of the second, as in [glm()].
 #' @param at Values of a numeric response.
 #' @param probs Probabilities. A quantile is the smallest response at which the
 #'   distribution function reaches one. The default is 5, 25, 50, 75 and 95%.
@@ -158,7 +160,10 @@ predict.knn_cdf <- function(
   } else {
     c("prob", "class")
   }
-  type <- check_choice(if (is.null(type)) types else type, "type", types)
+  type <- if (is.null(type)) types[1] else type
+  type <- check_choice(type, "type", c(types, "response"))
+  second <- type == "response" && length(fit$response$levels) == 2
+  type <- if (type == "response") types[1] else type
   options <- read_options(
     fit,
     se.fit,
@@ -183,6 +188,10 @@ predict.knn_cdf <- function(
     prob = predict_prob(fit, queries, options, at),
     quantile = predict_quantile(fit, queries, options, check_probs(probs))
   )
+  if (second) {
+    take <- function(x) x[, 2]
+    result <- if (is.list(result)) lapply(result, take) else take(result)
+  }
   named_rows(result, queries$names)
 }
 

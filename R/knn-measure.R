@@ -9,15 +9,8 @@ read_queries <- function(fit, newdata, loo = FALSE) {
   if (is.null(newdata)) {
     n <- nrow(fit$x)
     queries <- if (loo) left_out_queries(fit) else new_queries(fit, fit$x)
-    place <- seq_len(n)
-    if (inherits(fit$na.action, "exclude")) {
-      place <- stats::naresid(
-        fit$na.action,
-        stats::setNames(place, fit$row_names)
-      )
-    }
-    queries$names <- if (length(place) > n) names(place) else fit$row_names
-    queries$place <- unname(place)
+    queries$place <- unname(stats::naresid(fit$na.action, seq_len(n)))
+    queries$names <- shown_row_names(fit)
     return(queries)
   }
   newdata <- check_table(newdata, "newdata")
@@ -28,6 +21,15 @@ read_queries <- function(fit, newdata, loo = FALSE) {
   queries$place <- places_among(new$complete)
   queries$names <- attr(newdata, "row.names")
   queries
+}
+
+# The names of the training rows, and of those that na.exclude puts back.
+shown_row_names <- function(fit) {
+  if (!inherits(fit$na.action, "exclude")) {
+    return(fit$row_names)
+  }
+  rows <- stats::setNames(seq_len(nrow(fit$x)), fit$row_names)
+  names(stats::naresid(fit$na.action, rows))
 }
 
 # Queries at coded covariates.
@@ -158,7 +160,7 @@ trend_variance_shares <- c(level = 0.4, chance = 0.15)
 # The factor by which a trend's uncertainty, and a query's distance beyond the
 # data, raise each row's variance beside that of `n_eff` neighbours.
 variance_inflation <- function(fit, queries, n_eff, kind = "level") {
-  if (!fit$tuning$tuned) {
+  if (!fit$tuning$tuned || nrow(queries$x) == 0) {
     return(1)
   }
   added <- variance_beyond(fit, queries)

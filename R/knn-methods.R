@@ -7,8 +7,9 @@ nobs.knn_fit <- function(object, ...) nrow(check_fit(object)$x)
 fitted.knn_fit <- function(object, ...) predict(object, ...)
 
 #' @export
-residuals.knn_fit <- function(object, loo = FALSE, ...) {
+residuals.knn_fit <- function(object, loo = FALSE, ..., type = "response") {
   check_dots(...)
+  check_choice(type, "type", "response")
   if (ncol(check_fit(object)$y) > 1 || !is.null(object$response$levels)) {
     abort("Residuals are defined only for a single numeric response.")
   }
@@ -97,11 +98,11 @@ model.frame.knn_fit <- function(formula, ...) {
   check_dots(...)
   fit <- check_fit(formula)
   table <- training_table(fit)
-  table[["(weights)"]] <- fit[["weights"]]
+  table[["(weights)"]] <- given_weights(fit)
   structure(
     table,
     row.names = fit$row_names,
-    terms = stats::terms(fit$formula),
+    terms = terms.knn_fit(formula),
     na.action = fit$na.action
   )
 }
@@ -110,7 +111,30 @@ model.frame.knn_fit <- function(formula, ...) {
 #' @export
 terms.knn_fit <- function(x, ...) {
   check_dots(...)
-  stats::terms(check_fit(x)$formula)
+  fit <- check_fit(x)
+  # The frame has no column for a variable that the formula takes out again.
+  simple <- stats::formula(stats::terms(fit$formula, simplify = TRUE))
+  terms <- stats::terms(simple)
+  code <- attr(terms, "variables")
+  own <- fit$recipe$terms
+  at <- match(as.list(attr(own, "variables")), as.list(code))
+  code[at[!is.na(at)]] <- as.list(attr(own, "predvars"))[!is.na(at)]
+  code[[2]] <- c(fit$response$code, code[[2]])[[1]]
+  structure(terms, predvars = code)
+}
+
+#' @rdname model.frame.link_smooth
+#' @export
+weights.knn_fit <- function(object, ...) {
+  check_dots(...)
+  fit <- check_fit(object)
+  weights <- given_weights(fit)
+  if (!is.null(weights)) stats::naresid(fit$na.action, weights)
+}
+
+# A fit saved before format 3 has only the weights that average 1.
+given_weights <- function(fit) {
+  owned(fit[[if (is.null(fit$given_weights)) "weights" else "given_weights"]])
 }
 
 # These would otherwise return NULL, or fail with a message that says nothing.

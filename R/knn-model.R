@@ -17,7 +17,7 @@ row_model <- function(formula, data, read_response, caller) {
     list(formula[[2]])
   )
   recipe <- frame_recipe(frame, table)
-  kept <- usable_frame(frame, table, env, caller)
+  kept <- owned(usable_frame(frame, table, env, caller))
   name <- names(frame)[1]
   response <- read_response(kept$variables[[1]], name, kept$rows)
   model <- encode_covariates(kept$variables[-1], kept$rows, kept$gaps)
@@ -28,25 +28,41 @@ row_model <- function(formula, data, read_response, caller) {
       formula = recorded_formula(unclass(terms), env, list(recipe)),
       recipe = recipe,
       y = response$y,
-      response = c(list(name = name), response[-1]),
+      response = c(
+        list(name = name),
+        response[-1],
+        response_code(frame, table)
+      ),
       weights = kept$weights,
-      row_names = attr(frame, "row.names")[kept$rows],
-      prototypes = lapply(Filter(is_plain_column, kept$variables), `[`, 0),
+      given_weights = kept$given_weights,
+      row_names = attr(frame[kept$rows, 0], "row.names"),
+      prototypes = lapply(kept$variables, take_cells, 0),
       na.action = kept$omitted
     ),
     model
   )
 }
 
-is_plain_column <- function(x) is.atomic(x) && is.null(dim(x))
+# The `code` that evaluates the response on new rows, and the `columns` that it
+# needs there.
+response_code <- function(frame, table) {
+  terms <- attr(frame, "terms")
+  code <- attr(terms, "predvars")[[2]]
+  is_column <- function(name) {
+    name %in% names(table) || length(get0(name, environment(terms))) > 1
+  }
+  list(code = code, columns = Filter(is_column, all.vars(code)))
+}
 
 # What strata() means here: one category for the values of all its arguments.
-# The named arguments of survival's version only shape its labels.
-stratum <- function(..., na.group, shortlabel, sep) {
+# The last two arguments of survival's version only shape its labels.
+stratum <- function(..., na.group = FALSE, shortlabel, sep) {
   values <- lapply(list(...), function(x) column_text(column_ids(x)))
   labels <- do.call(paste, c(unname(values), sep = ", "))
   first <- if (...length() == 1) trim_text(as.character(levels(..1)))
-  is.na(labels) <- Reduce(`|`, lapply(values, is.na))
+  if (!check_flag(na.group, "na.group")) {
+    is.na(labels) <- Reduce(`|`, lapply(values, is.na))
+  }
   factor(labels, union(first, steady_sort(unique(labels))))
 }
 
@@ -76,7 +92,7 @@ usable_frame <- function(frame, table, env, caller) {
     abort("No rows are left to fit. Check `data`, `subset` and any NA.")
   }
   kept$variables <- kept$variables[columns]
-  weights <- weights[kept$rows]
+  kept$given_weights <- weights <- weights[kept$rows]
   if (any(weights != weights[1])) {
     kept$weights <- weights / mean(weights)
   }

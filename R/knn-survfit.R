@@ -54,5 +54,20 @@ with_tuned_limits <- function(curves, fit, queries, n_eff, level) {
     with_errors(p, se, rep(n_eff, steps) / inflation),
     critical_value(level, sum(fit$tuning$bias))
   )[c("lwr", "upr")]
-  curves
+  curves$conf.type <- "wilson"
+  `class<-`(curves, c("knn_survfit", class(curves)))
 }
+
+# survival computes limits of its own to draw a cumulative hazard, or another
+# level, and does not know Wilson's.
+for_drawing <- function(curves) {
+  curves$conf.type <- "log"
+  `class<-`(curves, setdiff(class(curves), "knn_survfit"))
+}
+
+#' @export
+plot.knn_survfit <- function(x, ...) plot(for_drawing(x), ...)
+
+#' @importFrom graphics lines
+#' @export
+lines.knn_survfit <- function(x, ...) lines(for_drawing(x), ...)

@@ -33,13 +33,15 @@
 #'   the quartiles.
 #' @param interval `"none"` or `"confidence"`. With a given `k`, intervals for a
 #'   chance are on the log scale, as are `survfit()`'s. A tuned fit has
-#'   Wilson's, which hold where few neighbours have had the event.
+#'   Wilson's, which hold where few neighbours have had the event. The limits of
+#'   a quantile are the times at which those of the curve cross it.
 #' @param conf.int The confidence level of the curves.
 #' @param ... Must be empty.
 #' @return `knn_survival()` returns a fit as [knn_cdf()] does. `predict()`
 #'   returns a matrix with a column for each time or probability, or with errors
 #'   a list as [predict.knn_cdf()] does. `survfit()` returns a `survfit` object
-#'   with a stratum for each row of `newdata`.
+#'   with a stratum for each row of `newdata`. For a tuned fit its `conf.type`
+#'   is `"wilson"`.
 #' @examples
 #' library(survival)
 #' fit <- knn_survival(Surv(time, status) ~ age + ph.ecog, lung, k = 60)
@@ -238,31 +240,4 @@ with_log_interval <- function(result, critical) {
     critical * result$se.fit / replace(result$fit, result$se.fit %in% 0, 1)
   )
   c(result, list(lwr = result$fit / spread, upr = pmin(result$fit * spread, 1)))
-}
-
-survival_quantiles <- function(fit, queries, options, probs) {
-  local <- measure(
-    fit,
-    queries,
-    "survival_quantile",
-    at = probs,
-    errors = options$errors,
-    critical = sum(options$critical),
-    width = length(probs)
-  )
-  block <- function(which) value_block(local$value, which, percent_names(probs))
-  if (!options$errors) {
-    return(block(1))
-  }
-  # The limits move out by as much as the trend widens the error.
-  inflation <- variance_inflation(fit, queries, local$n_eff)
-  limits <- lapply(c(lwr = 2, upr = 3), function(which) {
-    out <- (block(which) - block(1)) * (sqrt(inflation) - 1)
-    clamp(block(which) + replace(out, is.na(out), 0), 0)
-  })
-  se <- (limits$upr - limits$lwr) / (2 * options$critical)
-  c(
-    with_errors(block(1), se, local$n_eff / inflation),
-    if (options$interval != "none") limits
-  )
 }

@@ -15,6 +15,7 @@
 #' are all the errors.
 #'
 #' @param object A fit from [link_smooth()].
+#' @param complete Keep the coefficients that are `NA`?
 #' @param parm The names or numbers of the coefficients, by default all.
 #' @param level The confidence level.
 #' @param ... Must be empty.
@@ -32,13 +33,18 @@
 #' confint(fit)
 #' head(ranef(fit))
 #' @export
-coef.link_smooth <- function(object, ...) {
-  straight_terms(object, ...)$coefficients
+coef.link_smooth <- function(object, complete = TRUE, ...) {
+  estimates <- straight_terms(object, ...)$coefficients
+  estimates[check_flag(complete, "complete") | !is.na(estimates)]
 }
 
 #' @rdname coef.link_smooth
 #' @export
-vcov.link_smooth <- function(object, ...) straight_terms(object, ...)$covariance
+vcov.link_smooth <- function(object, complete = TRUE, ...) {
+  terms <- straight_terms(object, ...)
+  kept <- check_flag(complete, "complete") | !is.na(terms$coefficients)
+  terms$covariance[kept, kept, drop = FALSE]
+}
 
 #' @rdname coef.link_smooth
 #' @export

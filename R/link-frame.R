@@ -9,7 +9,7 @@
 #' design matrix. So `logLik()`, `AIC()`, `deviance()`, `df.residual()` and
 #' `model.matrix()` are errors. Compare fits with [link_cv()] instead.
 #'
-#' @param formula,x,object A fit from [link_smooth()].
+#' @param formula,x,object A fit from [link_smooth()], or a fit on rows.
 #' @param ... Must be empty.
 #' @return `model.frame()` returns a data frame. Its first column is the
 #'   `outcome`. Each covariate follows at both ends, as `from(x)` and `to(x)`,
@@ -17,6 +17,9 @@
 #'   there. The last columns are the ids `(from)` and `(to)`, and any
 #'   `(weights)`, which `weights()` returns alone. An undirected pair has one
 #'   row.
+#'
+#'   For a fit on rows, the frame and the weights are as for [lm()], less any
+#'   rows of weight 0.
 #' @examples
 #' net <- simulate_links(20)
 #' fit <- link_smooth(net$y ~ x + gap(x), net$nodes)

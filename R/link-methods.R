@@ -3,6 +3,12 @@
 #' @export
 nobs.link_smooth <- function(object, ...) count_pairs(check_fit(object)$network)
 
+#' @importFrom stats family
+#' @export
+family.link_smooth <- function(object, ...) {
+  getExportedValue("stats", check_fit(object)$family$name)()
+}
+
 #' @export
 fitted.link_smooth <- function(object, loo = FALSE, ..., known = FALSE) {
   check_dots(...)
@@ -16,7 +22,8 @@ fitted.link_smooth <- function(object, loo = FALSE, ..., known = FALSE) {
 }
 
 #' @export
-residuals.link_smooth <- function(object, loo = FALSE, ...) {
+residuals.link_smooth <- function(object, loo = FALSE, ..., type = "response") {
+  check_choice(type, "type", "response")
   fitted <- fitted(object, loo = loo, ...)
   residuals <- shown_outcomes(object) - fitted
   residuals[loop_cells(object, fitted)] <- NA_real_

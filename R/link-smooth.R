@@ -114,7 +114,7 @@
 #' @return A fit with methods for [predict()][predict.link_smooth], `fitted()`,
 #'   `residuals()`, [summary()][summary.link_smooth], `nobs()`, `update()`,
 #'   [model.frame()][model.frame.link_smooth], [anova()][anova.link_smooth],
-#'   [coef()][coef.link_smooth], [drop1()][drop1.link_smooth],
+#'   `family()`, [coef()][coef.link_smooth], [drop1()][drop1.link_smooth],
 #'   [simulate()][simulate.link_smooth] and [plot()][plot.linksmooth_fit].
 #'   `$tuning` holds its settings. `$bandwidth` and `$degree` are those of the
 #'   plain smoother, and `$cv` is the path of their search.

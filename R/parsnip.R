@@ -8,8 +8,15 @@
 #' `neighbors` is the `k` of [knn_cdf()]. Name it, or mark it with `tune()`, and
 #' you get the plain average of that many neighbours, on covariates scaled by
 #' their standard deviations. Leave it out and each fit tunes itself, with a
-#' weight for each covariate. That needs no grid, and is the better choice when
-#' some covariates matter more than others.
+#' weight for each covariate.
+#'
+#' **Leaving `neighbors` out usually predicts much better than tuning it**, and
+#' needs no grid. On `modeldata::deliveries`, with 2,000 random rows held out,
+#' the root mean squared error is 1.9 minutes without `neighbors`, and 5.3 with
+#' the best number from 1 to 50.
+#'
+#' A `neighbors` above the number of rows is lowered to it, with a warning.
+#' `knn_engine()` is the function that parsnip calls to do so.
 #'
 #' `weight_func` and `dist_power` belong to the engine kknn, and have no effect
 #' here. `set_engine()` passes on `degree`, `scale` and `ties`. Factors need no
@@ -21,12 +28,35 @@
 #' and a classification `"class"` and `"prob"`. For quantiles or anything else,
 #' call [predict()][predict.knn_cdf] on `extract_fit_engine()`.
 #'
+#' @param ... Passed to [knn_cdf()].
+#' @param k The number of neighbours, or `NULL` for a tuned fit.
+#' @return `knn_engine()` returns a fit as [knn_cdf()] does.
 #' @examplesIf requireNamespace("parsnip", quietly = TRUE)
 #' model <- parsnip::nearest_neighbor("regression", engine = "linksmooth")
 #' fit <- parsnip::fit(model, mpg ~ wt + hp, data = mtcars)
 #' predict(fit, head(mtcars))
 #' @name nearest_neighbor_linksmooth
 NULL
+
+#' @rdname nearest_neighbor_linksmooth
+#' @export
+knn_engine <- function(..., k = NULL) {
+  call <- match.call()
+  call[[1]] <- quote(linksmooth::knn_cdf)
+  call$k <- k
+  if (is.numeric(k)) {
+    # Only the fit knows how many rows are complete and have weight.
+    call$k <- function(rows, d) {
+      if (check_count(k, "neighbors") > rows) {
+        warn("`neighbors` is ", k, ", but only ", rows, " rows can be used.")
+      }
+      min(k, rows)
+    }
+  }
+  fit <- eval.parent(call)
+  fit$call$k <- if (!is.null(k)) fit$k
+  fit
+}
 
 # Loading parsnip takes seconds, so the engine waits for the user to do it.
 .onLoad <- function(libname, pkgname) {
@@ -47,7 +77,7 @@ register_engine <- function(...) {
     fit <- list(
       interface = "formula",
       protect = c("formula", "data", "weights"),
-      func = c(pkg = "linksmooth", fun = "knn_cdf"),
+      func = c(pkg = "linksmooth", fun = "knn_engine"),
       defaults = list()
     )
     parsnip::set_fit(model, mode, engine, fit)
@@ -105,7 +135,7 @@ engine_limits <- function(result, object) {
   if (isTRUE(object$spec$method$pred$conf_int$extras$std_error)) {
     limits$.std_error <- result$se.fit
   }
-  list2DF(lapply(limits, unname))
+  tibble::as_tibble(lapply(limits, unname))
 }
 
 # A fit trims the spaces around its levels, and parsnip expects them as given.
@@ -116,5 +146,5 @@ engine_classes <- function(result, object) {
 engine_chances <- function(result, object) {
   columns <- match_text(trim_text(object$lvl), colnames(result))
   chances <- as.data.frame(unname(result[, columns, drop = FALSE]))
-  stats::setNames(chances, object$lvl)
+  tibble::as_tibble(stats::setNames(chances, object$lvl))
 }

@@ -9,23 +9,33 @@ training_table <- function(fit) {
     fit$prototypes[[name]],
     classes[name]
   )
-  names <- fit$coding$names
+  coding <- fit$coding
+  owner <- rep(names(coding$kinds), vapply(coding$kinds, `[[`, 0, "width"))
+  flagged <- coding$gaps$flagged
+  x <- matrix(
+    as.double(coding$constants)[seq_len(length(owner) + length(flagged))],
+    nrow(fit$x),
+    length(owner) + length(flagged),
+    byrow = TRUE
+  )
+  x[, coding$kept] <- fit$x
   # A column that only marks another's missing values goes back into that one.
-  marks <- match(sprintf("is.na(%s)", names), names)
-  marks[names[marks] %in% names(fit$coding$kinds)] <- NA
-  for (k in setdiff(seq_along(names), marks)) {
-    name <- names[k]
-    x <- replace(fit$x[, k], which(fit$x[, marks[k]] == 2), NA)
-    column <- decode_column(x, fit$coding$kinds[[name]])
-    table[[name]] <- as_before(column, fit$prototypes[[name]], classes[name])
+  x[, flagged][which(x[, length(owner) + seq_along(flagged)] == 2)] <- NA
+  for (name in names(coding$kinds)) {
+    column <- x[, which(owner == name), drop = sum(owner == name) == 1]
+    # A fit saved before format 3 has lost its constant columns.
+    if (!all(is.na(column))) {
+      column <- decode_column(column, coding$kinds[[name]])
+      table[[name]] <- as_before(column, fit$prototypes[[name]], classes[name])
+    }
   }
   table
 }
 
-# Undoes column_values(). A column of a matrix has no kind of its own.
+# Undoes column_values().
 decode_column <- function(x, kind) {
   switch(
-    c(kind$type, "number")[1],
+    kind$type,
     category = factor(kind$levels[x], kind$levels),
     ordered = ordered(kind$levels[x], kind$levels),
     Date = .Date(x),
@@ -42,6 +52,9 @@ decode_column <- function(x, kind) {
 # A column like its `prototype`. A fit of format 1 has none, and knows only the
 # `class` that the model frame recorded, or NA.
 as_before <- function(x, prototype, class) {
+  if (is.matrix(prototype) && is.matrix(x) && !is.object(x)) {
+    return(`colnames<-`(x, colnames(prototype)))
+  }
   if (is.factor(prototype)) {
     return(factor(x, distinct_text(name_levels(levels(prototype)))))
   }

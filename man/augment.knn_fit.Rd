@@ -46,8 +46,9 @@ for a confidence interval, unless \code{interval} names another kind.}
 The table, with its class and columns unchanged, and the further
 column \code{.fitted}. Errors add \code{.se.fit}, and an interval \code{.lower} and
 \code{.upper}. Where the prediction is a matrix, each of its columns gives a
-suffix, as in \verb{.fitted_50\%}. A mean on the training data also has \code{.resid},
-and a training pair has its outcome in \code{.observed}.
+suffix, as in \verb{.fitted_50\%}. A mean also has \code{.resid}, on the training data
+or on new rows that hold the response, and a training pair has its outcome
+in \code{.observed}. Row names other than 1, 2, 3, ... are kept in \code{.rownames}.
 }
 \description{
 \code{augment()} returns a table with the predictions beside the covariates or

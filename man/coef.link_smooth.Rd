@@ -7,9 +7,9 @@
 \alias{ranef.link_smooth}
 \title{Coefficients and node effects of a link fit}
 \usage{
-\method{coef}{link_smooth}(object, ...)
+\method{coef}{link_smooth}(object, complete = TRUE, ...)
 
-\method{vcov}{link_smooth}(object, ...)
+\method{vcov}{link_smooth}(object, complete = TRUE, ...)
 
 \method{confint}{link_smooth}(object, parm, level = 0.95, ...)
 
@@ -17,6 +17,8 @@
 }
 \arguments{
 \item{object}{A fit from \code{\link[=link_smooth]{link_smooth()}}.}
+
+\item{complete}{Keep the coefficients that are \code{NA}?}
 
 \item{...}{Must be empty.}
 

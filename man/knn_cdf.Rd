@@ -95,7 +95,8 @@ covariates.
 \section{Strata, missing values and new levels}{
 
 With \code{strata(g)} in the formula, every neighbour has the query's own value of
-\code{g}. A stratum with fewer than \code{k} rows gives all that it has.
+\code{g}. A stratum with fewer than \code{k} rows gives all that it has. With
+\code{strata(g, na.group = TRUE)}, the rows that lack \code{g} are a stratum too.
 
 Incomplete rows are dropped, as by \code{\link[=lm]{lm()}}. With \code{na.action = na.pass}, rows
 with missing covariates are fitted and predicted. A missing category is then

@@ -82,7 +82,8 @@ the quartiles.}
 
 \item{interval}{\code{"none"} or \code{"confidence"}. With a given \code{k}, intervals for a
 chance are on the log scale, as are \code{survfit()}'s. A tuned fit has
-Wilson's, which hold where few neighbours have had the event.}
+Wilson's, which hold where few neighbours have had the event. The limits of
+a quantile are the times at which those of the curve cross it.}
 
 \item{level}{The confidence level.}
 
@@ -95,7 +96,8 @@ status.}
 \code{knn_survival()} returns a fit as \code{\link[=knn_cdf]{knn_cdf()}} does. \code{predict()}
 returns a matrix with a column for each time or probability, or with errors
 a list as \code{\link[=predict.knn_cdf]{predict.knn_cdf()}} does. \code{survfit()} returns a \code{survfit} object
-with a stratum for each row of \code{newdata}.
+with a stratum for each row of \code{newdata}. For a tuned fit its \code{conf.type}
+is \code{"wilson"}.
 }
 \description{
 \code{knn_survival()} gives each subject the Kaplan-Meier curve of the \code{k}

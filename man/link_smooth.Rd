@@ -71,7 +71,7 @@ formula has terms that need it. \code{FALSE} gives the plain smoother.}
 A fit with methods for \link[=predict.link_smooth]{predict()}, \code{fitted()},
 \code{residuals()}, \link[=summary.link_smooth]{summary()}, \code{nobs()}, \code{update()},
 \link[=model.frame.link_smooth]{model.frame()}, \link[=anova.link_smooth]{anova()},
-\link[=coef.link_smooth]{coef()}, \link[=drop1.link_smooth]{drop1()},
+\code{family()}, \link[=coef.link_smooth]{coef()}, \link[=drop1.link_smooth]{drop1()},
 \link[=simulate.link_smooth]{simulate()} and \link[=plot.linksmooth_fit]{plot()}.
 \verb{$tuning} holds its settings. \verb{$bandwidth} and \verb{$degree} are those of the
 plain smoother, and \verb{$cv} is the path of their search.

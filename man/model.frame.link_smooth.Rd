@@ -3,6 +3,7 @@
 \name{model.frame.knn_fit}
 \alias{model.frame.knn_fit}
 \alias{terms.knn_fit}
+\alias{weights.knn_fit}
 \alias{model.frame.link_smooth}
 \alias{terms.link_smooth}
 \alias{weights.link_smooth}
@@ -12,6 +13,8 @@
 
 \method{terms}{knn_fit}(x, ...)
 
+\method{weights}{knn_fit}(object, ...)
+
 \method{model.frame}{link_smooth}(formula, ...)
 
 \method{terms}{link_smooth}(x, ...)
@@ -19,7 +22,7 @@
 \method{weights}{link_smooth}(object, ...)
 }
 \arguments{
-\item{formula, x, object}{A fit from \code{\link[=link_smooth]{link_smooth()}}.}
+\item{formula, x, object}{A fit from \code{\link[=link_smooth]{link_smooth()}}, or a fit on rows.}
 
 \item{...}{Must be empty.}
 }
@@ -30,6 +33,9 @@ and then each term of the pair. Dates and ordered factors are numbers
 there. The last columns are the ids \code{(from)} and \code{(to)}, and any
 \code{(weights)}, which \code{weights()} returns alone. An undirected pair has one
 row.
+
+For a fit on rows, the frame and the weights are as for \code{\link[=lm]{lm()}}, less any
+rows of weight 0.
 }
 \description{
 \code{model.frame()} lays out what a link fit was fitted to, with a row for each

@@ -28,7 +28,8 @@
 \item{type}{For a numeric response: \code{"mean"}; \code{"cdf"}, the chance of a
 response up to each of \code{at}; \code{"prob"}, the chance of exactly each of \code{at};
 or \code{"quantile"}. For a factor: \code{"prob"}, the chance of each class, or
-\code{"class"}, the likeliest one.}
+\code{"class"}, the likeliest one. \code{"response"} is the mean or the chances, and
+for two classes only the chance of the second, as in \code{\link[=glm]{glm()}}.}
 
 \item{at}{Values of a numeric response.}
 

@@ -6,14 +6,37 @@
 \alias{glance.linksmooth_fit}
 \title{Fits as data frames}
 \usage{
-tidy.linksmooth_fit(x, ...)
+tidy.linksmooth_fit(
+  x,
+  conf.int = FALSE,
+  conf.level = 0.95,
+  ...,
+  exponentiate = FALSE,
+  average = NULL,
+  times = NULL,
+  cause = NULL
+)
 
 glance.linksmooth_fit(x, ...)
 }
 \arguments{
 \item{x}{A fit.}
 
-\item{...}{Must be empty.}
+\item{conf.int}{Add the limits \code{conf.low} and \code{conf.high}?}
+
+\item{conf.level}{The confidence level.}
+
+\item{...}{Ignored, since table makers pass arguments for other methods.}
+
+\item{exponentiate}{Turn the effects of a link fit's trend, and their limits,
+into ratios? The errors stay on the scale of the link.}
+
+\item{average}{Give the \code{\link[=average_effects]{average_effects()}} instead? A fit on rows and a link
+fit with no trend have no other estimates. So for them this is the default
+as soon as you give \code{conf.int}, even as \code{FALSE}, as table makers do. A
+survival fit also needs \code{times}, and a copula has no effects.}
+
+\item{times, cause}{For a survival fit, as in \code{\link[=average_effects]{average_effects()}}.}
 }
 \value{
 \code{tidy()} has a row for each covariate, with the bandwidth or weight
@@ -22,9 +45,13 @@ neighbours must agree more closely in that covariate. These are settings
 and not effects. A covariate of weight 0 can still count through the trend,
 and a \code{strata()} has the weight \code{Inf}.
 
-For a link fit there is also a row for each term of the trend, with its
-effect and standard error, as in \link[=summary.link_smooth]{summary()}. The
-\code{p.value} is that of the whole term, so the levels of a category share one.
+For a link fit there is also a row for each effect of the trend, as in
+\link[=summary.link_smooth]{summary()}. Its \code{estimate}, \code{std.error}, \code{statistic}
+and \code{p.value} are those of that level or change alone. The \code{df} and
+\code{term.p.value} test the whole term, so the levels of a category share them.
+
+With \code{average}, there is a row for each average effect and none for the
+settings. A category's \code{term} includes its contrast, as in \code{g (b - a)}.
 
 \code{glance()} has the number of observations and the settings. For a tuned
 fit, \code{loss} is the held-out loss, and \code{null.loss} is that of a fit with no
@@ -35,13 +62,24 @@ covariates tell.
 \code{tidy()} describes a fit's terms, and \code{glance()} sums up the whole fit in one
 row. They are methods for the generics that the packages generics and broom
 export. Use them to collect several fits in a table; \code{summary()} is easier to
-read for one. For a table of effects with confidence intervals, use
-\code{\link[=average_effects]{average_effects()}}.
+read for one.
 }
+\section{Other packages}{
+\code{modelsummary::modelsummary(fit)} tabulates the estimates of \code{tidy()}, and
+passes on further arguments such as \code{average} and \code{times}.
+
+For marginaleffects, first run
+\code{options(marginaleffects_model_classes = "knn_fit")}. Its functions, such as
+\code{avg_predictions(fit, vcov = FALSE)}, then take a fit on rows. They average
+the fit's own predictions and give no errors, whereas \code{\link[=average_effects]{average_effects()}}
+corrects for the smoothing and has errors.
+}
+
 \examples{
 \dontshow{if (requireNamespace("generics", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- knn_cdf(dist ~ speed, cars)
 generics::tidy(fit)
+generics::tidy(fit, conf.int = TRUE)
 generics::glance(fit)
 \dontshow{\}) # examplesIf}
 }

@@ -45,7 +45,7 @@ test_that("`data` lines up with the fit, or is refused", {
 
   exclude <- update(omit, na.action = na.exclude)
   padded <- augment(exclude, data = airquality, loo = TRUE)
-  expect_equal(padded[complete, ], table)
+  expect_equal(padded[complete, ], table[names(table) != ".rownames"])
   expect_equal(is.na(padded$.fitted), !complete)
 
   expect_refusal(augment(omit, data = airquality[153:1, ]), "same order")
@@ -119,4 +119,32 @@ test_that("a new level of a link fit gets one warning", {
   fit <- link_smooth(dyads(net$first, y) ~ x + g, net$nodes)
   new <- data.frame(x = 0:1, g = c("u", "w"))
   expect_length(capture_warnings(augment(fit, new)), 1)
+})
+
+test_that("new rows get residuals if they hold the response", {
+  skip_if_not_installed("generics")
+  shift <- 2
+  fit <- knn_cdf(scale(mpg + shift) ~ wt, mtcars, 8)
+  table <- augment(fit, newdata = mtcars[1:5, ])
+  expect_close(table$.resid, scale(mtcars$mpg)[1:5] - table$.fitted)
+  mpg <- 1:5
+  expect_null(augment(fit, mtcars[1:5, -1])$.resid)
+  expect_null(augment(fit, mtcars, type = "quantile")$.resid)
+  expect_null(
+    augment(knn_cdf(Species ~ ., iris, 5), iris, type = "class")$.resid
+  )
+})
+
+test_that("row names are kept in a column, unless they only count the rows", {
+  skip_if_not_installed("generics")
+  fit <- knn_cdf(mpg ~ wt, mtcars, 8)
+  expect_equal(augment(fit)$.rownames, rownames(mtcars))
+  expect_equal(augment(fit, mtcars[3:2, ])$.rownames, rownames(mtcars)[3:2])
+  expect_null(augment(fit, data.frame(wt = 1:3))$.rownames)
+  ozone <- knn_cdf(Ozone ~ Wind, airquality, 8)
+  expect_equal(
+    augment(ozone)$.rownames,
+    names(fitted(lm(ozone$formula, airquality)))
+  )
+  expect_null(augment(update(ozone, na.action = na.exclude))$.rownames)
 })

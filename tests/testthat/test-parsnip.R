@@ -85,3 +85,38 @@ test_that("the engine is registered whichever package is loaded first", {
   expect_equal(callr::r(engines, list(rev(packages))), 2)
   expect_error(register_engine(), NA)
 })
+
+test_that("`neighbors` is lowered to the rows that can be used", {
+  skip_if_not_installed("parsnip")
+  rows <- engine_rows
+  rows$a[1:5] <- NA
+  model <- engine_model("regression", neighbors = 78)
+  expect_caution(fit <- parsnip::fit(model, y ~ a + b, rows), "only 75 rows")
+  expect_equal(predict(fit, engine_queries)$.pred, rep(mean(rows$y[-(1:5)]), 3))
+})
+
+test_that("the function behind the engine is knn_cdf() with a capped `k`", {
+  expect_caution(
+    fit <- knn_engine(y ~ a, engine_rows, weights = w, k = 99),
+    "only 80 rows"
+  )
+  expected <- weighted.mean(engine_rows$y, engine_rows$w)
+  expect_close(predict(fit, engine_queries), rep(expected, 3))
+  expect_equal(fitted(update(fit)), fitted(fit))
+  expect_refusal(knn_engine(y ~ a, engine_rows, k = 2.5), "neighbors")
+})
+
+test_that("every type of prediction is a tibble", {
+  skip_if_not_installed("parsnip")
+  cases <- list(
+    regression = list(y ~ a, c("numeric", "conf_int", "pred_int")),
+    classification = list(class ~ a, c("class", "prob"))
+  )
+  for (mode in names(cases)) {
+    model <- engine_model(mode, neighbors = 50)
+    fit <- parsnip::fit(model, cases[[mode]][[1]], engine_rows)
+    for (type in cases[[mode]][[2]]) {
+      expect_s3_class(predict(fit, engine_queries, type = type), "tbl_df")
+    }
+  }
+})
