@@ -4,8 +4,9 @@
 #   cases   function(report, draws): a table of `case` and `draw`. Cases are
 #           independent, and the draws of one case are averaged. `report` asks
 #           for those that are kept aside, and `draws` for so many times more
-#   score   function(case, draw): rows of `loss`, `seconds`, and perhaps
-#           `coverage`, `width`, a `rival` method's loss, and traits
+#   score   function(case, draw): a table with the case's traits and `seconds`,
+#           and any of `loss`, a `rival` method's loss, `coverage`, `width`,
+#           `unanswered`, `bias`, and a test's `size` and `power`
 #   groups  the traits by which the results are broken down
 #   traits  those that describe a case in the list of the worst
 #   rival   what that method is
@@ -37,7 +38,8 @@ score_case <- function(part, case, draw, ...) {
   rows <- tryCatch(
     {
       rows <- suppressMessages(suppressWarnings(part$score(case, draw, ...)))
-      stopifnot("no finite loss" = any(is.finite(rows$loss)))
+      answered <- is.null(rows$loss) || any(is.finite(rows$loss))
+      stopifnot("the loss is not finite" = answered)
       cbind(rows, failure = "")
     },
     error = function(e) data.frame(loss = NA, failure = conditionMessage(e))
@@ -58,7 +60,10 @@ parts <- list()
 part_sources <- list(
   c("bench/data/networks.R", "bench/parts/networks.R"),
   c(Sys.glob("tests/testthat/helper-audit*.R"), "bench/parts/generated.R"),
-  "bench/parts/link-models.R"
+  "bench/parts/link-models.R",
+  c("bench/data/tables.R", "bench/parts/tables.R"),
+  c("bench/parts/inference.R", "bench/parts/link-effects.R"),
+  c("bench/parts/inference.R", "bench/parts/row-effects.R")
 )
 
 for (files in part_sources) {

@@ -5,9 +5,10 @@ limits <- list(
   errors = 2,
   # A loss must also have risen by this share.
   loss = 0.005,
-  # Coverage, or the size of a test, must also have left its range.
+  # Coverage, or a test's size or power, must also be out of its range.
   coverage = c(0.92, 0.98),
-  size = c(0, 0.075)
+  size = c(0, 0.075),
+  power = c(0.99, 1)
 )
 
 # The mean of a column within each case.
@@ -30,8 +31,9 @@ log_ratio <- function(new, old, column) {
 }
 
 over_rival <- function(rows) {
-  rows$loss[is.na(rows$rival)] <- NA
-  by_case(rows, "loss") / by_case(rows, "rival")
+  paired <- rows[!is.na(rows$rival), ]
+  by_case(paired, "loss", unique(rows$case)) /
+    by_case(paired, "rival", unique(rows$case))
 }
 
 # Gives each row, as its `rival`, the loss of the best `peer` on its case, if
@@ -75,6 +77,7 @@ print_table <- function(lines) {
   table <- do.call(rbind, lines)
   colnames(table) <- sub("[.]now$|^.*[.](was)$", "\\1", colnames(table))
   measured <- colSums(is.finite(table)) > 0
+  table[!is.finite(table)] <- NA
   print(round(table[, measured, drop = FALSE], 3), na.print = "")
 }
 
@@ -114,9 +117,14 @@ faults <- function(new, old) {
     loss = isTRUE(loss[["mean"]] > allowed),
     coverage = has_strayed(new, old, "coverage"),
     size = has_strayed(new, old, "size"),
+    power = has_strayed(new, old, "power"),
     errors = !all(failed(new) %in% failed(old)),
     `missing answers` = unanswered(new) > unanswered(old)
   )))
+}
+
+total_seconds <- function(rows) {
+  sum(rows$seconds[!duplicated(rows[c("case", "draw")])], na.rm = TRUE)
 }
 
 # Returns the faults.
@@ -131,7 +139,7 @@ report_part <- function(name, new, old, brief) {
   groups <- if (!brief) lapply(part$groups, group_lines, new = new, old = old)
   print_table(c(list(all = summarise(new, old)), unlist(groups, FALSE)))
   traits <- intersect(c(part$traits, "peer"), names(new))
-  if (!brief) {
+  if (!brief && any(is.finite(new$loss))) {
     ratios <- exp(log_ratio(new, old, "loss"))
     print_worst("against the other build", ratios, new, traits)
   }
@@ -144,8 +152,8 @@ report_part <- function(name, new, old, brief) {
   cat(sprintf(
     "\n%s. The fits took %.0f CPU seconds, against %.0f.\n",
     if (length(found) > 0) paste("WORSE in", toString(found)) else "Passed",
-    sum(new$seconds, na.rm = TRUE),
-    sum(old$seconds, na.rm = TRUE)
+    total_seconds(new),
+    total_seconds(old)
   ))
   found
 }
