@@ -165,7 +165,6 @@ audit_links <- function(size, surface = "curves") {
     audit_link_calls(about, queries),
     list(
       data = list(y = y, nodes = nodes),
-      oracle = list(y = y, nodes = lapply(nodes, blank_incomplete, design)),
       queries = queries,
       truth = over_node_effects(outcome$mean, asked, effects, sizes),
       constant = mean(y[used], na.rm = TRUE)

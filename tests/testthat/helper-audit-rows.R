@@ -113,7 +113,6 @@ audit_rows <- function(size, surface = "curves") {
     audit_fields(design, about),
     list(
       data = data,
-      oracle = data[used, ],
       queries = drawn$queries,
       truth = truth,
       constant = constant,

@@ -1,37 +1,23 @@
-# The audit draws whole problems with a known truth, and scores the default fit
-# of each. The scorecard in bench/ draws many, and test-audit.R a few.
+# The audit draws whole problems with a known truth, for the default fits to
+# solve. The scorecard in bench/ draws many, and test-audit.R a few.
 #
 # A problem is a list:
 #   about      its traits, each one value
 #   data       a table of rows; or a network's `y` and its tables of `nodes`
-#   terms      all the covariates, and `active`, those that matter
+#   terms      all the covariates
 #   queries    fresh rows, or the two ends of fresh pairs
 #   truth      the estimand at each query
 #   constant   the estimate that ignores the covariates
 #   fit        function(data, terms): the default fit
 #   predict    function(fit): `fit`, `lwr` and `upr` at the queries
 #   shuffle    function(data): the same data in another order
-#   oracle     `data` without the rows or nodes that the default fit drops
 
 audit_queries <- 200
 
-# The chance of each order of magnitude of size. Small problems are cheap, and
-# are where defaults most often go wrong.
-audit_decades <- c(0.82, 0.155, 0.02, 0.005)
-
-# An error below this share of a constant's counts as this share, so that two
-# fits that are both nearly exact do not make a large ratio.
-audit_floor <- 0.05
-
-# A reordering may move an estimate by this share of a constant's error, which
-# leaves room for rounding and for where an iteration stops.
-audit_rounding <- 1e-4
-
-# A problem whose size would be over `largest` times the least has that size.
-audit_problem <- function(seed, largest = Inf) {
+# A small problem: up to 300 rows, or 47 nodes.
+audit_problem <- function(seed) {
   set.seed(seed)
-  decade <- sample(seq_along(audit_decades), 1, prob = audit_decades)
-  size <- min(10^(decade - runif(1)), largest)
+  size <- 10^runif(1)
   if (runif(1) < 0.35) audit_links(size) else audit_rows(size)
 }
 
@@ -162,12 +148,6 @@ audit_effect <- function(design, at) {
   0.5 * curves + 0.85 * audit_surfaces[[design$surface]](at[, 1], at[, 2])
 }
 
-# The oracle must lose the same rows, though it never reads the idle columns.
-blank_incomplete <- function(table, design) {
-  table[!complete.cases(table[design$names]), design$names] <- NA
-  table
-}
-
 # Standard normal noise, of which 3% is 30 times as large. Being symmetric, it
 # moves neither the mean nor the median.
 wild_noise <- function(n) rnorm(n) * ifelse(runif(n) < 0.03, 30, 1)
@@ -186,60 +166,6 @@ audit_fields <- function(design, about) {
   list(
     about = c(about, design[traits]),
     design = design,
-    terms = sort(design$names),
-    active = sort(design$names[seq_len(design$active)])
-  )
-}
-
-# Scores ----------------------------------------------------------------------
-
-# One default fit and its predictions. `failure` is the message of an error.
-audit_attempt <- function(problem, data, terms) {
-  caution <- ""
-  began <- proc.time()
-  result <- tryCatch(
-    withCallingHandlers(
-      lapply(problem$predict(problem$fit(data, terms)), as.vector),
-      warning = function(w) {
-        caution <<- conditionMessage(w)
-        invokeRestart("muffleWarning")
-      }
-    ),
-    error = function(e) {
-      list(fit = NA, lwr = NA, upr = NA, failure = conditionMessage(e))
-    }
-  )
-  c(result, warning = caution, seconds = sum((proc.time() - began)[1:2]))
-}
-
-# One row of the audit's table. Errors are root mean squares over the queries,
-# and `moved` is the largest change in an estimate, over a constant's error.
-audit_case <- function(seed, largest = Inf) {
-  problem <- audit_problem(seed, largest)
-  shuffled <- problem$shuffle(problem$data)
-  default <- audit_attempt(problem, problem$data, problem$terms)
-  reordered <- audit_attempt(problem, shuffled, rev(problem$terms))
-  oracle <- if (problem$about$idle == 0) {
-    default
-  } else {
-    audit_attempt(problem, problem$oracle, problem$active)
-  }
-  truth <- as.vector(problem$truth)
-  error <- function(estimate) sqrt(mean((estimate - truth)^2))
-  constant <- error(problem$constant)
-  floored <- function(run) max(error(run$fit), audit_floor * constant)
-  data.frame(
-    seed = seed,
-    problem$about,
-    error = error(default$fit),
-    over_oracle = floored(default) / floored(oracle),
-    over_constant = error(default$fit) / constant,
-    coverage = mean(default$lwr <= truth & truth <= default$upr, na.rm = TRUE),
-    width = median(default$upr - default$lwr, na.rm = TRUE) / constant,
-    moved = max(abs(reordered$fit - default$fit)) / constant,
-    unanswered = mean(is.na(default$fit + default$lwr + default$upr)),
-    failure = c(default$failure, reordered$failure, oracle$failure, "")[1],
-    warning = default$warning,
-    seconds = default$seconds
+    terms = sort(design$names)
   )
 }
