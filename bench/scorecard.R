@@ -26,10 +26,7 @@ command <- read_command(
   brief = FALSE,
   report = FALSE
 )
-words <- command$words
-if (length(words) == 0 || words[1] %in% names(parts)) {
-  words <- c(released, words)
-}
+words <- with_other(command$words, names(parts))
 wanted <- chosen_parts(words[-1], names(parts))
 
 # Returns a function that gives a part's results on some cases.

@@ -34,3 +34,8 @@ chosen_parts <- function(words, all) {
   }
   if (length(words) > 0) words else all
 }
+
+# The first word names the other build, unless it is a part.
+with_other <- function(words, all) {
+  if (length(words) == 0 || words[1] %in% all) c(released, words) else words
+}

@@ -14,13 +14,15 @@ table_task <- function(from, response, columns = TRUE, scale = identity) {
 
 most_rows <- 4000
 
-survival_task <- function(data, time, event, covariates) {
+# `ends` names the columns of times and of statuses, and `event` is a status.
+survival_task <- function(data, ends, covariates, event = 1) {
   function() {
-    kept <- data[[time]] > 0
-    y <- survival::Surv(data[[time]], event)
-    na.omit(data.frame(y, data[covariates])[kept, ])
+    y <- survival::Surv(data[[ends[1]]], data[[ends[2]]] == event)
+    na.omit(data.frame(y, data[covariates])[y[, "time"] > 0, ])
   }
 }
+
+usual_ends <- c("time", "status")
 
 # Without the categories that have rare levels.
 ames_task <- function() {
@@ -58,25 +60,17 @@ choosing_tables <- list(
     Vehicle = table_task(c("mlbench", "Vehicle"), "Class"),
     Pima = table_task(rbind(MASS::Pima.tr, MASS::Pima.te), "type")
   ),
-  survival = local({
-    lung <- survival::lung
-    pbc <- survival::pbc
-    breast <- survival::rotterdam
-    colon <- subset(survival::colon, etype == 2)
-    mgus <- survival::mgus2
-    list(
-      lung = survival_task(lung, "time", lung$status == 2, c(4:8, 10)),
-      pbc = survival_task(
-        pbc,
-        "time",
-        pbc$status == 2,
-        c(5:6, 10:11, 13, 18:20)
-      ),
-      rotterdam = survival_task(breast, "dtime", breast$death, 3:11),
-      colon = survival_task(colon, "time", colon$status, c(3:9, 11:13)),
-      mgus2 = survival_task(mgus, "futime", mgus$death, c(2:3, 5:7))
-    )
-  })
+  survival = list(
+    lung = survival_task(survival::lung, usual_ends, c(4:8, 10), 2),
+    pbc = survival_task(survival::pbc, usual_ends, c(5:6, 10:11, 13, 18:20), 2),
+    rotterdam = survival_task(survival::rotterdam, c("dtime", "death"), 3:11),
+    colon = survival_task(
+      subset(survival::colon, etype == 2),
+      usual_ends,
+      c(3:9, 11:13)
+    ),
+    mgus2 = survival_task(survival::mgus2, c("futime", "death"), c(2:3, 5:7))
+  )
 )
 
 # These are kept aside, and must choose nothing.
@@ -96,14 +90,13 @@ reporting_tables <- list(
     Glass = table_task(c("mlbench", "Glass"), "Type"),
     Satellite = table_task(c("mlbench", "Satellite"), "classes")
   ),
-  survival = local({
-    light <- survival::flchain
-    gbsg <- survival::gbsg
-    veteran <- survival::veteran
-    list(
-      flchain = survival_task(light, "futime", light$death, c(1:2, 4:5)),
-      gbsg = survival_task(gbsg, "rfstime", gbsg$status, 2:9),
-      veteran = survival_task(veteran, "time", veteran$status, -(3:4))
-    )
-  })
+  survival = list(
+    flchain = survival_task(
+      survival::flchain,
+      c("futime", "death"),
+      c(1:2, 4:5)
+    ),
+    gbsg = survival_task(survival::gbsg, c("rfstime", "status"), 2:9),
+    veteran = survival_task(survival::veteran, usual_ends, -(3:4))
+  )
 )
