@@ -100,8 +100,6 @@ measure_classes <- function(fit, queries, errors) {
     (1 - chances)^2 +
     1 / (expected + trust) +
     1 / (local$n_eff - expected + trust)
-  list(
-    value = p,
-    n_eff = 1 / (p * (1 - p) * of_odds + variance_beyond(fit, queries))
-  )
+  beyond <- variance_beyond(fit, queries)[queries$place]
+  list(value = p, n_eff = 1 / (p * (1 - p) * of_odds + beyond))
 }

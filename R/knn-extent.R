@@ -42,5 +42,5 @@ variance_beyond <- function(fit, queries) {
     beyond <- x - clamp(x, extent$low[k], extent$high[k])
     squares <- squares + (beyond / (extent$high[k] - extent$low[k]))^2
   }
-  pmin(squares / unknown_beyond^2, 1)[queries$place]
+  pmin(squares / unknown_beyond^2, 1)
 }

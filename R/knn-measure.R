@@ -157,22 +157,26 @@ measure <- function(fit, queries, statistic, ..., width = 1) {
 # the level than a mean does.
 trend_variance_shares <- c(level = 0.4, chance = 0.15)
 
-# The factor by which a trend's uncertainty, and a query's distance beyond the
-# data, raise each row's variance beside that of `n_eff` neighbours.
-variance_inflation <- function(fit, queries, n_eff, kind = "level") {
+# What a trend's uncertainty, and its distance beyond the data, add to each
+# query's variance, in units of one row's. NULL if there is nothing to add.
+added_variance <- function(fit, queries, kind = "level") {
   if (!fit$tuning$tuned || nrow(queries$x) == 0) {
-    return(1)
+    return(NULL)
   }
   added <- variance_beyond(fit, queries)
   if (any(fit$tuning$trend > 0)) {
     trend <- fit$space[["trend"]]
     leverage <- score_variances(trend, queries$x) %*% trend$information
     added <- added +
-      trend_variance_shares[[kind]] *
-        leverage[queries$place] /
-        ncol(trend$coefficients)
+      trend_variance_shares[[kind]] * c(leverage) / ncol(trend$coefficients)
   }
-  1 + n_eff * added
+  added
+}
+
+# The factor by which that raises the variance of `n_eff` neighbours.
+variance_inflation <- function(fit, queries, n_eff, kind = "level") {
+  added <- added_variance(fit, queries, kind)
+  if (is.null(added)) 1 else 1 + n_eff * added[queries$place]
 }
 
 # Block `which` of `width` columns, named, or for no names a vector.

@@ -241,3 +241,31 @@ with_log_interval <- function(result, critical) {
   )
   c(result, list(lwr = result$fit / spread, upr = pmin(result$fit * spread, 1)))
 }
+
+# The limits of a quantile are the times at which those of the curve cross it.
+survival_quantiles <- function(fit, queries, options, probs) {
+  added <- if (options$errors) added_variance(fit, queries)
+  if (!is.null(added)) {
+    queries$at <- cbind(
+      matrix(probs, length(added), length(probs), TRUE),
+      added
+    )
+  }
+  local <- measure(
+    fit,
+    queries,
+    if (is.null(added)) "survival_quantile" else "wilson_quantile",
+    at = probs,
+    errors = options$errors,
+    critical = sum(options$critical),
+    width = length(probs)
+  )
+  block <- function(which) value_block(local$value, which, percent_names(probs))
+  if (!options$errors) {
+    return(block(1))
+  }
+  limits <- list(lwr = block(2), upr = block(3))
+  se <- (limits$upr - limits$lwr) / (2 * options$critical)
+  n_eff <- local$n_eff / variance_inflation(fit, queries, local$n_eff)
+  c(with_errors(block(1), se, n_eff), if (options$interval != "none") limits)
+}

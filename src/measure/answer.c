@@ -123,12 +123,13 @@ static int answer_packet(const Pass *pass, Worker *worker, const int32_t *order,
     const int64_t query = round->query[order[lane]];
     Candidates *const found = worker->searcher.found + lane;
     double *const out = round->buffer + order[lane] * round->row_width;
+    const int alike = same_at(&job->request, query, worker->rows.query_row);
     worker->rows.query = worker->queries + lane * p;
     worker->rows.query_row = query;
     omit_place(&worker->rows,
                job->omitted != NULL ? job->omitted[query] - 1 : -1);
     if (pass->shared_points > 0 &&
-        same_points(worker, found, pass->shared_points)) {
+        same_points(worker, found, pass->shared_points) && alike) {
       memcpy(out, worker->last_row, (size_t)round->row_width * sizeof(double));
     } else if (!answer(round, worker, found, out)) {
       return 0;

@@ -67,8 +67,11 @@ Curve curve_make(const Request *request, const Neighbourhood *rows,
                  int incidence) {
   const int tallied = request->grid > 0 && !request->errors;
   const Risk risk = tallied ? (Risk){0} : risk_make(rows, request->cause);
-  const Curve curve =
+  Curve curve =
       tallied ? fill_from_grid(request, rows) : fill_table(&risk, 0, 0);
+  curve.n_eff = rows->n_eff;
+  curve.irregular = risk.entering != NULL || rows->sample->weight != NULL;
+  curve.at = request_at(request, rows);
   Step *const table = table_of(rows, 0);
   for (int64_t s = 0; incidence && s < curve.steps; s++) {
     const Step *const last = table + s - 1;
@@ -147,7 +150,10 @@ void read_without(const Request *request, Neighbourhood *twins,
                            fewer.head,
                            all.head + after,
                            step_after(fewer.head + before - 1, own, 1),
-                           risk.sorted[last - (first == last)].key};
+                           risk.sorted[last - (first == last)].key,
+                           (double)last,
+                           0,
+                           request_at(request, twins)};
       read(request, &curve, out);
     }
     before = after;

@@ -30,12 +30,16 @@ enum { STEP_ARRAYS = sizeof(Step) / sizeof(double) };
 
 /* The first `heads` steps are the `head`'s. A spliced curve reaches `joint` at
  * the omitted row's time, which is a step if it `falls` there. It then goes on
- * as the `tail` does from tail[-1]. A table's step -1 is the start. */
+ * as the `tail` does from tail[-1]. A table's step -1 is the start. A curve is
+ * `irregular` if it has late entries or sampling weights, and `at` is the
+ * request's for its query. */
 typedef struct {
   int64_t steps, heads, falls;
   const Step *head, *tail;
   Step joint;
-  double last_time;
+  double last_time, n_eff;
+  int irregular;
+  const double *at;
 } Curve;
 
 /* With `incidence`, each step's `area` is the cumulative incidence of the cause

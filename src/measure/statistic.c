@@ -23,6 +23,10 @@ static int64_t each_value_with_bounds(const Request *request) {
   return request->values * (1 + 2 * request->errors);
 }
 
+static int64_t all_but_last_with_bounds(const Request *request) {
+  return max_count(request->values - 1, 0) * (1 + 2 * request->errors);
+}
+
 static int64_t each_point_with_error(const Request *request) {
   return each_value_with_error(request) / 2;
 }
@@ -71,6 +75,8 @@ static const Statistic STATISTICS[] = {
     {"incidence", local_incidence, NULL, each_value_with_error, TWO_COLUMNS},
     {"survival_quantile", local_survival_quantile, survival_quantile_without,
      each_value_with_bounds, TWO_COLUMNS},
+    {"wilson_quantile", local_wilson_quantile, wilson_quantile_without,
+     all_but_last_with_bounds, TWO_COLUMNS},
     {"tau", local_tau, tau_without, one_with_error,
      TWO_COLUMNS | PLAIN_WITHOUT},
     {"rho", local_rho, rho_without, one_with_error,

@@ -6,6 +6,8 @@
 #ifndef LINKSMOOTH_STATISTIC_H
 #define LINKSMOOTH_STATISTIC_H
 
+#include <string.h>
+
 #include "neighbourhood.h"
 
 /* The local plane, on some `column`s of the points, counted from 1. A category
@@ -41,8 +43,7 @@ typedef struct {
   int cause;  /* the status whose hazard and incidence are wanted; 0 for any */
   int grid;   /* if not 0, all times are whole numbers from 0 to this */
 
-  /* Where to evaluate: the same for all queries, or `values` for each, which
-   * must agree for queries whose neighbourhoods have the same n_eff. */
+  /* Where to evaluate: the same for all queries, or `values` for each. */
   const double *at;
   int64_t values, at_stride;
   double critical; /* standard errors to either side of a survival curve */
@@ -62,6 +63,14 @@ typedef struct {
 static inline const double *request_at(const Request *request,
                                        const Neighbourhood *rows) {
   return request->at + rows->query_row * request->at_stride;
+}
+
+/* Two queries can share an answer only if they ask at the same values. */
+static inline int same_at(const Request *request, int64_t one, int64_t other) {
+  const int64_t stride = request->at_stride;
+  return stride == 0 ||
+         memcmp(request->at + one * stride, request->at + other * stride,
+                (size_t)stride * sizeof(double)) == 0;
 }
 
 /* A statistic may lower `rows->n_eff` to allow for estimated slopes. */
@@ -103,10 +112,10 @@ enum { LONGEST_GRID = 63 };
 Compute local_mean, mean_gradient, squared_cdf, local_incidence, local_moments,
     local_cdf, local_quantile, blended_quantile, local_linear, local_slopes,
     local_survival, local_cumhaz, local_rmst, local_survival_quantile,
-    local_tau, local_rho, local_copula, list_neighbours, count_entries,
-    list_entries;
+    local_wilson_quantile, local_tau, local_rho, local_copula, list_neighbours,
+    count_entries, list_entries;
 Without cdf_without, quantile_without, survival_without, cumhaz_without,
-    rmst_without, survival_quantile_without, tau_without, rho_without,
-    copula_without, count_without;
+    rmst_without, survival_quantile_without, wilson_quantile_without,
+    tau_without, rho_without, copula_without, count_without;
 
 #endif

@@ -53,20 +53,44 @@ void local_incidence(const Request *request, Neighbourhood *rows, double *out) {
   }
 }
 
-/* The first step before `end` at which the curve, moved `shift` standard errors
- * on the log scale, has fallen by `p`. An upper limit can rise again, so it is
- * searched with the least error that is still to come, until that settles. */
-static int64_t first_fallen(const Curve *curve, int64_t end, double p,
-                            double shift) {
-  int64_t low = 0;
-  for (int64_t from = -1; from < low && low < end && (from < 0 || shift > 0);) {
+/* A curve itself, or its limit at `shift` standard errors. That is Wilson's if
+ * the variance has an `inflation`, and otherwise is on the log scale. */
+typedef struct {
+  const Curve *curve;
+  double shift, inflation;
+} Limit;
+
+/* Has the limit fallen by `p`, where the curve is at `survival` and its log has
+ * the variance `greenwood`? Wilson's limits are the levels that a score test
+ * just rejects, on as many trials as would give that variance. */
+static int has_fallen(Limit limit, double survival, double greenwood,
+                      double p) {
+  const double shift = limit.shift;
+  if (limit.inflation == 0) {
+    return 1 - survival * (shift != 0 ? exp(shift * sqrt(greenwood)) : 1) >= p;
+  }
+  const double spread = survival * greenwood, gap = survival - (1 - p);
+  const double trials =
+      spread > 0 && survival < 1 ? (1 - survival) / spread : limit.curve->n_eff;
+  return gap * fabs(gap) * trials <=
+         -shift * fabs(shift) * limit.inflation * greater(p * (1 - p), 0);
+}
+
+/* The first step from `low`, and before `end`, at which the limit has fallen by
+ * `p`. An upper limit can rise again, so it is searched with the least error
+ * that is still to come, until that settles. Wilson's limits of an irregular
+ * curve can turn at any step, so each is tried. */
+static int64_t first_fallen(Limit limit, int64_t low, int64_t end, double p) {
+  const int each = limit.inflation > 0 && limit.curve->irregular;
+  const int settles = limit.shift > 0 && !each;
+  for (int64_t from = -1; from < low && low < end && (from < 0 || settles);) {
     from = low;
-    const double least = step_at(curve, from).greenwood[0];
+    const double least = step_at(limit.curve, from).greenwood[0];
     for (int64_t high = end; low < high;) {
-      const int64_t middle = (low + high) / 2;
-      const Step step = step_at(curve, middle);
-      const double error = sqrt(shift > 0 ? least : step.greenwood[0]);
-      if (1 - step.survival * (shift != 0 ? exp(shift * error) : 1) >= p) {
+      const int64_t middle = each ? low : (low + high) / 2;
+      const Step step = step_at(limit.curve, middle);
+      if (has_fallen(limit, step.survival, settles ? least : step.greenwood[0],
+                     p)) {
         high = middle;
       } else {
         low = middle + 1;
@@ -76,14 +100,19 @@ static int64_t first_fallen(const Curve *curve, int64_t end, double p,
   return low;
 }
 
-/* When that curve first falls by `p`. Where it rests exactly there, the middle
- * of that stretch. A curve has no limits once it is zero. */
-static double crossing(const Curve *curve, double p, double shift) {
+/* When the limit first falls by `p`. Where it rests exactly there, the middle
+ * of that stretch. Wilson's lower limit may start below, and the log scale has
+ * no limits once the curve is zero. */
+static double crossing(Limit limit, double p) {
+  const Curve *const curve = limit.curve;
+  if (has_fallen(limit, 1, 0, p)) {
+    return 0;
+  }
   const int64_t end =
-      curve->steps -
-      (shift != 0 && step_at(curve, curve->steps - 1).survival == 0);
-  const int64_t reached = first_fallen(curve, end, p - FLAT, shift);
-  const int64_t passed = first_fallen(curve, end, p + FLAT, shift);
+      curve->steps - (limit.shift != 0 && limit.inflation == 0 &&
+                      step_at(curve, curve->steps - 1).survival == 0);
+  const int64_t reached = first_fallen(limit, 0, end, p - FLAT);
+  const int64_t passed = first_fallen(limit, reached, end, p + FLAT);
   if (reached == end) {
     return NOT_AVAILABLE;
   }
@@ -92,15 +121,32 @@ static double crossing(const Curve *curve, double p, double shift) {
          2;
 }
 
-/* The quantiles, then for errors their lower and upper limits. */
+/* The first `count` quantiles, then for errors their lower and upper limits. */
+static void read_crossings(const Request *request, const Curve *curve,
+                           int64_t count, double inflation, double *out) {
+  const Limit limit[3] = {{curve, 0, 0},
+                          {curve, -request->critical, inflation},
+                          {curve, request->critical, inflation}};
+  for (int part = 0; part <= 2 * request->errors; part++) {
+    for (int64_t v = 0; v < count; v++) {
+      out[part * count + v] = crossing(limit[part], curve->at[v]);
+    }
+  }
+}
+
 static void read_quantile(const Request *request, const Curve *curve,
                           double *out) {
-  const double shift[3] = {0, -request->critical, request->critical};
-  for (int part = 0; part <= 2 * request->errors; part++) {
-    for (int64_t v = 0; v < request->values; v++) {
-      out[part * request->values + v] =
-          request->at[v] > 0 ? crossing(curve, request->at[v], shift[part]) : 0;
-    }
+  read_crossings(request, curve, request->values, 0, out);
+}
+
+/* The last of `at` is the variance that the query adds to the neighbours' own,
+ * which is 1 / n_eff. */
+static void read_wilson(const Request *request, const Curve *curve,
+                        double *out) {
+  const int64_t count = request->values - 1;
+  if (count > 0) {
+    read_crossings(request, curve, count, 1 + curve->n_eff * curve->at[count],
+                   out);
   }
 }
 
@@ -121,3 +167,4 @@ CURVE_STATISTIC(survival, read_survival)
 CURVE_STATISTIC(cumhaz, read_cumhaz)
 CURVE_STATISTIC(rmst, read_rmst)
 CURVE_STATISTIC(survival_quantile, read_quantile)
+CURVE_STATISTIC(wilson_quantile, read_wilson)

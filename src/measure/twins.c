@@ -30,9 +30,11 @@ int64_t list_twins(Host *host, const Job *job, int32_t *query) {
   for (int64_t point = 0; point < index->tree.n; point++) {
     const int64_t size = point_rows(index, point);
     int32_t *const own = asker + first_place(index, point);
+    const int64_t before = first;
     for (int64_t i = 0; i < size && size > max_count(job->k[0], MANY_TWINS);
          i++) {
-      if (own[i] > 0) {
+      if (own[i] > 0 && (first == before ||
+                         same_at(&job->request, own[i] - 1, query[first]))) {
         query[--first] = own[i] - 1;
         listed[own[i] - 1] = 1;
         own[i] = 0;

@@ -120,3 +120,29 @@ test_that("a tuned median has the limits that survfit() gives it", {
   given <- survival::survfit(update(fit, k = 40), new)
   expect_equal(given$conf.type, "log")
 })
+
+test_that("a tuned quantile's limits are where the curve's first cross it", {
+  lung <- transform(survival::lung, entry = time * (age %% 5) / 6)
+  new <- data.frame(age = c(45, 60, 150, 300), sex = 1)
+  probs <- c(0, 0.013, 0.27, 0.51, 0.93)
+  times <- sort(unique(c(0, lung$time)))
+  fits <- list(
+    knn_survival(Surv(time, status) ~ sex, lung),
+    knn_survival(Surv(entry, time, status) ~ age + sex, lung),
+    knn_survival(Surv(time, status) ~ age + sex, lung, weights = inst^2)
+  )
+  for (fit in fits) {
+    for (rows in list(new, NULL)) {
+      ask <- function(...) {
+        predict(fit, rows, ..., interval = "confidence", loo = is.null(rows))
+      }
+      first <- function(limit) {
+        sapply(probs, function(p) times[apply(limit <= 1 - p, 1, match, x = 1)])
+      }
+      expect_equal(
+        lapply(ask("quantile", probs = probs)[c("lwr", "upr")], unname),
+        lapply(ask(times = times)[c("lwr", "upr")], first)
+      )
+    }
+  }
+})
