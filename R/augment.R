@@ -52,22 +52,23 @@ augment.knn_fit <- function(
 ) {
   fit <- check_fit(x)
   options <- prediction_options(list(...), se_fit, conf.level)
-  if (!is.null(newdata)) {
-    result <- do.call(predict, c(list(x, newdata), options))
-    table <- add_predictions(newdata, result)
-    return(add_residuals(table, result, new_response(fit, table), fit))
-  }
   shown <- stats::naresid(fit$na.action, seq_len(nrow(fit$x)))
-  table <- if (is.null(data)) {
-    structure(
-      training_table(fit)[shown, , drop = FALSE],
-      row.names = shown_row_names(fit)
-    )
-  } else {
+  table <- if (!is.null(newdata)) {
+    newdata
+  } else if (!is.null(data)) {
     training_rows(fit, data)
+  } else {
+    rows <- training_table(fit)[shown, , drop = FALSE]
+    structure(rows, row.names = shown_row_names(fit))
   }
-  result <- do.call(predict, c(list(x), options))
-  add_residuals(add_predictions(table, result), result, fit$y[shown, 1], fit)
+  result <- do.call(predict, c(list(x, newdata), options))
+  table <- add_predictions(table, result)
+  means <- if (is.list(result)) result$fit else result
+  if (ncol(fit$y) == 1 && is.null(fit$response$levels) && !is.matrix(means)) {
+    y <- if (is.null(newdata)) fit$y[shown, 1] else new_response(fit, table)
+    if (!is.null(y)) table$.resid <- y - table$.fitted
+  }
+  table
 }
 
 #' @rdname augment.knn_fit
@@ -153,27 +154,14 @@ add_predictions <- function(table, result) {
   table
 }
 
-# Only a mean has residuals, and only then is the `response` evaluated.
-add_residuals <- function(table, result, response, fit) {
-  means <- if (is.list(result)) result$fit else result
-  numeric <- ncol(fit$y) == 1 && is.null(fit$response$levels)
-  if (numeric && !is.matrix(means) && !is.null(response)) {
-    table$.resid <- response - table$.fitted
-  }
-  table
-}
-
 # The numeric response in a new `table`, or NULL if that lacks its columns.
 new_response <- function(fit, table) {
   response <- fit$response
   if (length(response$columns) > 0 && all(response$columns %in% names(table))) {
+    columns <- settle_columns(as.list(table), response$code)
     y <- evaluating(
       "the response in `newdata`",
-      eval(
-        response$code,
-        settle_columns(as.list(table), response$code),
-        environment(fit$formula)
-      )
+      eval(response$code, columns, environment(fit$formula))
     )
     units <- column_units(fit$prototypes[[response$name]])
     read_numbers(in_units(y, units, response$name), response$name)

@@ -128,8 +128,7 @@ terms.knn_fit <- function(x, ...) {
 weights.knn_fit <- function(object, ...) {
   check_dots(...)
   fit <- check_fit(object)
-  weights <- given_weights(fit)
-  if (!is.null(weights)) stats::naresid(fit$na.action, weights)
+  stats::naresid(fit$na.action, given_weights(fit))
 }
 
 # A fit saved before format 3 has only the weights that average 1.

@@ -28,11 +28,7 @@ row_model <- function(formula, data, read_response, caller) {
       formula = recorded_formula(unclass(terms), env, list(recipe)),
       recipe = recipe,
       y = response$y,
-      response = c(
-        list(name = name),
-        response[-1],
-        response_code(frame, table)
-      ),
+      response = c(name = name, response[-1], response_code(frame, table)),
       weights = kept$weights,
       given_weights = kept$given_weights,
       row_names = attr(frame[kept$rows, 0], "row.names"),

@@ -43,10 +43,7 @@ survfit.knn_survival <- function(formula, newdata, conf.int = 0.95, ...) {
 # Gives survfit()'s curves the errors and limits that predict() would.
 with_tuned_limits <- function(curves, fit, queries, n_eff, level) {
   steps <- if (is.null(curves$strata)) length(curves$time) else curves$strata
-  inflation <- rep(
-    rep_len(variance_inflation(fit, queries, n_eff), length(steps)),
-    steps
-  )
+  inflation <- rep(variance_inflation(fit, queries, n_eff), steps)
   curves$std.err <- curves$std.err * sqrt(inflation)
   p <- if (is.null(curves$pstate)) curves$surv else curves$pstate
   se <- curves$std.err * if (isTRUE(curves$logse)) p else 1

@@ -174,19 +174,15 @@ predict.knn_survival <- function(
   cause <- read_cause(fit, cause, type)
   options <- read_options(fit, se.fit, interval, level)
   queries <- read_queries(fit, newdata, loo)
-  if (type == "quantile") {
+  result <- if (type == "quantile") {
     check_unused(type, times = times)
     probs <- check_probs(if (is.null(probs)) 1:3 / 4 else probs)
-    return(named_rows(
-      survival_quantiles(fit, queries, options, probs),
-      queries$names
-    ))
+    survival_quantiles(fit, queries, options, probs)
+  } else {
+    check_unused(type, probs = probs)
+    predict_curve(fit, queries, options, type, times, cause)
   }
-  check_unused(type, probs = probs)
-  named_rows(
-    predict_curve(fit, queries, options, type, times, cause),
-    queries$names
-  )
+  named_rows(result, queries$names)
 }
 
 predict_curve <- function(fit, queries, options, type, times, cause = 0) {

@@ -12,15 +12,12 @@ training_table <- function(fit) {
   coding <- fit$coding
   owner <- rep(names(coding$kinds), vapply(coding$kinds, `[[`, 0, "width"))
   flagged <- coding$gaps$flagged
-  x <- matrix(
-    as.double(coding$constants)[seq_len(length(owner) + length(flagged))],
-    nrow(fit$x),
-    length(owner) + length(flagged),
-    byrow = TRUE
-  )
+  marks <- length(owner) + seq_along(flagged)
+  constants <- as.double(coding$constants)[c(seq_along(owner), marks)]
+  x <- matrix(constants, nrow(fit$x), length(constants), byrow = TRUE)
   x[, coding$kept] <- fit$x
   # A column that only marks another's missing values goes back into that one.
-  x[, flagged][which(x[, length(owner) + seq_along(flagged)] == 2)] <- NA
+  x[, flagged][which(x[, marks] == 2)] <- NA
   for (name in names(coding$kinds)) {
     column <- x[, which(owner == name), drop = sum(owner == name) == 1]
     # A fit saved before format 3 has lost its constant columns.
