@@ -9,12 +9,19 @@
 #   --only=PATTERN  only the cases whose names match
 #   --threads=N     for us and for the peers; by default 2
 #   --scale=S       multiplies the sizes, as in --scale=0.02 for a quick trial
+#   --instructions=plain  switches off the wide vector instructions
 #
 # Each case runs in a new process. `other` and `peer` are their seconds over
 # ours, so above 1 is in our favour. A peer that is not installed is left out.
 
 source("bench/speed/load.R")
-command <- read_command(build = ".", only = "", threads = 2, scale = 1)
+command <- read_command(
+  build = ".",
+  only = "",
+  threads = 2,
+  scale = 1,
+  instructions = ""
+)
 words <- with_other(command$words, names(speed_parts))
 wanted <- chosen_parts(words[-1], names(speed_parts))
 this <- find_build(command$build)

@@ -12,7 +12,10 @@ find_build <- function(name) {
   if (dir.exists(file.path(name, "linksmooth"))) {
     return(list(library = normalizePath(name)))
   }
-  hash <- git("rev-parse", "--verify", "--short=12", paste0(name, "^{commit}"))
+  hash <- tryCatch(
+    git("rev-parse", "--verify", "--short=12", paste0(name, "^{commit}")),
+    error = \(e) stop(name, " is no part, library or commit.", call. = FALSE)
+  )
   library <- in_cache(paste0("R-", getRversion()), hash)
   if (!dir.exists(library)) {
     archive <- tempfile()

@@ -82,12 +82,15 @@ print_table <- function(lines) {
 }
 
 group_lines <- function(new, old, trait) {
-  values <- sort(unique(new[[trait]]))
+  values <- as.character(sort(unique(new[[trait]])))
   lines <- lapply(values, function(value) {
     among <- function(rows) rows[rows[[trait]] %in% value, ]
     summarise(among(new), among(old))
   })
-  setNames(lines, if (trait == "case") values else paste(trait, values))
+  setNames(
+    lines,
+    if (trait == "case") values else sprintf("%s %s", trait, values)
+  )
 }
 
 print_worst <- function(title, ratios, rows, traits) {
@@ -146,8 +149,14 @@ report_part <- function(name, new, old, brief) {
   if (!brief && any(is.finite(new$rival))) {
     print_worst("against the rival", over_rival(new), new, traits)
   }
+  if (!is.null(part$peers) && anyNA(over_rival(new))) {
+    cat("\nSome cases have no peer's result: bench/peers.R makes those.\n")
+  }
   failed <- new[nzchar(new$failure), ]
-  cat(sprintf("\nError in %s: %s", failed$case, failed$failure))
+  if (nrow(failed) > 0) {
+    cat("\nErrors in", nrow(failed), "draws, such as:\n")
+    print(head(failed[c("case", "draw", "failure")], 5), row.names = FALSE)
+  }
   found <- faults(new, old)
   cat(sprintf(
     "\n%s. The fits took %.0f CPU seconds, against %.0f.\n",

@@ -42,6 +42,9 @@ peak_megabytes <- function() {
 
 time_case <- function(part, case, who, command) {
   options(linksmooth.threads = command$threads, bench.scale = command$scale)
+  if (nzchar(command$instructions)) {
+    linksmooth:::use_instructions(command$instructions)
+  }
   set.seed(1)
   time <- function(run) {
     tryCatch(
