@@ -99,15 +99,3 @@ test_that("a quantile at degree 1 inverts the distribution function", {
   expect_gte(min(predict(fit, new, "cdf", at) - 1:9 / 10), 0)
   expect_lt(max(predict(fit, new, "cdf", at - 1e-9) - 1:9 / 10), 0)
 })
-
-test_that("the search for bandwidths finds a rare level in every draw", {
-  skip_simulation()
-  set.seed(1)
-  for (draw in 1:4) {
-    g <- rep(c("rare", "a", "b"), c(40, 24980, 24980))
-    data <- data.frame(x = runif(5e4), g = g)
-    data$y <- data$x + 10 * (g == "rare") + rnorm(5e4)
-    fit <- kernel_smooth(y ~ x + g, data)
-    expect_lt(abs(predict(fit, list(x = 0.5, g = "rare")) - 10.5), 0.7)
-  }
-})

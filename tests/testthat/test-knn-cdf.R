@@ -163,13 +163,14 @@ test_that("degree 1 moves leave-one-out residuals to the query", {
 })
 
 test_that("intervals and bands cover at an interior point", {
+  skip_simulation()
   set.seed(3)
   at <- list(x = 0.5)
   covers <- function(result, truth) {
     all(result$lwr <= truth & truth <= result$upr)
   }
   grid <- seq(-2.5, 3.5, 0.05)
-  covered <- replicate(600, {
+  covered <- replicate(300, {
     data <- list(x = runif(2000))
     data$y <- data$x + rnorm(2000)
     fit <- knn_cdf(y ~ x, data, 80)
@@ -198,8 +199,9 @@ test_that("intervals and bands cover at an interior point", {
       )
     )
   })
-  expect_between(rowMeans(covered)[1:4], 0.93, 0.98)
-  expect_gte(mean(covered[5, ]), 0.94)
+  expect_coverage(rowMeans(covered)[c(1, 2, 4)], 300)
+  # Order statistics and bands may cover more than they promise.
+  expect_gte(min(rowSums(covered)[c(3, 5)]), qbinom(rarely, 300, 0.95))
 })
 
 test_that("a row left out of a large group of twins leaves just the others", {

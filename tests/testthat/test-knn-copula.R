@@ -26,13 +26,14 @@ test_that("tau, rho and the copula equal their values on the neighbours", {
 })
 
 test_that("intervals cover under a Gaussian copula that varies with x", {
+  skip_simulation()
   set.seed(2)
   truth <- c(
     2 * asin(0.5) / pi,
     6 * asin(0.25) / pi,
     1 / 4 + asin(0.5) / (2 * pi)
   )
-  covered <- replicate(500, {
+  covered <- replicate(300, {
     x <- runif(1500)
     u <- rnorm(1500)
     fit <- knn_copula(
@@ -45,7 +46,7 @@ test_that("intervals cover under a Gaussian copula that varies with x", {
     limits <- cbind(got(), got("rho"), got("copula", at = c(0.5, 0.5)))
     limits["lwr", ] <= truth & truth <= limits["upr", ]
   })
-  expect_between(rowMeans(covered), 0.92, 0.98)
+  expect_coverage(rowMeans(covered), 300)
 })
 
 test_that("a shared trend is not taken for dependence by default", {
@@ -55,10 +56,23 @@ test_that("a shared trend is not taken for dependence by default", {
   y <- trend + matrix(rnorm(3000, sd = 0.5), 1500)
   expect_lt(
     abs(mean(predict(knn_copula(y ~ ., data), random_nodes(200, 4)))),
-    0.05
+    4 * sqrt(4 / 9 / 1000) # Queries reach about 1,000 of the rows
   )
   expect_gt(
     mean(predict(knn_copula(y ~ ., data, k = 200), random_nodes(200, 4))),
     0.2
+  )
+})
+
+test_that("a tuned fit follows a dependence that changes sign", {
+  set.seed(4)
+  data <- random_nodes(2000, 2)
+  rho <- 1.8 * (data$x1 - 0.5)
+  u <- rnorm(2000)
+  fit <- knn_copula(cbind(u, rho * u + sqrt(1 - rho^2) * rnorm(2000)) ~ ., data)
+  # Twice the error of a cubic. A tau from m rows has the variance 4 / (9 m).
+  expect_lt(
+    rmse(predict(fit, data[1:200, ]), 2 * asin(rho[1:200]) / pi),
+    2 * chance_error(4, 2000, 4 / 9)
   )
 })

@@ -9,8 +9,8 @@ test_that("a weighted quantile's error matches its spread over samples", {
     found <- predict(fit, rows[1, ], "quantile", probs = 0.5, se.fit = TRUE)
     c(found$fit, found$se.fit)
   })
-  expect_close(mean(runs[1, ]), qnorm(0.7), 0.05)
-  expect_between(mean(runs[2, ]) / sd(runs[1, ]), 0.8, 1.25)
+  expect_lt(abs(mean(runs[1, ]) - qnorm(0.7)), 4 * sd(runs[1, ]) / sqrt(150))
+  expect_lt(abs(log(mean(runs[2, ]) / sd(runs[1, ]))), 4 / sqrt(2 * 150))
 })
 
 test_that("a tuned kernel finds the chances of classes", {
@@ -19,7 +19,10 @@ test_that("a tuned kernel finds the chances of classes", {
   rows$y <- factor(runif(600) < plogis(2 * rows$x), labels = c("no", "yes"))
   at <- data.frame(x = seq(-1.5, 1.5, 0.25))
   chances <- predict(kernel_smooth(y ~ x, rows), at, "prob")
-  expect_lt(rmse(chances[, "yes"], plogis(2 * at$x)), 0.06)
+  expect_lt(
+    rmse(chances[, "yes"], plogis(2 * at$x)),
+    2 * chance_error(2, 600, 0.12)
+  )
 })
 
 test_that("errors and intervals leave the estimates as they are", {

@@ -140,8 +140,10 @@ test_that("tuned fits find the truth under late entry and competing risks", {
       cause = "1",
       interval = "confidence"
     )
-    expect_lt(sqrt(mean((incidence$fit - gone * query$x1)^2)), 0.05)
-    expect_lt(sqrt(mean((predict(fit, query, times = 1) - (1 - gone))^2)), 0.05)
+    # Twice the error of a model that knows the form of the truth.
+    error <- 2 * chance_error(3, nobs(fit), 0.2)
+    expect_lt(rmse(incidence$fit, gone * query$x1), error)
+    expect_lt(rmse(predict(fit, query, times = 1), 1 - gone), error)
     curves <- summary(survival::survfit(fit, query[1:2, ]), 1)
     expect_close(curves$pstate[, 2], incidence$fit[1:2])
     expect_close(curves$lower[, 2], incidence$lwr[1:2], 1e-8)

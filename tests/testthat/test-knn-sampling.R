@@ -76,7 +76,12 @@ test_that("a tuned fit undoes sampling that depends on the response", {
   query <- data.frame(x1 = 1:4 / 5, x2 = 0.5)
   for (make in list(knn_cdf, knn_linear, kernel_smooth)) {
     fit <- make(case ~ x1 + x2, data, weights = w)
-    expect_lt(mean(abs(predict(fit, query) - plogis(-3 + 2 * query$x1))), 0.025)
+    # A weighted row has a variance near 0.06. Unweighted, the error is 0.27.
+    truth <- plogis(-3 + 2 * query$x1)
+    expect_lt(
+      rmse(predict(fit, query), truth),
+      2 * chance_error(2, nobs(fit), 0.06)
+    )
   }
 })
 

@@ -79,8 +79,9 @@ test_that("a curve worked by hand is not forced to zero", {
 })
 
 test_that("intervals cover under 30% censoring", {
+  skip_simulation()
   set.seed(1)
-  covered <- replicate(500, {
+  covered <- replicate(300, {
     x <- runif(1500)
     event <- rexp(1500, 0.5 + x)
     censored <- rexp(1500, 0.4)
@@ -91,5 +92,5 @@ test_that("intervals cover under 30% censoring", {
     got <- predict(fit, list(x = 0.5), times = 0.7, interval = "confidence")
     got$lwr <= exp(-0.7) && exp(-0.7) <= got$upr
   })
-  expect_between(mean(covered), 0.92, 0.98)
+  expect_coverage(mean(covered), 300)
 })

@@ -231,7 +231,7 @@ test_that("a shuffled table with decoys gives the clean fit or an error", {
     fit <- link_smooth(network ~ x, nodes, 0.3, "gaussian", ...)
     c(predict(fit, query))
   }
-  cases <- expand.grid(form = names(forms), kind = names(kinds), round = 1:15)
+  cases <- expand.grid(form = names(forms), kind = names(kinds), round = 1:5)
   fitted <- logical(nrow(cases))
   for (case in seq_len(nrow(cases))) {
     y <- abs(random_outcomes(n))

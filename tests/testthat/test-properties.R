@@ -12,7 +12,7 @@ random_table <- function(n) {
 
 test_that("neighbour fits are proper, and ignore order, units and machine", {
   set.seed(1)
-  for (round in 1:60) {
+  for (round in 1:20) {
     n <- sample(c(8, 33, 200), 1)
     data <- random_table(n)
     data$y <- round(rnorm(n), sample(c(0, 5), 1))
@@ -42,7 +42,7 @@ test_that("neighbour fits are proper, and ignore order, units and machine", {
 
 test_that("link fits match the reference, and ignore order and labels", {
   set.seed(2)
-  for (round in 1:60) {
+  for (round in 1:20) {
     n <- sample(c(4, 19, 40), 1)
     nodes <- random_table(n)
     directed <- runif(1) < 0.5

@@ -80,18 +80,22 @@ test_that("long calls stop at a time limit, leak nothing and can be rerun", {
   rows <- cbind(random_nodes(1e5, 12), y = rnorm(1e5), z = rnorm(1e5))
   links <- dyads(data.frame(sample(1e5), sample(1e5)), directed = TRUE)
   wide <- link_smooth(links ~ x1, rows, 1, "gaussian")
-  by_k <- function(fit, formula) fit(formula, rows, 5e4)
+  cdf <- knn_cdf(y ~ ., rows, 5e4)
+  linear <- knn_linear(y ~ ., rows, 5e4)
+  copula <- knn_copula(cbind(y, z) ~ x1, rows, 5e4)
+  curves <- knn_survival(Surv(x2, y > 0) ~ x1, rows, 5e4)
+  kernel <- kernel_smooth(y ~ ., rows, 5)
   long <- list(
     function() predict(wide, rows[1:5000, ]),
     function() {
       predict(wide, pairs = cbind(1:1e5, 1e5:1), se.fit = TRUE, loo = TRUE)
     },
     function() knn_search(rows, k = 200),
-    function() quantile(by_k(knn_cdf, y ~ .)),
-    function() predict(by_k(knn_linear, y ~ .)),
-    function() predict(by_k(knn_copula, cbind(y, z) ~ x1)),
-    function() predict(by_k(knn_survival, Surv(x2, y > 0) ~ x1), times = 1),
-    function() predict(kernel_smooth(y ~ ., rows, 5)),
+    function() quantile(cdf),
+    function() predict(linear),
+    function() predict(copula),
+    function() predict(curves, times = 1),
+    function() predict(kernel),
     function() link_experiment(replicates = 1e6)
   )
   megabytes <- function() {
@@ -100,7 +104,7 @@ test_that("long calls stop at a time limit, leak nothing and can be rerun", {
   }
   interrupt <- function(call) {
     on.exit(setTimeLimit())
-    setTimeLimit(elapsed = 0.3, transient = TRUE)
+    setTimeLimit(elapsed = 0.15, transient = TRUE)
     call()
   }
   used <- replicate(2, {
@@ -164,14 +168,15 @@ test_that("a damaged fit works or raises an error, and never crashes", {
     result <- try(suppressWarnings(suppressMessages(code)), silent = TRUE)
     inherits(result, "try-error")
   }
+  # A read out of bounds seldom crashes, so most is tried under the sanitizers.
+  each <- if (nzchar(Sys.getenv("LINKSMOOTH_SANITIZED"))) 3 else 1
+  set.seed(1)
   for (fit in c(fits, more)) {
     expected <- predict_example(fit)
     failed <- NULL
     for (path in list_paths(unclass(fit))) {
-      # A trend has hundreds of fields that are alike, so they share the
-      # damages.
-      mine <- is.null(fit$trend) | seq_along(damages) %% 3 == sum(path) %% 3
-      for (damage in damages[mine]) {
+      # A trend has hundreds of fields that are alike, so each gets fewer.
+      for (damage in sample(damages, each * if (is.null(fit$trend)) 3 else 1)) {
         broken <- unclass(fit)
         if (fails(broken[[path]] <- damage(broken[[path]]))) {
           next

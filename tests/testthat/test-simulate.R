@@ -20,7 +20,8 @@ test_that("simulated networks have the stated design and means", {
     )$y
     expect_gt(var(rowMeans(y)), 3 * var(c(y)) / 300)
     process <- read_process(NULL, 1, family, 1, 0.5)
-    expect_close(mean(y[upper]), marginal_mean(process, 0.3, 2), 0.3)
+    error <- 2 * sd(rowMeans(y)) / sqrt(300)
+    expect_lt(abs(mean(y[upper]) - marginal_mean(process, 0.3, 2)), 4 * error)
   }
   expect_refusal(simulate_links(10, function(x, y) x + 2), "between 0 and 1")
   draws <- on_every_machine(function() with_seed(1, simulate_links(50)))
@@ -54,9 +55,9 @@ test_that("a replicate is equation (1) or (3) on all that was drawn", {
 })
 
 test_that("the paper's standard deviations come out", {
-  skip_on_cran()
+  skip_simulation()
   set.seed(2)
-  links <- summary(link_experiment(replicates = 1500))
+  links <- summary(link_experiment(replicates = 800))
   expected <- c(
     0.0223,
     0.0141,
@@ -67,15 +68,16 @@ test_that("the paper's standard deviations come out", {
     0.00815,
     0.00887
   )
-  # Three standard errors of a standard deviation from 1,500 draws.
-  expect_between(links$sd / expected, 0.945, 1.055)
+  # Four standard errors of the log of a standard deviation.
+  error <- 4 / sqrt(2 * 800)
+  expect_between(log(links$sd / expected), -error, error)
   # The parts add up to the variance but for twice their sample covariance and
-  # the square of the noise's sample mean. Allow three standard errors of each.
-  parts <- (links$rho_2 + links$rho_3) * 1500 / 1499
-  allowed <- 6 * sqrt(links$rho_2 * links$rho_3 / 1500) + 9 * links$rho_2 / 1500
+  # the square of the noise's sample mean. Allow four standard errors of each.
+  parts <- (links$rho_2 + links$rho_3) * 800 / 799
+  allowed <- 8 * sqrt(links$rho_2 * links$rho_3 / 800) + 16 * links$rho_2 / 800
   expect_between((parts - links$sd^2) / allowed, -1, 1)
   expect_equal(links$rho_3[1:4], rep(0, 4))
-  rows <- summary(link_experiment("regression", replicates = 1500))
+  rows <- summary(link_experiment("regression", replicates = 800))
   expected <- c(0.0570, 0.0417, 0.0205, 0.0143, 0.0570, 0.0419, 0.0206, 0.0144)
-  expect_between(rows$sd / expected, 0.945, 1.055)
+  expect_between(log(rows$sd / expected), -error, error)
 })

@@ -53,6 +53,8 @@ test_that("simulated radii follow Lemma 1", {
       )$distance[300]
     })
     typical <- knn_bound(5e4, 300, d, density = dnorm(0)^d)$radius
-    expect_between(mean((radius / typical)^d), 0.95, 1.07)
+    # Within these balls the density is up to 2.5% below that at the centre.
+    error <- 4 / sqrt(20 * 300)
+    expect_between(mean((radius / typical)^d), 1 - error, 1.025 + error)
   }
 })

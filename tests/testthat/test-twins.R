@@ -1,15 +1,14 @@
 # Rows with the same covariates, which the engine answers together.
 
-twin_rows <- function() {
+twin_rows <- function(digits, events = 0.7) {
   x <- sample(rep(c(0, 1, 2, 2.5), c(40, 25, 18, 3)))
-  digits <- sample(c(0, 1, 6), 1)
   y <- round(rnorm(length(x), x), digits)
   data.frame(
     x = x,
     y = y,
     z = round(y + rnorm(length(x)), digits),
     time = round(rexp(length(x)) * 3, digits),
-    status = rbinom(length(x), 1, sample(c(0.1, 0.7, 1), 1))
+    status = rbinom(length(x), 1, events)
   )
 }
 
@@ -30,9 +29,10 @@ expect_refits <- function(data, make, type, ...) {
 
 test_that("a distribution among twins is that of a refit without the row", {
   set.seed(1)
-  for (degree in c(0, 1, 0, 1)) {
+  for (round in 1:3) {
+    degree <- c(0, 1, 1)[round]
     # The range that degree 1 is held to must not depend on the row.
-    data <- twin_rows()
+    data <- twin_rows(digits = c(1, 0, 6)[round])
     data$y[data$x == 2.5] <- data$y[data$x == 2][1:3] <- c(-9, 9, 0)
     make <- function(data) knn_cdf(y ~ x, data, 2, degree)
     expect_refits(
@@ -56,8 +56,7 @@ test_that("a distribution among twins is that of a refit without the row", {
 test_that("a curve among twins is that of a refit without the row", {
   set.seed(2)
   make <- function(data) knn_survival(Surv(time, status) ~ x, data, 2)
-  for (round in 1:6) {
-    data <- twin_rows()
+  for (data in list(twin_rows(0, 1), twin_rows(1, 0.1), twin_rows(6))) {
     for (type in c("survival", "cumhaz", "rmst")) {
       expect_refits(data, make, type, times = c(0, 1, 2.5, 50), se.fit = TRUE)
     }
@@ -74,8 +73,7 @@ test_that("a curve among twins is that of a refit without the row", {
 test_that("dependence among twins is that of a refit without the row", {
   set.seed(3)
   make <- function(data) knn_copula(cbind(y, z) ~ x, data, 2)
-  for (round in 1:4) {
-    data <- twin_rows()
+  for (data in lapply(c(0, 1, 6), twin_rows)) {
     data$z[data$x == 2] <- c(1, rep(0, 17))
     expect_refits(data, make, "tau")
     expect_refits(data, make, "rho")
@@ -91,7 +89,7 @@ test_that("dependence among twins is that of a refit without the row", {
 
 test_that("repeated queries get the answers that they would get alone", {
   set.seed(4)
-  data <- twin_rows()
+  data <- twin_rows(1)
   new <- data.frame(x = c(2, 0.4, 2, NA, 1.7, 0.4, 0.3))
   alone <- function(compute) {
     rows <- lapply(seq_len(nrow(new)), function(i) {
