@@ -1,0 +1,2 @@
+# A parallel worker reads the helpers, this one first, before R attaches stats.
+library(stats)
