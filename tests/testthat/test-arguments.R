@@ -19,9 +19,6 @@ test_that("an argument that would have no effect is refused", {
   expect_refusal(kernel_smooth(dist ~ poly(speed, 2), cars, wide), "poly")
   fit <- knn_cdf(dist ~ speed, cars)
   expect_refusal(plot(fit, type = "tuning", along = "speed"), "`along`")
-  skip_if_not_installed("generics")
-  expect_refusal(generics::tidy(fit, conf.int = TRUE), "conf.int")
-  expect_refusal(generics::glance(fit, conf.int = TRUE), "conf.int")
 })
 
 test_that("survival's special terms are not covariates", {

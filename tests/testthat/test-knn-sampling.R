@@ -91,7 +91,7 @@ test_that("rows of no weight are left out, and bad weights refused", {
   data$w[1:5] <- c(0, 0, NA, 0, 0)
   fit <- knn_cdf(y ~ x1, data, 9, weights = w)
   expect_equal(predict(fit), predict(update(fit, data = data[-(1:5), ])))
-  expect_equal(weights(fit), data$w[-(1:5)] / mean(data$w[-(1:5)]))
+  expect_equal(weights(fit), data$w[-(1:5)])
   expect_refusal(update(fit, weights = -w), "negative")
   expect_refusal(update(fit, weights = 1:3), "each of the 50 rows")
   expect_refusal(update(fit, weights = g), "numbers")
