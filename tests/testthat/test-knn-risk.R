@@ -42,9 +42,9 @@ test_that("late entry and weights give survfit's curves and errors", {
       expect_close(c(ours$fit), truth$surv)
       expect_close(c(ours$se.fit), truth$std.err)
       hazard <- predict(fit, list(x = 0.4), "cumhaz", times, se.fit = TRUE)
-      at <- findInterval(times, curve$time)
-      expect_close(c(hazard$fit), curve$cumhaz[at])
-      expect_close(c(hazard$se.fit), curve$std.chaz[at])
+      at <- findInterval(times, curve$time) + 1
+      expect_close(c(hazard$fit), c(0, curve$cumhaz)[at])
+      expect_close(c(hazard$se.fit), c(0, curve$std.chaz)[at])
       again <- summary(survival::survfit(fit, list(x = 0.4)), times)
       expect_close(again[c("surv", "std.err")], truth[c("surv", "std.err")])
     }

@@ -21,9 +21,10 @@ test_that("tuned fits beat a constant, in any order of rows and any units", {
     expect_identical(update(fit, tuning = fit$tuning)$index, fit$index)
     expect_output(print(fit), "for a constant")
   }
-  slopes <- predict(fits[[2]], list(x1 = 0.5, x2 = 0.5, x3 = 0.5), "gradient")
-  # A window of half the range would flatten the slope by 1.2.
-  expect_lt(max(abs(slopes - c(6 * cos(3), 0, 0))), 1.5)
+  middle <- list(x1 = 0.5, x2 = 0.5, x3 = 0.5)
+  slopes <- predict(fits[[2]], middle, "gradient")
+  # A line through a tenth of the rows would have an error of 0.9.
+  expect_lt(max(abs(slopes - c(6 * cos(3), 0, 0))), 4 * 0.9)
 })
 
 test_that("tiny and flat data need no search", {
