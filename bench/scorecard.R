@@ -13,9 +13,9 @@
 #   --report        the data and seeds that are kept aside. Choose nothing on
 #                   these: they are for the figures in the documentation
 #
-# In the tables, `loss`, `width` and `time` are over the other build's, and `se`
-# is the loss's paired standard error across cases. `rival` is our loss over the
-# rival's. Each `was` is the other build's figure for the column before it.
+# In the tables, `loss`, `width` and `time` are over the other build's, and
+# `rival` is our loss over the rival's. `se` is the paired standard error of the
+# ratio before it, across cases, and `was` is the other build's figure.
 
 source("bench/common/load.R")
 command <- read_command(

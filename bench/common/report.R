@@ -54,28 +54,34 @@ with_best_peer <- function(rows, name) {
 
 # One line of a table. Ratios are geometric means over the cases.
 summarise <- function(new, old) {
-  geometric <- function(logs) exp(mean_with_error(logs)[["mean"]])
-  both <- function(f) c(now = f(new), was = f(old))
-  mean_of <- function(column) both(\(x) mean(by_case(x, column), na.rm = TRUE))
-  loss <- mean_with_error(log_ratio(new, old, "loss"))
+  geometric <- function(logs) {
+    found <- mean_with_error(logs)
+    exp(found[["mean"]]) * c(now = 1, se = found[["error"]])
+  }
+  ratio_of <- function(column) geometric(log_ratio(new, old, column))
+  mean_of <- function(column) {
+    sapply(list(now = new, was = old), \(x) {
+      mean(by_case(x, column), na.rm = TRUE)
+    })
+  }
   c(
     cases = length(unique(new$case)),
-    loss = exp(loss[["mean"]]),
-    se = exp(loss[["mean"]]) * loss[["error"]],
-    rival = both(function(x) geometric(log(over_rival(x)))),
+    loss = ratio_of("loss"),
+    rival = geometric(log(over_rival(new))),
+    rival.was = geometric(log(over_rival(old)))[["now"]],
     bias = mean_of("bias"),
     coverage = mean_of("coverage"),
-    width = geometric(log_ratio(new, old, "width")),
+    width = ratio_of("width")[["now"]],
     size = mean_of("size"),
     power = mean_of("power"),
-    time = geometric(log_ratio(new, old, "seconds"))
+    time = ratio_of("seconds")[["now"]]
   )
 }
 
 # Leaves out the columns that a part does not measure.
 print_table <- function(lines) {
   table <- do.call(rbind, lines)
-  colnames(table) <- sub("[.]now$|^.*[.](was)$", "\\1", colnames(table))
+  colnames(table) <- sub("[.]now$|^.*[.](was|se)$", "\\1", colnames(table))
   measured <- colSums(is.finite(table)) > 0
   table[!is.finite(table)] <- NA
   print(round(table[, measured, drop = FALSE], 3), na.print = "")
