@@ -2,10 +2,6 @@
 # variance and the interval. Its functions take outcomes on a standard scale:
 # 0 to 1 for binomial, mean 1 for poisson, and z-scores for gaussian.
 
-# A correction could overshoot to a mean with an infinite loss. It keeps this
-# share of the first estimate's distance from each bound of the family.
-kept_off_bounds <- 1 / 8
-
 # Keeps the loss of a sure prediction that is wrong finite.
 least_mean <- 1e-15
 
@@ -38,8 +34,8 @@ families <- list(
       (y - 1) * log(1 + least_mean - mu) - y * log(mu + least_mean)
     },
     correct = function(mu, r) {
-      yes <- mu * clamp(1 + r * (1 - mu), kept_off_bounds)
-      yes / (yes + (1 - mu) * clamp(1 - r * mu, kept_off_bounds))
+      yes <- mu * clamp(1 + r * (1 - mu), constants$kept_off_bounds)
+      yes / (yes + (1 - mu) * clamp(1 - r * mu, constants$kept_off_bounds))
     },
     # Wilson's interval, on as many trials as would give this variance.
     interval = function(result, critical) {
@@ -59,7 +55,7 @@ families <- list(
     loss = function(y, mu) {
       2 * (y * log((y + least_mean) / (mu + least_mean)) - y + mu)
     },
-    correct = function(mu, r) mu * clamp(1 + r, kept_off_bounds),
+    correct = function(mu, r) mu * clamp(1 + r, constants$kept_off_bounds),
     # The score interval. A window of zeros has seen no spread, and is taken to
     # have the variance of its mean.
     interval = function(result, critical) {
@@ -74,14 +70,23 @@ families <- list(
   )
 )
 
-# Outcomes that are not negative are flows or counts above this skewness.
-long_tail <- 3
-
 # A fit's family: its `name`, and the `centre` and `scale` that take outcomes to
-# the standard scale.
-choose_family <- function(family, network) {
+# the standard scale. The user may be `told` of a choice that is in doubt.
+choose_family <- function(family, network, terms = NULL, told = FALSE) {
   outcome <- outcome_shape(network)
-  name <- if (is.null(family)) usual_family(outcome) else family_name(family)
+  usual <- if (is.null(family)) usual_family(outcome, network, terms)
+  name <- if (is.null(family)) usual$name else family_name(family)
+  if (told && !is.null(usual$reason)) {
+    message(
+      "The outcomes are never negative, and have ",
+      usual$reason,
+      ", so the ",
+      "family is ",
+      name,
+      ". Name `family = gaussian` or `family = poisson` to ",
+      "choose it yourself."
+    )
+  }
   span <- outcome$high - outcome$low
   unit <- outcome$low >= 0 && outcome$high <= 1
   if (name == "binomial" && !outcome$two_valued && !unit) {
@@ -113,15 +118,28 @@ choose_family <- function(family, network) {
   )
 }
 
-usual_family <- function(outcome) {
+# The family that the kind of outcome calls for, and for an amount that is not a
+# count the `reason`, which the user should hear.
+usual_family <- function(outcome, network, terms) {
   certain <- outcome$low == outcome$high && outcome$low %in% 0:1
   if (outcome$two_valued || certain) {
-    "binomial"
-  } else if (outcome$low >= 0 && outcome$skewness > long_tail) {
-    "poisson"
+    list(name = "binomial")
+  } else if (outcome$low < 0 || outcome$low == outcome$high) {
+    list(name = "gaussian")
+  } else if (is_counted(network)) {
+    list(name = "poisson")
+  } else if (any(block_field(terms, "logged"))) {
+    list(name = "poisson", reason = "an offset that is a logarithm")
   } else {
-    "gaussian"
+    skewed <- outcome$skewness > constants$skewness
+    reason <- paste("a skewness of", signif(outcome$skewness, 2))
+    list(name = c("gaussian", "poisson")[1 + skewed], reason = reason)
   }
+}
+
+is_counted <- function(network) {
+  y <- if (is.null(network[["y"]])) link_values(network) else as_dense(network)
+  all(y == round(y), na.rm = TRUE)
 }
 
 # From a name, a function or an object, as glm() takes them.

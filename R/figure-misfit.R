@@ -12,15 +12,14 @@ misfit_figure <- function(fit, along) {
   slices$ends <- lapply(slices$ends, replace, "held", list(NULL))
   axes <- Map(misfit_axis, slices$ends, observed_ends(fit))
   smooth <- window_summer(axes, pairs)
-  prior <- link_search$local_prior * fitted$state$dispersion
-  within <- smooth(fitted$score$residual) /
-    (smooth(fitted$score$variance) + prior)
+  prior <- constants$local_prior * fitted$dispersion
+  within <- smooth(fitted$residual) / (smooth(fitted$weight) + prior)
   # Node effects take up whatever is wrong at one end, so they are put back.
   between <- Map(
     smoothed_effects,
     axes,
-    effects_by_end(fitted$state$effects, pairs$size),
-    effects_by_end(fitted$curvature$nodes$weight$own, pairs$size)
+    effects_by_end(fitted$effects, pairs$size),
+    effects_by_end(level_field(fitted, "weight"), pairs$size)
   )
   z <- link_unit(fit$family) *
     c(within + outer(between[[1]], between[[2]], "+"))

@@ -1,15 +1,24 @@
 # Work that several calls on one fit would otherwise repeat.
 #
-# A fit is plain data and is never changed in place. So for each kind of such
-# work, the package keeps the last fit that needed it, and the result.
+# A fit is never changed in place. It has a token, under which such work is kept
+# for as long as the fit is in use, and is not saved: see src/r-memory.c.
 
-last_results <- new.env()
+new_memory <- function() .Call(C_memory_token)
 
-# `result` is evaluated only if `fit` was not the last to ask for this `work`.
+# A fit of an earlier format has no token, so the last of those has this place.
+last_migration <- new.env()
+
+# `result` is evaluated unless this very `fit` has done this `work`. A copy of
+# it that was edited has the same token, but not the same results.
 remembered <- function(work, fit, result) {
-  if (!identical(last_results[[work]]$fit, fit)) {
-    last_results[[work]] <- NULL
-    last_results[[work]] <- list(fit = fit, result = result)
+  memory <- if (is.null(fit[["memory"]])) {
+    last_migration
+  } else {
+    .Call(C_memory_of, fit$memory, new.env(parent = emptyenv()))
   }
-  last_results[[work]]$result
+  if (!identical(memory[[work]]$fit, fit)) {
+    memory[[work]] <- NULL
+    memory[[work]] <- list(fit = fit, result = result)
+  }
+  memory[[work]]$result
 }

@@ -1,6 +1,6 @@
 # What every fit has in common: a class and a format.
 
-fit_format <- 2L
+fit_format <- 3L
 
 new_fit <- function(fields, class) {
   fields$format <- fit_format
@@ -15,6 +15,9 @@ check_fit <- function(fit, class = "linksmooth_fit", makers = "this package") {
   fit <- unclass(fit)
   if (identical(fit[["format"]], 1L)) {
     fit <- from_format_1(fit)
+  }
+  if (identical(fit[["format"]], 2L)) {
+    fit <- from_format_2(fit)
   }
   if (!identical(fit[["format"]], fit_format)) {
     abort(

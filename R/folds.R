@@ -1,8 +1,5 @@
 # Held-out nodes, in folds that do not depend on how the nodes are numbered.
 
-# Tuning and `loo = TRUE` hold out a tenth of the nodes at each end of a pair.
-node_fold_count <- 10
-
 # For each side, its nodes in an order that no relabelling changes: by their
 # values, among equals by a hash of their links and their partners' links, and
 # then by the sums of their outcomes.
@@ -24,7 +21,7 @@ canonical_orders <- function(fit) {
   colours <- refine_colours(colours, fit$network)
   totals <- outcome_totals(fit$network)
   Map(x, colours, totals, f = function(x, colour, total) {
-    value_order(x, scramble(colour), signif(total, tied_digits))
+    value_order(x, scramble(colour), signif(total, constants$tied_digits))
   })
 }
 
@@ -85,7 +82,7 @@ strong_links <- function(network) {
 
 # Each node's fold, for each side. Neighbours in the order are dealt to
 # different folds, so that every fold is like the whole.
-node_folds <- function(orders, count = node_fold_count) {
+node_folds <- function(orders, count = constants$folds) {
   lapply(orders, function(sorted) {
     at <- seq_along(sorted)
     dealt <- sorted[order((at - 1) %/% count, scramble(at))]
@@ -130,7 +127,7 @@ own_nodes <- function(side) {
 # Predicts each pair of training nodes from a fit without the folds of both.
 # `predict(fit, at)` gives the results for the pairs `at` among those of
 # `nodes`.
-predict_held_out <- function(fit, nodes, predict, count = node_fold_count) {
+predict_held_out <- function(fit, nodes, predict, count = constants$folds) {
   fold <- node_folds(canonical_orders(fit), count)
   folds <- Map(`[`, rep_len(fold, 2), nodes)
   if (!fit$network$bipartite) {

@@ -22,7 +22,10 @@ shape_waves <- 3:4
 # The signs in some `rows` of a numeric response `y`, given its trend's `fit`.
 shape_signs <- function(y, rows, fit, z, estimator) {
   centre <- drop(z %*% fit$coefficients)
-  miss <- signif(tame_response(y[, 1])[rows] - centre - fit$shift, tied_digits)
+  miss <- signif(
+    tame_response(y[, 1])[rows] - centre - fit$shift,
+    constants$tied_digits
+  )
   found <- cbind(1, centre * any(fit$chances > screen_control$evident))
   plain <- is_plain(y[, 1])
   whole <- estimator == "knn_cdf"

@@ -143,7 +143,7 @@ slope_limits <- function(fit) {
       1 / (widening$rows * steps[1, ]^2),
       c(whole$looseness) / widening$share
     ),
-    coarse = which(steps[2, ] < min(nrow(x), quantile_count) / 2)
+    coarse = which(steps[2, ] < min(nrow(x), constants$quantiles[["own"]]) / 2)
   )
 }
 

@@ -6,24 +6,6 @@
 # then its U or V. An undirected network is fitted in both orders, so that its
 # nodes may attract their like or their opposites.
 
-factor_control <- list(
-  # Each node has the first number of factors, or above `many_pairs` the second.
-  # Their cost is quadratic, and the later ones are nearly always shrunk away.
-  rank = c(12, 6),
-  many_pairs = 1e5,
-  # The ridge is tried at these shares of the least that leaves no factor at
-  # all, until the held-out loss has risen twice.
-  ridges = 0.65^(1:10),
-  # The alternating steps for each ridge, and for the final fit.
-  steps = c(3, 8),
-  # Factors start at about this size.
-  first_size = 0.05,
-  # No Newton step moves a node's factors further than this.
-  longest_step = 1,
-  # The steps of the power method that finds the least ridge.
-  power_steps = 8
-)
-
 # The pairs as the factors see them, with the trend as their `offset`.
 factor_pairs <- function(pairs, offset, kept = TRUE) {
   rows <- take_links(
@@ -40,40 +22,27 @@ factor_pairs <- function(pairs, offset, kept = TRUE) {
   )
 }
 
-# The products of matching rows of two matrices, as a design.
-matched_products <- function(first, second) {
-  rows <- seq_len(nrow(first))
-  list(list(
-    source = match("products", block_sources),
-    values = first,
-    partners = second,
-    first = rows,
-    second = rows,
-    symmetric = FALSE
-  ))
-}
-
-# `pass(blocks, coefficients, effects)`, for the factors' part of the predictor.
-with_factors <- function(factors, pass) {
-  latent <- lapply(factors, function(x) x[-1, , drop = FALSE])
-  blocks <- if (nrow(latent[[1]]) > 0) {
-    matched_products(latent[[1]], latent[[2]])
-  }
-  pass(
-    as.list(blocks),
-    rep(1, nrow(latent[[1]])),
-    c(factors[[1]][1, ], factors[[2]][1, ])
+# What the factors add to the predictor at some `rows`.
+factor_predictor <- function(factors, rows, offset = NULL) {
+  rank <- nrow(factors[[1]]) - 1
+  products <- list(
+    source = source_code("products"),
+    values = factors[[1]][-1, , drop = FALSE],
+    partners = factors[[2]][-1, , drop = FALSE],
+    mirror = 0
+  )
+  effects <- c(factors[[1]][1, ], factors[[2]][1, ])
+  design_times(
+    rows,
+    list(products),
+    diag(rank),
+    effects = effects,
+    offset = offset
   )
 }
 
-factor_predictor <- function(factors, rows) {
-  with_factors(factors, function(blocks, coefficients, effects) {
-    design_times(rows, blocks, coefficients, effects = effects)
-  })
-}
-
-factor_score <- function(factors, pairs) {
-  with_factors(factors, function(...) pair_score(pairs, ..., keep = TRUE))
+factor_means <- function(factors, pairs) {
+  pairs$family$inverse(factor_predictor(factors, pairs, pairs$offset))
 }
 
 # For the nodes at one `end`, the weighted sums of their partners' columns of
@@ -98,7 +67,7 @@ first_factors <- function(effects, lots, rank) {
       )
       rbind(
         effect,
-        matrix(factor_control$first_size * waves, rank, length(lot), TRUE),
+        matrix(constants$factors$first_size * waves, rank, length(lot), TRUE),
         deparse.level = 0
       )
     },
@@ -111,9 +80,9 @@ first_factors <- function(effects, lots, rank) {
 # factor.
 least_ridge <- function(pairs, factors) {
   effects <- lapply(factors, function(x) x[1, , drop = FALSE])
-  residual <- factor_score(effects, pairs)$residual
+  residual <- pairs$weight * (pairs$y - factor_means(effects, pairs))
   x <- factors[[2]][2, , drop = FALSE]
-  for (step in seq_len(factor_control$power_steps)) {
+  for (step in seq_len(constants$factors$power_steps)) {
     x <- x / max(sqrt(sum(x^2)), .Machine$double.xmin)
     x <- sums_at_end(pairs, residual, x, 2 - step %% 2)
   }
@@ -125,7 +94,7 @@ least_ridge <- function(pairs, factors) {
 fit_factors <- function(pairs, factors, prior, ridge, steps) {
   note_progress("fitting the known nodes")
   found <- .Call(
-    C_trend_factors,
+    C_model_factors,
     pass_over_outcomes(
       pairs,
       first = factors[[1]],
@@ -133,7 +102,7 @@ fit_factors <- function(pairs, factors, prior, ridge, steps) {
       prior = prior,
       ridge = ridge,
       steps = steps,
-      longest_step = factor_control$longest_step
+      longest_step = constants$factors$longest_step
     )
   )
   structure(found[1:2], information = found[3:4])

@@ -46,13 +46,7 @@ estimate_known <- function(fit, ends, rows, columns, errors) {
     empty = 0
   )
   if (errors) {
-    design <- bound_model(trend, variables, at)
-    of_trend <- lapply(
-      trend$covariance,
-      predictor_variance,
-      rows = at,
-      model = design
-    )
+    of_trend <- trend_variances(trend, at, bound_model(trend, variables, at))
     pair <- known_variance(model, nodes) + of_trend$pair
     slope <- (family$variance(mean) * family$scale)^2
     result$pair <- slope * pair

@@ -6,18 +6,6 @@
 # the three numbers are chosen on held-out pairs. None of this is needed for new
 # nodes, so it is fitted on first need, and the last one is remembered.
 
-known_control <- list(
-  # A fifth of the pairs is held out, up to this many times, until so many pairs
-  # have been.
-  folds = 5,
-  most_folds = 3,
-  enough_held = 5000,
-  # The prior precision of the shift, of the share about 1, and of the mirror.
-  stacking = c(100, 10, 1),
-  # Their regression takes this many Newton steps, none longer than 1.
-  stacking_steps = 10
-)
-
 known_model <- function(fit) {
   watch_progress("predict")
   remembered("known", fit, fit_known(fit, training_pairs(fit)))
@@ -51,15 +39,17 @@ fit_known <- function(fit, first, hidden = function(from, to) FALSE) {
     replace(pairs, "apart", TRUE),
     pairs$family
   )
-  noise <- trend$dispersion / (1 + trend$reciprocity)
-  rank <- factor_control$rank[1 + (length(pairs$y) > factor_control$many_pairs)]
+  noise <- if (is_panel(fit$network)) trend$dispersion else trend$noise
+  rank <- constants$factors$rank[
+    1 + (length(pairs$y) > constants$factors$many_pairs)
+  ]
   effects <- effects_by_end(trend$effects, pairs$size)
   setup <- list(
     start = first_factors(effects, pairs$lots, rank),
     prior = noise / rep_len(trend$spread, 2)
   )
   all <- factor_pairs(pairs, offset)
-  ridges <- least_ridge(all, setup$start) * factor_control$ridges
+  ridges <- least_ridge(all, setup$start) * constants$factors$ridges
   tuned <- tune_factors(pairs, offset, setup, ridges)
   model <- list(fit = fit, hidden = hidden, noise = noise)
   model$weights <- held_out_weights(model, pairs, offset, tuned)
@@ -68,7 +58,7 @@ fit_known <- function(fit, first, hidden = function(from, to) FALSE) {
     tuned$factors[[1]],
     setup$prior,
     tuned$ridge,
-    factor_control$steps[2]
+    constants$factors$steps[2]
   )
   model
 }
@@ -77,11 +67,11 @@ fit_known <- function(fit, first, hidden = function(from, to) FALSE) {
 # each of the folds that were held out.
 tune_factors <- function(pairs, offset, setup, ridges) {
   folds <- clamp(
-    ceiling(known_control$enough_held * known_control$folds / pairs$listed),
+    ceiling(constants$known$enough_held * constants$known$folds / pairs$listed),
     1,
-    known_control$most_folds
+    constants$known$most_folds
   )
-  fold <- pair_folds(pairs, known_control$folds, 2)
+  fold <- pair_folds(pairs, constants$known$folds, 2)
   trials <- lapply(seq_len(folds), function(held) {
     ridge_path(pairs, offset, fold == held, setup, ridges)
   })
@@ -103,7 +93,7 @@ held_out_weights <- function(model, pairs, offset, tuned) {
   hidden <- model$hidden
   features <- lapply(seq_along(tuned$factors), function(held) {
     model$factors <- tuned$factors[[held]]
-    here <- in_fold(pairs, known_control$folds, 2, held)
+    here <- in_fold(pairs, constants$known$folds, 2, held)
     model$hidden <- function(from, to) hidden(from, to) | here(from, to)
     at <- which(tuned$fold == held)
     parts <- known_parts(model, list(pairs$from[at], pairs$to[at]))
@@ -136,9 +126,10 @@ ridge_path <- function(pairs, offset, held, setup, ridges) {
       factors,
       setup$prior,
       ridge,
-      factor_control$steps[1]
+      constants$factors$steps[1]
     )
-    list(factors = factors, loss = factor_score(factors, test)$loss)
+    loss <- test$family$loss(test$y, factor_means(factors, test))
+    list(factors = factors, loss = sum(test$weight * loss))
   }
   path <- list(scored(lapply(setup$start, function(x) x[1, , drop = FALSE]), 0))
   factors <- setup$start
@@ -165,15 +156,15 @@ stack_features <- function(pairs, at, offset, features, noise) {
   family <- pairs$family
   weights <- start <- c(0, 1, 0)
   weight <- pairs$weight[at] / noise
-  for (step in seq_len(known_control$stacking_steps)) {
+  for (step in seq_len(constants$known$stacking_steps)) {
     mean <- family$inverse(offset + drop(features %*% weights))
     information <- crossprod(
       features,
       weight * family$variance(mean) * features
     )
     slope <- crossprod(features, weight * (pairs$y[at] - mean)) -
-      known_control$stacking * (weights - start)
-    information <- with_ridge(information, known_control$stacking)
+      constants$known$stacking * (weights - start)
+    information <- with_ridge(information, constants$known$stacking)
     weights <- weights + clamp(drop(solve_steadily(information, slope)), -1, 1)
   }
   replace(weights, 2, max(weights[2], 0))

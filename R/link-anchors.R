@@ -2,27 +2,15 @@
 # anchors, and between them by interpolation, so a prediction costs the same
 # however wide the windows.
 
-anchor_rules <- list(
-  # A query uses this many anchors for each number, and this many besides.
-  per_number = 2,
-  besides = 1,
-  most = 9,
-  # Another level is as far away as this, squared, in bandwidths.
-  other_level = 1e6,
-  # A direction in which the anchors spread less than this share of their
-  # distance gives no slope.
-  ridge = 0.01
-)
-
 # For each query, the `index` of its nearest anchors and `weight`s that give any
 # plane through those exactly.
 anchor_weights <- function(space, x) {
-  count <- anchor_rules$per_number * space$d + anchor_rules$besides
-  count <- min(count, anchor_rules$most, nrow(space$x))
+  count <- constants$anchors$per_number * space$d + constants$anchors$besides
+  count <- min(count, constants$anchors$most, nrow(space$x))
   if (ncol(x) == 0) {
     return(list(index = matrix(1L, nrow(x)), weight = matrix(1, nrow(x))))
   }
-  penalty <- rep(anchor_rules$other_level, ncol(x) - space$d)
+  penalty <- rep(constants$anchors$other_level, ncol(x) - space$d)
   found <- nearest_rows(space$x, x, count, list(d = space$d, penalty = penalty))
   squares <- found$distance^2
   reach <- squares[, min(2, count)] + .Machine$double.eps
@@ -42,7 +30,7 @@ anchor_weights <- function(space, x) {
       z <- z - overlap * last$z
       centre <- centre - overlap * last$centre
     }
-    size <- average(z^2) + anchor_rules$ridge * pmin(reach, 1)
+    size <- average(z^2) + constants$anchors$ridge * pmin(reach, 1)
     weight <- weight - centre * z / size
     done <- c(done, list(list(z = z, centre = centre, size = size)))
   }

@@ -47,11 +47,7 @@ anova.link_smooth <- function(object, ...) {
   if (too_few_nodes(fit$network)) {
     abort("The network has too few nodes to test its trend.")
   }
-  first$fold <- node_folds(first$orders)
-  first <- c(
-    first,
-    fit_trend(first$pairs, first$variables, first$fold, first$fitted)
-  )
+  first <- c(first, trend_means(first$fitted, first$pairs))
   rows <- c(local_row(fit, first), bend_rows(first))
   table <- as.data.frame(do.call(rbind, rows))
   structure(table, class = c("link_anova", class(table)))
@@ -79,10 +75,9 @@ bend_rows <- function(first) {
     return(NULL)
   }
   pairs <- first$pairs
-  additive <- finish_stage(fit_additive(pairs, first$variables), pairs)
+  additive <- fit_tested(pairs, first$variables, FALSE)
   tests <- misfit_tests(additive, pairs, first$bends)
-  straight <- fit_trend(pairs, first$variables, first$fold, additive)
-  first$held_out <- straight$held_out
+  first$held_out <- trend_means(additive, pairs)$held_out
   lapply(
     stats::setNames(nm = block_field(first$bends, "look")),
     function(term) {
@@ -109,9 +104,7 @@ held_out_gain <- function(first, after) {
 bend_gain <- function(first, label) {
   variables <- first$variables
   variables[[match(label, block_field(variables, "label"))]]$form <- "curve"
-  pairs <- first$pairs
-  bent <- finish_stage(fit_additive(pairs, variables), pairs)
-  held_out_gain(first, fit_trend(pairs, variables, first$fold, bent)$held_out)
+  held_out_gain(first, fit_trend(first$pairs, variables, TRUE, FALSE)$held_out)
 }
 
 # That fall when a tuned local step follows the trend.
@@ -125,8 +118,7 @@ local_gain <- function(fit, first) {
   if (!any(shape > 0)) {
     return(0)
   }
-  bins <- search_bins(fit$network$size[seq_along(fit$sides)])
-  space <- search_space(fit, first, shape, bins)
+  space <- search_space(fit, first, shape)
   settings <- list(
     kernel = fit$tuning$kernel,
     scale = "auto",
@@ -134,10 +126,5 @@ local_gain <- function(fit, first) {
     pseudo_count = 1
   )
   summer <- cell_summer(pairs, space$bins)
-  local <- tune_local(first, space, summer, first_settings(settings, space))
-  corrected <- pairs$family$correct(
-    first$held_out,
-    local$change[attr(summer, "cell")]
-  )
-  held_out_gain(first, corrected) * (local$settings$share > 0)
+  held_out_gain(first, tune_local(first, space, summer, settings)$mean)
 }

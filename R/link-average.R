@@ -77,31 +77,21 @@ chosen_parts <- function(model, terms) {
 over_observed <- function(model) {
   pairs <- model$pairs
   fitted <- model$fitted
-  curvature <- fitted$curvature
   count <- pair_counts(pairs)
-  eta <- model_predictor(
-    pairs,
-    fitted$model,
-    fitted$state$coefficients,
-    pairs$offset,
-    fitted$state$effects
-  )
+  eta <- design_times(pairs, list(), NULL, effects = fitted$effects) +
+    fitted$eta
   spread <- function(slope) {
     by_node <- effect_sums(pairs, slope)
-    slopes <- list(
-      coefficients = model_totals(pairs, fitted$model, slope),
-      effects = by_node
-    )
-    posterior <- curvature$nodes$posterior
+    moved <- times_levels(fitted, "posterior", by_node, pairs)
     # Each pair is counted at both its nodes, so the doubt about the level that
     # all nodes share is counted twice. One count is taken out again.
-    twice <- mean(posterior$own * curvature$information) *
+    twice <- mean(level_field(fitted, "posterior") * fitted$information) *
       sum(by_node)^2 /
-      (2 * sum(curvature$information))
-    noise <- sum(by_node * times_coupled(posterior, by_node, pairs$layout))
+      (2 * sum(fitted$information))
     list(
-      gradient = profiled_slope(fitted$model, curvature, slopes, pairs$layout),
-      noise = max(noise - twice, 0)
+      gradient = model_totals(pairs, fitted$model, slope) -
+        drop(fitted$shares %*% (fitted$information * moved)),
+      noise = max(sum(by_node * moved) - twice, 0)
     )
   }
   list(
@@ -119,18 +109,7 @@ over_observed <- function(model) {
 over_new <- function(model, fit, listed) {
   pairs <- model$pairs
   family <- pairs$family
-  fitted <- model$fitted
-  trend <- with_new_nodes(
-    fitted$stage,
-    pairs,
-    model_predictor(
-      pairs,
-      fitted$model,
-      fitted$state$coefficients,
-      pairs$offset
-    ),
-    fitted$state$spread
-  )
+  trend <- kept_trend(model$fitted, pairs)
   rows <- pair_rows(listed$ends, listed$rows)
   variables <- trend_variables(fit, listed$ends, listed$rows)
   design <- bound_model(trend, variables, rows)

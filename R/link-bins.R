@@ -4,20 +4,8 @@
 # The sums between bins are themselves a small network with a value and a weight
 # for each pair, so the same engine smooths them.
 
-bin_limits <- list(
-  # A fitted smoother has this many bins at each end.
-  fitted = 512,
-  # A search has this many for the square root of the nodes, up to as many.
-  searched = 8,
-  # Each combination of levels gets this many, if it has the nodes. Categories
-  # are left out, the weakest first, while there are more combinations than
-  # this.
-  per_group = 3,
-  groups = 256
-)
-
 search_bins <- function(nodes) {
-  pmin(ceiling(bin_limits$searched * sqrt(nodes)), bin_limits$fitted)
+  pmin(ceiling(constants$bins$searched * sqrt(nodes)), constants$bins$fitted)
 }
 
 # Bins of about equal size for one side. `reach` is how many bandwidths each
@@ -32,7 +20,7 @@ bin_side <- function(side, reach, sorted, count) {
   numeric <- is_number(side$coding)
   group <- level_groups(side, !numeric & reach > 0)
   size <- tabulate(group)
-  quota <- pmin(size, pmax(round(count * size / n), bin_limits$per_group))
+  quota <- pmin(size, pmax(round(count * size / n), constants$bins$per_group))
   owner <- rep(seq_along(size), quota)
   sorted <- sorted[order(group[sorted], method = "radix")]
   # Each round halves every run of nodes that still has several bins.
@@ -73,8 +61,8 @@ excess_categories <- function(side, strength) {
   wanted <- used <- !is_number(side$coding) & strength > 0
   weakest <- steady_order(signif(strength, 6), side$coding$names)
   while (
-    nrow(side$x) > bin_limits$fitted &&
-      max(level_groups(side, used)) > bin_limits$groups
+    nrow(side$x) > constants$bins$fitted &&
+      max(level_groups(side, used)) > constants$bins$groups
   ) {
     used[weakest[used[weakest]][1]] <- FALSE
   }
@@ -175,7 +163,7 @@ exact_weights <- function(pairs, bins, summer) {
 # What the trend leaves of the outcomes, in units in which the dispersion is 1.
 residual_sums <- function(pairs, mean, dispersion, summer) {
   list(
-    sums = summer(pairs$weight * (tame_outcomes(pairs) - mean)) / dispersion,
+    sums = summer(pairs$weight * (pairs$y - mean)) / dispersion,
     weight = summer(pairs$weight * pairs$family$variance(mean)) / dispersion
   )
 }

@@ -39,20 +39,15 @@ link_change <- function(
   ends <- list(before = observed_ends(fit))
   ends$after <- changed_ends(fit, newdata, ends$before)
   model <- effects_model(fit)
-  stage <- model$fitted$stage
+  trend <- kept_trend(model$fitted, model$pairs)
   pairs <- model$pairs
   family <- pairs$family
   rows <- pair_rows(ends$before, pair_visits(pairs))
   variables <- lapply(ends, trend_variables, fit = fit, rows = rows[1:2])
-  designs <- lapply(variables, bound_model, trend = stage, rows = rows)
-  effects <- design_times(
-    pairs,
-    list(),
-    NULL,
-    effects = model$fitted$state$effects
-  )
+  designs <- lapply(variables, bound_model, trend = trend, rows = rows)
+  effects <- design_times(pairs, list(), NULL, effects = model$fitted$effects)
   means <- lapply(variables, function(x) {
-    family$inverse(trend_predictor(stage, x, rows, family) + effects)
+    family$inverse(trend_predictor(trend, x, rows, family) + effects)
   })
   total <- pair_totaller(fit$network, pairs, by)
   slope <- family$scale * family$variance(means$after)
@@ -60,7 +55,7 @@ link_change <- function(
     if (by == "total") {
       return(cbind(model_totals(rows, design, pair_counts(pairs) * slope)))
     }
-    columns <- seq_along(stage$coefficients)
+    columns <- seq_along(trend$coefficients)
     do.call(
       rbind,
       lapply(columns, function(k) {
@@ -100,7 +95,7 @@ level_noise <- function(model, slope, total, by) {
   if (by == "total") {
     return(over_observed(model)$spread(pair_counts(pairs) * slope)$noise)
   }
-  doubt <- model$fitted$curvature$nodes$posterior$own
+  doubt <- level_field(model$fitted, "posterior")
   own <- effects_by_end(doubt, pairs$size)[[1 + (by == "to")]]
   both <- design_times(pairs, list(), NULL, effects = doubt)
   partners <- total(slope^2 * both) - total(slope^2) * own

@@ -5,9 +5,8 @@
 # The estimates and covariance of the `contrasts`, which are columns. One that
 # the data do not identify is NA.
 contrast_estimates <- function(model, contrasts) {
-  stage <- model$fitted$stage
-  covariance <- crossprod(contrasts, stage$covariance$total %*% contrasts)
-  # The stored covariance allows for shared nodes by one factor for each block.
+  fitted <- model$fitted
+  covariance <- crossprod(contrasts, fitted$covariance %*% contrasts)
   # Each contrast gets its own sandwich variance, and keeps the correlations.
   rescaled <- sandwich_variances(model$fitted, model$pairs, contrasts) /
     diag(covariance)
@@ -15,17 +14,21 @@ contrast_estimates <- function(model, contrasts) {
   lost <- is_unidentified(model, contrasts) | colSums(contrasts^2) == 0
   covariance[lost, ] <- covariance[, lost] <- NA
   covariance[!model$testable] <- NA
-  estimate <- drop(stage$coefficients %*% contrasts)
+  estimate <- drop(fitted$coefficients %*% contrasts)
   list(estimate = replace(estimate, lost, NA), covariance = covariance)
 }
 
 # Do the data leave a contrast of unshrunk lines much as its prior had it?
 is_unidentified <- function(model, contrasts) {
-  stage <- model$fitted$stage
-  lines <- contrasts * (block_precision(stage$blocks) == 1 / unshrunk_variance)
-  left <- colSums(lines * stage$covariance$total %*% lines)
+  fitted <- model$fitted
+  lines <- contrasts *
+    (block_precision(fitted$blocks) == 1 / constants$unshrunk_variance)
+  left <- colSums(lines * fitted$covariance %*% lines)
   model$separated |
-    left > effect_rules$unidentified * unshrunk_variance * colSums(lines^2)
+    left >
+      constants$effects$unidentified *
+        constants$unshrunk_variance *
+        colSums(lines^2)
 }
 
 # A part's `contrasts`, with the `term`, `from` and `to` of each, and whether it
@@ -51,7 +54,7 @@ part_contrasts <- function(model, part) {
   shown <- if (straight || two_valued) {
     ends
   } else {
-    weighted_quantiles(own$value, own$weight, effect_rules$shown)
+    weighted_quantiles(own$value, own$weight, constants$effects$shown)
   }
   shown <- if (shown[1] == shown[2]) ends else shown
   contrast <- part_basis(model, part, shown) %*% c(-1, 1)
@@ -77,36 +80,39 @@ part_test <- function(model, part) {
     return(c(0, NA))
   }
   # Take the prior out of the posterior, to leave the data's own precision.
-  precision <- posterior <- invert_steadily(fitted$curvature$covariance[
+  precision <- posterior <- invert_steadily(fitted$covariance[
     at,
     at,
     drop = FALSE
   ])
-  score <- precision %*% fitted$state$coefficients[at]
-  diag(precision) <- diag(precision) - fitted$state$precision[at]
-  curved <- block_field(fitted$stage$blocks[part$blocks], "kind") != "fixed"
+  score <- precision %*% fitted$coefficients[at]
+  diag(precision) <- diag(precision) - block_precision(fitted$blocks)[at]
+  curved <- block_field(fitted$blocks[part$blocks], "kind") != "fixed"
   curved <- rep(curved, lengths(columns))
   tested <- diag(length(at))[, !curved, drop = FALSE]
   if (any(curved)) {
     bends <- eigen(precision[curved, curved], symmetric = TRUE)$vectors
     bends <- bends[,
-      seq_len(min(effect_rules$tested_bends, sum(curved))),
+      seq_len(min(constants$effects$tested_bends, sum(curved))),
       drop = FALSE
     ]
     tested <- cbind(tested, diag(length(at))[, curved] %*% bends)
   }
   modes <- eigen(crossprod(tested, precision %*% tested), symmetric = TRUE)
-  known <- modes$values * unshrunk_variance * effect_rules$unidentified > 1
+  known <- modes$values *
+    constants$unshrunk_variance *
+    constants$effects$unidentified >
+    1
   tested <- tested %*% modes$vectors[, known, drop = FALSE]
   wald <- sum(crossprod(tested, score)^2 / modes$values[known])
   contrasts <- matrix(0, fitted$model$width, ncol(tested))
   contrasts[at, ] <- posterior %*% tested
   extra <- sandwich_variances(fitted, model$pairs, contrasts) -
-    colSums(contrasts * fitted$curvature$covariance %*% contrasts)
+    colSums(contrasts * fitted$covariance %*% contrasts)
   # How much the dependence between pairs inflates the statistic.
   inflation <- max(
     1 + extra / modes$values[known],
-    least_persistence / fitted$state$persistence
+    constants$least_dependence * fitted$noise / fitted$dispersion
   )
   df <- sum(known)
   c(

@@ -102,13 +102,11 @@ without_pairs <- function(fit, first, folds) {
 # What training_pairs() gives, for the pairs that are `kept`.
 keep_pairs <- function(first, kept) {
   pairs <- first$pairs
-  each <- c("from", "to", "y", "weight")
+  each <- intersect(c("from", "to", "y", "weight", "offset"), names(pairs))
   pairs[each] <- take_links(pairs[each], kept)
-  mutual <- take_links(
-    pairs$mutual,
-    kept[pairs$mutual[[1]]] & kept[pairs$mutual[[2]]]
-  )
-  pairs$mutual <- lapply(mutual, function(at) cumsum(kept)[at])
+  if (!is.null(pairs$series)) {
+    pairs$series <- match(pairs$series[kept], pairs$series[kept])
+  }
   pairs$listed <- sum(kept[seq_len(pairs$listed)])
   pairs$count <- pairs$count * mean(kept)
   pairs$mass <- sum(pairs$weight)

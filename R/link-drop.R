@@ -31,7 +31,6 @@ drop1.link_smooth <- function(object, scope, ...) {
   fit <- check_fit(object)
   check_varies(fit, "test")
   first <- training_pairs(fit)
-  first$pairs$tested <- TRUE
   pairs <- first$pairs
   labels <- as.character(block_field(first$variables, "label"))
   droppable <- labels[block_field(first$variables, "form") != "offset"]

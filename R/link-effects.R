@@ -5,20 +5,6 @@
 # that would bias their effects. These are read from the additive trend fitted
 # again, with every line unshrunk and a curve for every number.
 
-effect_rules <- list(
-  # A curve's effect is from the first of these quantiles to the second.
-  shown = c(0.1, 0.9),
-  # The test of a curve takes its line and this many bends, whatever the data
-  # made of them, so that choosing the curve does not bias the test.
-  tested_bends = 2,
-  # An effect that keeps this share of its prior variance is not identified.
-  unidentified = 0.01,
-  # Zeros are separated if they get less than this share of the fitted total.
-  stray = 0.01,
-  # Tests keep this many degrees of freedom, however few nodes there are.
-  least_freedom = 2
-)
-
 # Returns the `fitted` trend with its `variables` and `pairs`, the degrees of
 # `freedom` of its tests, and its `parts`. Among a handful of nodes an effect is
 # not `testable`, and gets no error.
@@ -35,15 +21,13 @@ effects_model <- function(fit) {
 
 fit_effects <- function(fit) {
   first <- training_pairs(fit)
-  variables <- mark_rivals(first$variables, first$pairs)
-  variables <- lapply(variables, c, reported = TRUE)
-  pairs <- trend_pairs(first$pairs, variables)
-  fitted <- finish_stage(fit_additive(pairs, variables), pairs)
-  fitted$excess <- excess_between(fitted, pairs$layout)
+  variables <- lapply(first$variables, c, reported = TRUE)
+  pairs <- first$pairs
+  fitted <- fit_blocks(pairs, variables, FALSE, "details", constants$exact)
   nodes <- sum(fit$network$size[seq_along(fit$sides)])
   # A directed network has two effects for each node to spend freedom on.
-  spent <- fitted$state$between /
-    (1 + (network_kind(fit$network) == "directed"))
+  between <- setdiff(seq_along(fitted$freedom), fitted$model$within)
+  spent <- sum(fitted$freedom[between]) / (1 + has_twins(pairs))
   list(
     fitted = fitted,
     separated = is_separated(fitted, pairs),
@@ -51,22 +35,22 @@ fit_effects <- function(fit) {
     pairs = pairs,
     unit = link_unit(fit$family),
     testable = !too_few_nodes(fit$network),
-    freedom = max(nodes - spent, effect_rules$least_freedom),
-    parts = effect_parts(fitted$stage$blocks, variables, pairs)
+    freedom = max(nodes - spent, constants$effects$least_freedom),
+    parts = effect_parts(fitted$blocks, variables, pairs)
   )
 }
 
 # Does the trend tell the zeros from the rest without fail? Counts that are not
 # zero may still identify it, unless it has a parameter for each of them.
 is_separated <- function(fitted, pairs) {
-  residual <- fitted$score$residual
+  residual <- fitted$residual
   if (pairs$family$name != "poisson") {
     return(pairs$certain && all(abs(residual) < pairs$weight / 2))
   }
   zero <- pairs$y == 0
   any(zero) &&
-    sum(series_sums(pairs, !zero) > 0) <= length(fitted$state$effects) &&
-    -sum(residual[zero]) < effect_rules$stray * pairs$mass * pairs$mean
+    sum(series_sums(pairs, !zero) > 0) <= length(fitted$effects) &&
+    -sum(residual[zero]) < constants$effects$stray * pairs$mass * pairs$mean
 }
 
 # A part is one variable at one end, such as from(x). Each has a `label` and the
@@ -118,10 +102,7 @@ part_values <- function(model, part) {
   if (variable$source == "node") {
     return(list(value = variable$values[[part$end]]))
   }
-  list(
-    value = pair_values(variable, model$pairs),
-    weight = model$fitted$score$variance
-  )
+  list(value = pair_values(variable, model$pairs), weight = model$fitted$weight)
 }
 
 weighted_quantiles <- function(x, weight, probs) {
@@ -134,8 +115,7 @@ weighted_quantiles <- function(x, weight, probs) {
 # A column for each value `at`, whose product with the trend's coefficients is
 # the part's effect there.
 part_basis <- function(model, part, at) {
-  stage <- model$fitted$stage
-  basis <- matrix(0, length(stage$coefficients), length(at))
+  basis <- matrix(0, model$fitted$model$width, length(at))
   basis[unlist(model$fitted$model$columns[part$blocks]), ] <- design_columns(
     list(count = length(at)),
     part_blocks(model, part, at)
@@ -145,7 +125,7 @@ part_basis <- function(model, part, at) {
 
 # A part's blocks, as a design with a row for each value.
 part_blocks <- function(model, part, at) {
-  lapply(model$fitted$stage$blocks[part$blocks], function(block) {
+  lapply(model$fitted$blocks[part$blocks], function(block) {
     block <- allow_new_levels(block, model$variables)
     replace(block, c("source", "values"), list(1, as.double(at)))
   })
@@ -175,7 +155,7 @@ is_two_valued <- function(x) all(x == min(x) | x == max(x))
 # added for a part's covariate.
 added_blocks <- function(model, part) {
   which(vapply(
-    model$fitted$stage$blocks,
+    model$fitted$blocks,
     function(block) {
       identical(block[["variable"]], part$variable) &&
         part$of_nodes &&
@@ -188,9 +168,9 @@ added_blocks <- function(model, part) {
 # The labels of all those that the data clearly support.
 added_terms <- function(model) {
   unique(unlist(lapply(model$parts, function(part) {
-    blocks <- model$fitted$stage$blocks[added_blocks(model, part)]
+    blocks <- model$fitted$blocks[added_blocks(model, part)]
     variable <- model$variables[[part$variable]]
-    if (sum(block_field(blocks, "freedom")) >= supported_freedom) {
+    if (sum(block_field(blocks, "freedom")) >= constants$supported) {
       paste0(tried_source(variable), "(", variable$label, ")")
     }
   })))

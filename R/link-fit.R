@@ -1,6 +1,6 @@
 # The parts of a link fit, and how they make one prediction:
 #
-#   trend   a penalised model with node effects: see trend.R
+#   trend   a penalised model with node effects: see model-trend.R
 #   local   Okuno and Yano's smoother on what the trend leaves
 #   plain   their smoother on the outcomes themselves
 #
@@ -20,23 +20,17 @@ training_pairs <- function(fit) {
   pairs$mean <- weighted_mean(pairs$y, pairs)
   pairs$certain <- fit$family$name == "binomial" &&
     sum(pairs$y * (1 - pairs$y)) == 0
+  variables <- observed_variables(fit, ends, pairs)
   list(
     orders = orders,
-    pairs = pairs,
-    variables = observed_variables(fit, ends, pairs)
+    pairs = with_offset(pairs, variables),
+    variables = variables
   )
 }
 
 # Adds to those the trend, as fit_trend() returns it.
 first_stage <- function(fit, held_out = FALSE, first = training_pairs(fit)) {
-  fold <- if (held_out) node_folds(first$orders)
-  first$pairs$wild <- wild_parts(first$pairs, first$variables)
-  fitted <- fit_trend(first$pairs, first$variables, fold)
-  if (wild_follows(first$pairs, first$variables, fitted$mean)) {
-    first$pairs$wild <- NULL
-    fitted <- fit_trend(first$pairs, first$variables, fold)
-  }
-  c(first, fitted)
+  c(first, fit_trend(first$pairs, first$variables, held_out))
 }
 
 varies <- function(network) network$outcome$low < network$outcome$high
@@ -58,11 +52,11 @@ with_estimates <- function(fit, first = NULL) {
   if (!is.null(tuning$local)) {
     first <- if (is.null(first)) first_stage(fit) else first
     fit$trend <- first$trend
-    if (tuning$local$share > 0) {
+    if (length(covariate_kinds(fit$sides)) > 0) {
       fit$local <- without_bins(local_smoother(fit, first))
     }
   }
-  many <- max(fit$network$size) > bin_limits$fitted
+  many <- max(fit$network$size) > constants$bins$fitted
   if (tuning$tuned && many && plain_share(fit) > 0) {
     first <- if (is.null(first)) training_pairs(fit) else first
     fit$bins <- without_bins(plain_bins(fit, first))
@@ -113,7 +107,7 @@ smoother_bins <- function(sides, bandwidth, orders) {
     reach[side$coding$names %in% excess_categories(side, reach)] <- 0
     stats::setNames(reach, side$coding$names)
   }))
-  bin_sides(sides, reach, orders, bin_limits$fitted)
+  bin_sides(sides, reach, orders, constants$bins$fitted)
 }
 
 local_smoother <- function(fit, first) {
@@ -136,7 +130,7 @@ local_engine <- function(local) {
 }
 
 residual_network <- function(first, summer) {
-  left <- residual_sums(first$pairs, first$mean, first$dispersion, summer)
+  left <- residual_sums(first$pairs, first$mean, first$trend$dispersion, summer)
   network_of_sums(left$sums, left$weight, first$pairs)
 }
 
@@ -181,11 +175,27 @@ smooth_ends <- function(engine, binned, ends, rows, errors) {
   interpolate_pairs(engine, lapply(queries, `[[`, "x"), rows, errors)
 }
 
+# The plain smoother. One that is tuned and stands alone allows for its bias.
+smooth_plain <- function(fit, ends, rows, errors) {
+  smooth <- function(fit) {
+    smooth_ends(plain_engine(fit), !is.null(fit$bins), ends, rows, errors)
+  }
+  result <- smooth(fit)
+  if (errors && fit$tuning$tuned && is.null(fit$trend)) {
+    narrow <- scale_bandwidth(covariate_kinds(fit$sides))
+    fit$tuning <- narrow(fit$tuning, constants$rougher)
+    rough <- smooth(fit)
+    result$total <- result$total +
+      squared_bias(rough$fit - result$fit, rough$total - result$total)
+  }
+  result
+}
+
 # The estimates, and for `errors` their variances, at the pairs `rows` of two
 # ends whose values are all known. `columns` are further columns of those pairs.
 estimate_pairs <- function(fit, ends, rows, columns, errors) {
   plain <- if (plain_share(fit) > 0) {
-    smooth_ends(plain_engine(fit), !is.null(fit$bins), ends, rows, errors)
+    smooth_plain(fit, ends, rows, errors)
   }
   if (is.null(fit$trend)) {
     return(plain)
@@ -199,9 +209,6 @@ estimate_pairs <- function(fit, ends, rows, columns, errors) {
     slope <- family$variance(standardise(result$fit, family))
     each <- fit$trend$dispersion * slope * family$scale^2
     result$n_eff <- effective_pairs(each, result$pair)
-    # What the trend left out may matter after all, whichever part predicts.
-    result$total <- result$total +
-      sum(fit$trend$doubt) * (slope * family$scale)^2
   }
   c(result, empty = 0)
 }
@@ -232,6 +239,10 @@ corrected_trend <- function(fit, ends, rows, columns, errors) {
       result[[part]] <- result[[part]] *
         ratio_or_zero(after, before)^2 +
         (share * after)^2 * step[[part]]
+    }
+    if (errors && fit$tuning$tuned) {
+      result$total <- result$total +
+        ((1 - share) * after)^2 * squared_bias(step$fit, step$total)
     }
   }
   result$fit <- unstandardise(result$fit, family)

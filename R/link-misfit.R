@@ -8,23 +8,6 @@
 # kind has a test of its own. So has the curve of each straight term of the
 # pair.
 
-misfit_rules <- list(
-  # The Gaussian kernel's bandwidth, for one covariate that runs from 0 to 1. It
-  # can see a bump that is a fifth of the range wide.
-  bandwidth = 0.2,
-  # Its eigenfunctions are found on `anchors` nodes. The leading `functions` are
-  # kept at each end, and about so many `products` of two. The rest weigh
-  # little.
-  anchors = 200,
-  functions = 10,
-  products = 36,
-  # They are evaluated at this many nodes at a time, which bounds the memory.
-  at_a_time = 1e4,
-  # A test is left out if the trend leaves it less than this share of its
-  # information.
-  least_left = 1e-6
-)
-
 # What training_pairs() gives, with the trend under test as `fitted`. That has
 # no curve for a covariate which the formula also gives a line or an offset.
 tested_stage <- function(fit) {
@@ -38,7 +21,6 @@ tested_stage <- function(fit) {
       "smooth over, as in `linear(x) + x`, or a linear() term of the pair."
     )
   }
-  first$variables <- mark_rivals(first$variables, first$pairs)
   parametric <- function(x) {
     x$source == "node" && x$form %in% c("linear", "offset")
   }
@@ -47,10 +29,12 @@ tested_stage <- function(fit) {
     function(x) x$form != "smooth" || !has_twin(x, first$variables, parametric),
     first$variables
   )
-  first$pairs <- trend_pairs(first$pairs, first$variables)
-  first$pairs$tested <- TRUE
-  first$fitted <- fit_stages(first$pairs, first$variables)
+  first$fitted <- fit_tested(first$pairs, first$variables, TRUE)
   first
+}
+
+fit_tested <- function(pairs, variables, surface) {
+  fit_blocks(pairs, variables, surface, "details", constants$exact, TRUE)
 }
 
 # The curves that linear() denies to the terms of the pair, as blocks to test.
@@ -62,207 +46,77 @@ bend_blocks <- function(variables, pairs) {
     variables
   )
   blocks <- lapply(straight, function(variable) {
-    blocks <- pair_blocks(replace(variable, "form", "curve"), pairs, FALSE)
-    lapply(blocks[block_field(blocks, "kind") != "fixed"], function(block) {
-      block[c("kind", "variance", "weight", "look")] <- list(
-        "fixed",
-        unshrunk_variance,
-        rep(1, block$width),
-        variable$label
-      )
-      block[c("values", "partners")] <- variable$values[1:2]
-      block
-    })
+    blocks <- pair_blocks(replace(variable, "form", "curve"), pairs)
+    curves <- blocks[block_field(blocks, "kind") != "fixed"]
+    curves <- lapply(curves, c, variable = 1, look = variable$label)
+    bind_blocks(curves, list(variable), pairs)
   })
   unlist(blocks, recursive = FALSE)
 }
 
-# The kernel's leading eigenfunctions at one `end`, as the rows of `x`, with
-# their `weight`s. Numbers are on the mean of their rank and their range.
-kernel_functions <- function(variables, end) {
-  variables <- Filter(function(x) end %in% x$ends, variables)
-  if (length(variables) == 0) {
-    return(NULL)
-  }
-  unit <- function(x) ratio_or_zero(x - min(x), rep(diff(range(x)), length(x)))
-  numeric <- vapply(variables, function(x) is.null(x$levels), NA)
-  x <- do.call(cbind, lapply(variables, function(x) x$values[[end]]))
-  for (k in which(numeric)) {
-    x[, k] <- (unit(x[, k]) + unit(rank(x[, k]))) / 2
-  }
-  anchors <- spread_rows(x, misfit_rules$anchors)
-  kernel <- function(x) {
-    squares <- 0
-    for (k in seq_along(numeric)) {
-      apart <- outer(anchors[, k], x[, k], "-")
-      squares <- squares +
-        if (numeric[k]) (apart / misfit_rules$bandwidth)^2 / 2 else apart != 0
-    }
-    exp(-squares / length(numeric))
-  }
-  centred <- function(x) x - rowMeans(x)
-  modes <- eigen(centred(t(centred(kernel(anchors)))), symmetric = TRUE)
-  kept <- modes$values > negligible_size * nrow(anchors) &
-    seq_along(modes$values) <= misfit_rules$functions
-  values <- modes$values[kept]
-  vectors <- t(modes$vectors[, kept, drop = FALSE]) *
-    sqrt(nrow(anchors)) /
-    values
-  if (!any(kept)) {
-    return(NULL)
-  }
-  functions <- lapply(
-    chunk_ranges(nrow(x), misfit_rules$at_a_time),
-    function(at) {
-      vectors %*% kernel(x[at, , drop = FALSE])
-    }
-  )
-  list(x = centred(do.call(cbind, functions)), weight = values)
-}
-
-# The blocks to test. Each has a `weight` for every column, and a `look`,
-# which names the kind of misfit. Blocks with the same look make one test.
+# The blocks to test, which are those of a surface in the `variables`. Each has
+# a `look`, which names the kind of misfit. Blocks with the same look make one
+# test.
 misfit_blocks <- function(variables, pairs) {
-  ends <- lapply(
-    seq_len(1 + pairs$bipartite),
-    kernel_functions,
-    variables = variables
-  )
-  ends <- rep_len(ends, 2)
-  moves <- any(block_field(variables, "moves"))
-  # A directed network is tested for a curve at one end, and apart from that for
-  # the same curve at both. If a node's two effects are nearly equal, the first
-  # test sees only differences between the ends, and would miss the second kind.
-  places <- c(if (pairs$apart) 1:2, if (!pairs$bipartite) list(1:2))
-  single <- lapply(places, function(at) {
-    own <- ends[[at[1]]]
-    if (is.null(own)) {
-      return(NULL)
-    }
-    x <- if (moves) own$x else own$x[, seq_len(pairs$size[at[1]]), drop = FALSE]
-    block <- new_block(
-      "columns",
-      list(),
-      "fixed",
-      ends = at,
-      weight = own$weight,
-      look = c("one end", "either end")[length(at)]
-    )[[1]]
-    block[c("values", "partners", "width")] <- list(x, x, nrow(x))
-    if (moves) with_pair_form(block, pairs$visits$size) else block
+  surface <- find_surface(variables, rep(1, length(variables)), pairs, "tested")
+  blocks <- surface_blocks(surface, pairs, length(variables) + 1)
+  blocks <- lapply(blocks, function(block) {
+    c(block, look = if (is.null(block$ends)) "both ends" else block$kind)
   })
-  blocks <- Filter(length, single)
-  if (all(lengths(ends) > 0)) {
-    blocks <- c(blocks, misfit_products(ends, pairs$apart))
-  }
-  lapply(blocks, function(block) {
-    replace(block, "coefficients", list(numeric(block$width)))
-  })
-}
-
-misfit_products <- function(ends, apart) {
-  weight <- signif(outer(ends[[1]]$weight, ends[[2]]$weight), 6)
-  wanted <- rank(-weight, ties.method = "min") <= misfit_rules$products &
-    (apart | row(weight) <= col(weight))
-  # In an undirected network a function times itself comes out twice.
-  twice <- !apart & row(weight) == col(weight)
-  new_block(
-    "products",
-    list(
-      first = row(weight)[wanted],
-      second = col(weight)[wanted],
-      symmetric = !apart
-    ),
-    "fixed",
-    values = ends[[1]]$x,
-    partners = ends[[2]]$x,
-    weight = (weight / (1 + twice))[wanted],
-    look = "both ends"
-  )
-}
-
-# The `fit` with further `blocks` at zero, and their `contrasts`: the
-# combinations of all the scores that its own coefficients do not affect.
-with_untried <- function(fit, pairs, blocks) {
-  own <- seq_len(fit$model$width)
-  precision <- fit$state$precision
-  fit$blocks <- c(fit$blocks, blocks)
-  fit$score <- new.env()
-  fit <- with_split(with_model(fit, pairs), pairs, trend_control$split_steps)
-  layout <- pairs$layout
-  fit$curvature <- trend_curvature(
-    fit$model,
-    fit$state,
-    fit$score,
-    fit$split,
-    layout
-  )
-  fit$clustered <- if (length(fit$model$within) > 0) {
-    clustered_scores(fit, pairs)
-  }
-  information <- fit$curvature$matrix
-  information[own, own] <- with_ridge(
-    information[own, own, drop = FALSE],
-    precision
-  )
-  fit$information <- information
-  fit$contrasts <- rbind(
-    -solve_steadily(
-      information[own, own, drop = FALSE],
-      information[own, -own, drop = FALSE]
-    ),
-    diag(nrow(information) - length(own))
-  )
-  fit
+  bind_blocks(blocks, with_surface(variables, surface), pairs)
 }
 
 # Returns c(statistic, df, p.value) for each look, as columns. The statistic is
-# 1 on average if the trend is right.
+# 1 on average if the trend is right. The `blocks` join the fit at zero, and
+# what the fitted terms could mimic of their scores is taken out.
 misfit_tests <- function(fitted, pairs, blocks) {
-  fit <- with_untried(fitted, pairs, blocks)
-  # The contrasts take out the part that is due to the fitted coefficients.
-  pull <- pull_at_zero(
-    fit$model,
-    fit$state,
-    fit$score,
-    fit$curvature,
-    pairs$layout
+  blocks <- c(fitted$blocks, lapply(blocks, replace, "variance", 1))
+  fit <- fit_model(
+    pairs,
+    blocks,
+    fitted,
+    "details",
+    list(rounds = 0, tails = Inf)
   )
-  weight <- block_field(blocks, "weight")
-  look <- rep(block_field(blocks, "look"), block_widths(blocks))
-  whole <- weight * utils::tail(diag(fit$information), length(weight))
+  scores <- model_totals(pairs, fit$model, fit$residual) / fit$dispersion
+  look <- vapply(
+    fit$blocks,
+    function(block) c(block$look, NA_character_)[1],
+    ""
+  )
+  look <- rep(look, block_widths(fit$blocks))
+  tested <- which(!is.na(look))
+  precision <- invert_steadily(fit$covariance[tested, tested, drop = FALSE])
+  information <- with_ridge(precision, -1)
+  pull <- fit$covariance[, tested, drop = FALSE] %*% precision
   vapply(
-    split(seq_along(weight), look),
+    split(seq_along(tested), look[tested]),
     function(at) {
-      contrasts <- fit$contrasts[, at, drop = FALSE] %*%
-        diag(sqrt(weight[at]), length(at))
-      left <- sum(contrasts * fit$information %*% contrasts)
-      if (left < misfit_rules$least_left * sum(whole[at])) {
+      left <- information[at, at, drop = FALSE]
+      whole <- diag(fit$own_noise)[tested[at]]
+      if (sum(diag(left)) < negligible_size * sum(whole)) {
         return(rep(NA_real_, 3))
       }
       quadratic_test(
-        sum((pull %*% contrasts)^2),
-        score_covariance(fit, pairs, contrasts)
+        sum(scores[tested[at]]^2),
+        score_covariance(fit, pairs, pull[, at, drop = FALSE], left)
       )
     },
     c(statistic = 0, df = 0, p.value = 0)
   )
 }
 
-# The covariance of the scores, allowing for pairs that share a node. The sums
-# of the scores at each node give its shape. Its size (the trace) follows the
-# rule of sandwich_variances().
-score_covariance <- function(fit, pairs, contrasts) {
-  model <- crossprod(contrasts, fit$information %*% contrasts)
-  if (is.null(fit$clustered)) {
-    return(model)
-  }
-  pull <- contrasts[fit$model$within, , drop = FALSE]
-  within <- crossprod(pull, fit$curvature$split$within %*% pull)
-  own <- sum(diag(within) * relative_persistence(fit, pairs, pull))
-  by_node <- crossprod(crossprod(fit$clustered$by_node, pull))
+# The covariance of the scores, allowing for pairs that share a node, from the
+# one that the `model` gives. The sums of the scores at each node give its
+# shape. Its size (the trace) follows the rule of sandwich_variances().
+score_covariance <- function(fit, pairs, pull, model) {
+  part <- within_pulls(fit, pairs, pull)
+  pull <- pull[fit$model$within, , drop = FALSE]
+  by_node <- crossprod(part$by_node)
   trace <- sum(diag(by_node))
-  model - within + by_node * ratio_or_zero(max(trace - own, own), trace)
+  model -
+    crossprod(pull, fit$within %*% pull) +
+    by_node * ratio_or_zero(max(trace - sum(part$own), sum(part$own)), trace)
 }
 
 # The upper tail of a `sum` of squared normals with some `covariance`, from the

@@ -1,20 +1,6 @@
 # How average_effects() moves one term of a link fit, and the mean change that
 # follows. `over` is the set of pairs that link-average.R makes.
 
-slope_rules <- list(
-  # A curve is a function of its values' ranks, so it is rough between close
-  # values. Its slope is read from a parabola through three points on it, which
-  # are this share of the ranks apart, and at least this many values. A chord
-  # would be too flat where the curve steepens at one end, as a logarithm does.
-  reach = 0.02,
-  values = 6,
-  # The term moves along that slope by this share of its range.
-  step = 1e-5,
-  # A bend that is freed keeps this prior variance, in case nothing identifies
-  # it.
-  bend_variance = 0.1
-)
-
 # The moves of a part. Each has a `contrast`, and sides(), which for the term's
 # `own` values gives the two states to compare. A state adds to the predictor
 # the part's curve `at` some values, each times its `weight`. The difference
@@ -40,9 +26,12 @@ part_moves <- function(model, part) {
 slope_move <- function(typical) {
   runs <- rle(typical)
   ranks <- cumsum(runs$lengths) - runs$lengths / 2
-  reach <- max(slope_rules$reach * length(typical), slope_rules$values)
+  reach <- max(
+    constants$slopes$reach * length(typical),
+    constants$slopes$values
+  )
   reach <- min(reach, diff(range(ranks)) / 2)
-  step <- slope_rules$step * diff(range(typical))
+  step <- constants$slopes$step * diff(range(typical))
   sides <- function(own) {
     rank <- line_through(runs$values, ranks, own)
     middle <- clamp(rank, min(ranks) + reach, max(ranks) - reach)
@@ -70,7 +59,7 @@ parabola_slope <- function(at, x) {
 # One row of the table, with its `gradient` in the coefficients. The `direct`
 # gradient counts only the moved term, and says whether the row is identified.
 average_move <- function(move, part, model, over) {
-  coefficients <- model$fitted$stage$coefficients
+  coefficients <- model$fitted$coefficients
   blocks <- c(part$blocks, added_blocks(model, part))
   columns <- unlist(model$fitted$model$columns[blocks])
   rows <- list(count = length(over$eta))
@@ -124,14 +113,8 @@ average_move <- function(move, part, model, over) {
 moved_blocks <- function(model, part, own, partners) {
   added <- replace(part, "blocks", list(added_blocks(model, part)))
   same <- tried_source(model$variables[[part$variable]]) == "same"
-  c(
-    part_blocks(model, part, own),
-    part_blocks(
-      model,
-      added,
-      if (same) own == partners else abs(own - partners)
-    )
-  )
+  compared <- if (same) own == partners else abs(own - partners)
+  c(part_blocks(model, part, own), part_blocks(model, added, compared))
 }
 
 # Under a log link an average rests mostly on the high end of a curve, so even a
@@ -142,21 +125,22 @@ free_first_bends <- function(model, part, gradient) {
   fitted <- model$fitted
   parts <- Filter(function(x) x$variable == part$variable, model$parts)
   blocks <- block_field(parts, "blocks")
-  curves <- blocks[block_field(fitted$stage$blocks[blocks], "kind") != "fixed"]
+  curves <- blocks[block_field(fitted$blocks[blocks], "kind") != "fixed"]
   # A curve's first column is its rank, and its bends follow.
   at <- vapply(fitted$model$columns[curves], `[`, 0, 2)
-  lifted <- fitted$state$precision[at] - 1 / slope_rules$bend_variance
+  lifted <- block_precision(fitted$blocks)[at] -
+    1 / constants$slopes$bend_variance
   at <- at[lifted > 0]
   if (length(at) == 0) {
     return(c(0, 0))
   }
-  covariance <- fitted$curvature$covariance[at, , drop = FALSE]
+  covariance <- fitted$covariance[at, , drop = FALSE]
   pull <- covariance %*% gradient
   gain <- solve_steadily(
     with_ridge(-covariance[, at, drop = FALSE], 1 / lifted[lifted > 0]),
     pull
   )
-  c(sum(gain * fitted$state$coefficients[at]), sum(gain * pull))
+  c(sum(gain * fitted$coefficients[at]), sum(gain * pull))
 }
 
 # A list of a part's `own` values at the pairs, and those of their `partners`.

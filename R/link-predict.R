@@ -142,7 +142,7 @@ link_variance <- function(fit, newdata = NULL, to = newdata, pairs = NULL) {
 
 link_interval <- function(fit, result, level) {
   family <- with_functions(fit$family)
-  critical <- critical_value(level, sum(fit$tuning$bias))
+  critical <- critical_value(level, constants$bias * fit$tuning$tuned)
   if (family$name != "binomial") {
     return(family$interval(result, critical))
   }
@@ -167,9 +167,8 @@ predict_links <- function(fit, ends, pairs, errors) {
     )
   }
   if (is_exact(fit) && is.null(ends[[1]][["known"]])) {
-    engine <- plain_engine(fit)
-    result <- smooth_ends(engine, FALSE, ends, pairs$rows, errors)
-    gets_mean <- engine$lambda + engine$pseudo_count > 0
+    result <- smooth_plain(fit, ends, pairs$rows, errors)
+    gets_mean <- sum(fit$tuning$lambda, fit$tuning$pseudo_count) > 0
     warn_empty(result$empty, length(result$fit), gets_mean)
   } else {
     result <- predict_parts(fit, ends, pairs, errors)

@@ -67,18 +67,18 @@ highest_predictors <- function(known, ends, own, partners, from, width) {
   rows <- every_partner(from, count)
   at <- pair_rows(ends, rows)
   model <- bound_model(fit$trend, trend_variables(fit, ends, rows), at)
-  rest <- !is_product(model$pairs)
-  columns <- model$within[unlist(block_columns(model$pairs)[rest])]
+  rest <- !is_product(model$terms)
+  columns <- model$within[unlist(block_columns(model$terms)[rest])]
   links <- tabulate(c(fit$network$from, fit$network$to), max(fit$network$size))
   found <- .Call(
-    C_trend_highest,
+    C_model_highest,
     list(
       threads = wanted_threads(),
       own = own[, from, drop = FALSE],
       other = partners,
       rest = design_times(
         at,
-        model$pairs[rest],
+        model$terms[rest],
         fit$trend$coefficients[columns]
       ),
       rank = as.integer(pmax(count - width - links[ends[[1]]$known[from]], 1)),
@@ -155,72 +155,45 @@ predictor_parts <- function(known, ends) {
     pair_rows(ends, rows)
   )
   own <- split(
-    node_parts(model, trend$coefficients),
+    side_parts(model, trend$coefficients),
     rep(1:2, pair_rows(ends, rows)$size)
   )
   vectors <- list(rbind(own[[1]], 1), rbind(1, own[[2]]))
-  coefficients <- lapply(block_columns(model$pairs), function(at) {
+  coefficients <- lapply(block_columns(model$terms), function(at) {
     trend$coefficients[model$within[at]]
   })
-  products <- is_product(model$pairs)
+  products <- is_product(model$terms)
   for (k in which(products)) {
     vectors <- Map(
       rbind,
       vectors,
-      product_vectors(model$pairs[[k]], coefficients[[k]])
+      product_vectors(model$terms[[k]], coefficients[[k]])
     )
   }
-  steepest <- if (!is.null(trend$additive)) {
-    steepest_tilt(trend, known$fit, ends)
-  }
-  reach <- Map(
-    block_range,
-    model$pairs[!products],
-    coefficients[!products],
-    list(steepest)
-  )
+  reach <- Map(block_range, model$terms[!products], coefficients[!products])
   list(vectors = vectors, rest = sum(vapply(reach, max, 0)))
 }
 
+# The coefficients run through the second end's functions for each of the
+# first's.
 product_vectors <- function(block, coefficients) {
-  weights <- matrix(0, nrow(block$values), nrow(block$partners))
-  weights[cbind(block$first, block$second)] <- coefficients
-  if (block$symmetric) {
-    weights <- weights + t(weights)
+  weights <- matrix(0, nrow(block$partners), nrow(block$values))
+  used <- block$mirror == 0 | row(weights) < col(weights) + (block$mirror > 0)
+  weights[used] <- coefficients
+  if (block$mirror != 0) {
+    weights <- weights + block$mirror * t(weights)
   }
-  list(crossprod(weights, block$values), block$partners)
+  list(weights %*% block$values, block$partners)
 }
 
-# The least and the most that a block of the pair can add. A tilt is multiplied
-# by at most `steepest`.
-block_range <- function(block, coefficients, steepest = NULL) {
+# The least and the most that a block of the pair can add.
+block_range <- function(block, coefficients) {
   if (!is.null(block$table)) {
     return(range(coefficients %*% block$table))
   }
-  both <- c(block$values, block$partners)
-  range(
-    coefficients *
-      switch(
-        block_sources[block$source],
-        same = 0:1,
-        gap = c(0, diff(range(both))),
-        tilt = c(-2, 2) * max(abs(both)) * steepest,
-        own = c(0, pi * earth_radius)
-      )
-  )
-}
-
-steepest_tilt <- function(trend, fit, ends) {
-  additive <- trend$additive
-  rows <- pair_rows(ends, list(1L, 1L))
-  stage <- c(additive[c("blocks", "coefficients")], trend["limits"])
-  model <- bound_model(stage, trend_variables(fit, ends, rows[1:2]), rows)
-  reach <- Map(
-    function(block, at) {
-      block_range(block, additive$coefficients[model$within[at]])
-    },
-    model$pairs,
-    block_columns(model$pairs)
-  )
-  max(abs(c(standard_tilt(Reduce(`+`, reach, 0), additive), 0)))
+  if (is.null(block$tilted)) {
+    return(range(0, coefficients))
+  }
+  ends <- lapply(block[c("values", "partners")], \(x) range(coefficients %*% x))
+  range(outer(ends[[1]] + ends[[2]], block_range(block$tilted[[1]], 1)))
 }

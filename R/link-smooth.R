@@ -17,10 +17,8 @@
 #' \deqn{\frac{\sum a_i b_j Y_{ij} + \lambda \sum Y_{ij}}
 #'   {\sum a_i b_j + \lambda N}.}
 #'
-#' The trend reads a covariate's long tail on a log scale, unless the data
-#' clearly favour its own. If a few wild Gaussian outcomes fall at random, it
-#' shares their excess among all pairs, which keeps the mean.
-#' `vignette("methods", package = "linksmooth")` has the rest.
+#' `vignette("methods", package = "linksmooth")` states the default fit in full,
+#' with a paragraph that a paper can quote.
 #'
 #' # Which row is which node
 #' 1. A graph's own attributes belong to its vertices, whatever their names.
@@ -107,8 +105,9 @@
 #' @param family `gaussian`, `binomial` or `poisson`, as a name, a function or
 #'   an object. The dispersion is estimated, so flows need not be whole, and
 #'   proportions are welcome. The default is binomial for an outcome with two
-#'   values, poisson for one that is never negative and has a skewness above 3,
-#'   and otherwise gaussian.
+#'   values, and poisson for counts. Other amounts that are never negative are
+#'   poisson if an offset is a logarithm or their skewness is above 3, and a
+#'   message says what was chosen. Anything else is gaussian.
 #' @param trend Fit a trend? By default there is one if the fit is tuned, or the
 #'   formula has terms that need it. `FALSE` gives the plain smoother.
 #' @return A fit with methods for [predict()][predict.link_smooth], `fitted()`,
@@ -155,8 +154,13 @@ link_smooth <- function(
   watch_progress("link_smooth")
   formula <- check_formula(formula)
   fit <- link_model(formula, data, id, caller_arguments(call, environment()))
-  fit$call <- call
-  fit$family <- choose_family(family, fit$network)
+  fit[c("call", "memory")] <- list(call, new_memory())
+  fit$family <- choose_family(
+    family,
+    fit$network,
+    fit$terms,
+    is.null(c(bandwidth, tuning)) || length(fit$terms) > 0
+  )
   new_fit(fit_links(fit, kernel_arguments(environment()), trend), "link_smooth")
 }
 
@@ -212,7 +216,6 @@ with_local_step <- function(tuning, trend, fit) {
   if (is_panel(fit$network)) {
     tuning$blend <- 0
   }
-  check_numbers(c(tuning$bias, 0), "tuning$bias", 0, 10)
   if (trend) {
     check_number(tuning$blend, "tuning$blend", 0, 1)
     check_number(tuning$local$share, "tuning$local$share", 0, 1)

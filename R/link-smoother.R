@@ -30,7 +30,7 @@ link_engine <- function(
     to_nodes = to,
     degree = tuning$degree,
     ridge = tuning$ridge,
-    keep_off = kept_off_bounds * bounds,
+    keep_off = constants$kept_off_bounds * bounds,
     dispersion = dispersion,
     pseudo_count = tuning$pseudo_count,
     lambda = relative_lambda(tuning, from$height * to$height)

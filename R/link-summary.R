@@ -20,9 +20,8 @@
 #' * The *tests of a whole term* ask whether it has any effect, of any shape.
 #'   One can be significant when the change above is near zero.
 #' * The trend may have *added* a covariate's `gap()` or `same()`. Write it in
-#'   the formula to see its effect. None is added that would restate a term of
-#'   the formula, as the gaps of `lon` and `lat` would a distance, so such a
-#'   term keeps its whole effect.
+#'   the formula to see its effect. None is added for a covariate that a term
+#'   of the pair reads, as `great_circle()` reads `lon` and `lat`.
 #' * The *node effects* say how much nodes differ beyond their covariates. When
 #'   they are large, `predict(known = TRUE)` gains much.
 #' * The *blend* has the shares of the trend and the plain smoother in the
@@ -128,11 +127,10 @@ trend_overview <- function(fit) {
   labels <- c(names(covariate_kinds(fit$sides)), names(fit$terms))
   offset <- labels %in%
     names(Filter(function(term) term$form == "offset", fit$terms))
-  freedom <- vapply(
-    trend$blocks,
-    function(block) c(block$freedom, block$width)[1],
-    0
-  )
+  owner <- vapply(trend$blocks, function(block) sum(block$variable), 0)
+  freedom <- block_field(trend$blocks, "freedom")
+  own <- vapply(seq_along(labels), function(at) sum(freedom[owner == at]), 0)
+  used <- own >= constants$supported | offset
   spread <- trend$spread
   ends <- switch(
     network_kind(fit$network),
@@ -141,8 +139,8 @@ trend_overview <- function(fit) {
     c("first nodes", "second nodes")
   )
   list(
-    used = labels[trend$importance > 0 | offset],
-    idle = labels[trend$importance == 0 & !offset],
+    used = labels[used],
+    idle = labels[!used],
     freedom = sum(freedom),
     node_sd = stats::setNames(sqrt(spread[seq_along(ends)]), ends) *
       link_unit(fit$family),

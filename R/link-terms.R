@@ -77,6 +77,8 @@ parse_term <- function(call, side, network) {
   if (special_name(call) %in% term_forms) {
     term$form <- special_name(call)
     call <- arguments(1)[[1]]
+    called <- setdiff(all.names(call), all.vars(call))
+    term$logged <- term$form == "offset" && any(c("log", "log1p") %in% called)
   }
   code <- list(call)
   if (isTRUE(special_name(call) %in% names(term_arity))) {

@@ -1,5 +1,5 @@
 # A fit's covariates and terms as the variables of its trend, for two ends.
-# trend-blocks.R says what a variable is.
+# model-blocks.R says what a variable is.
 
 # `rows` list the pairs, and `columns` are any further columns of those.
 trend_variables <- function(fit, ends, rows, columns = NULL) {
@@ -113,6 +113,18 @@ observed_variables <- function(fit, ends, pairs) {
     }
   }
   if (is_panel(fit$network)) mark_moving(variables, pairs$size) else variables
+}
+
+# Marks the variables of the nodes that differ between the visits of some node.
+mark_moving <- function(variables, size) {
+  lapply(variables, function(variable) {
+    differs <- function(end) {
+      values <- variable$values[[end]]
+      any(values != values[seq_len(size[end])])
+    }
+    variable$moves <- any(vapply(variable$ends, differs, NA))
+    variable
+  })
 }
 
 # The nodes' values, at both ends, that a term of the pair compares or may.

@@ -27,21 +27,14 @@ matrix_links <- function(network, chosen) {
   links
 }
 
-# Returns rows for trend-design.R: what list_pairs() gives, the `count` of
-# observed pairs, each node's `lots`, and the pairs that are `mutual` mirrors.
+# Returns rows for model-design.R: what list_pairs() gives, the `count` of
+# observed pairs, each node's `lots`, and each pair's `series`.
 # `orders` sort each side's nodes in a way that does not depend on their
 # numbering. `places` are covariates in which linked nodes may be close.
 observed_pairs <- function(network, orders, places) {
   lister <- if (is_panel(network)) panel_pairs else list_pairs
   pairs <- lister(network, orders, places)
-  mirror <- if (network_kind(network) == "directed") {
-    listed <- seq_len(pairs$listed)
-    if (is_panel(network)) {
-      listed <- which(!duplicated(pairs$series[listed]))
-    }
-    find_mirrors(take_links(pairs[c("from", "to")], listed), network$size[1])
-  }
-  first <- which(mirror > seq_along(mirror))
+  pairs$series <- pair_series(pairs, network)
   c(
     pairs,
     list(
@@ -50,10 +43,26 @@ observed_pairs <- function(network, orders, places) {
       bipartite = network$bipartite,
       count = count_pairs(network),
       mass = sum(pairs$weight),
-      lots = node_lots(network, orders),
-      mutual = list(first, mirror[first])
+      lots = node_lots(network, orders)
     )
   )
+}
+
+# The observations of two nodes, in either direction and at any time, make one
+# series. A zero from a sample stands alone. NULL if no two can share one.
+pair_series <- function(pairs, network) {
+  if (network_kind(network) != "directed" && !is_panel(network)) {
+    return(NULL)
+  }
+  ends <- lapply(pairs[c("from", "to")], utils::head, pairs$listed)
+  ends <- if (network$bipartite) ends else low_to_high(ends)
+  keys <- pair_key(ends$from, ends$to, network$size[1])
+  c(match(keys, keys), seq_along(pairs$y)[-seq_along(keys)])
+}
+
+# The sum of `x` over each series.
+series_sums <- function(pairs, x) {
+  if (is.null(pairs$series)) x else sum_by(x, pairs$series, length(x))
 }
 
 node_lots <- function(network, orders) {
@@ -74,7 +83,10 @@ list_pairs <- function(network, orders, places) {
     possible_pairs(network) - length(links$from)
   }
   sampled <- zeros >
-    max(zero_sample$all_up_to, zero_sample$all_per_listed * length(links$from))
+    max(
+      constants$zeros$all_up_to,
+      constants$zeros$all_per_listed * length(links$from)
+    )
   if (!sampled) {
     links <- every_pair(network)
   }
@@ -130,12 +142,12 @@ unusual_pairs <- function(network) {
   if (is.null(y)) {
     return(if (network$absent_is_zero) network)
   }
-  if (possible_pairs(network) > zero_sample$all_up_to) {
+  if (possible_pairs(network) > constants$zeros$all_up_to) {
     unusual <- is.na(y) | y != 0
     if (!is.null(network[["weight"]])) {
       unusual <- unusual | network$weight != 1
     }
-    if (mean(unusual) < 1 / zero_sample$all_per_listed) {
+    if (mean(unusual) < 1 / constants$zeros$all_per_listed) {
       return(matrix_links(network, unusual))
     }
   }

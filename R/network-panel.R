@@ -80,8 +80,7 @@ pooled_outcome <- function(network, outcomes) {
   replace(outcome, "complete", FALSE)
 }
 
-# As list_pairs(), with each pair's nodes also as `visits`. The observations of
-# one pair of nodes make a `series`, and a zero from a sample stands alone.
+# As list_pairs(), with each pair's nodes also as `visits`.
 panel_pairs <- function(network, orders, places) {
   size <- network$size
   layers <- lapply(panel_layers(network), function(layer) {
@@ -103,22 +102,14 @@ panel_pairs <- function(network, orders, places) {
   })
   pairs <- do.call(Map, c(list(c), layers))
   pairs <- take_links(pairs, order(pairs$sampled))
-  keys <- unordered_keys(pairs, network)
-  keys[pairs$sampled] <- -seq_len(sum(pairs$sampled))
   visits <- Map(visit_number, pairs[c("from", "to")], list(pairs$time), size)
   c(
     pairs[c("from", "to", "y", "weight")],
     list(
       listed = sum(!pairs$sampled),
-      series = match(keys, unique(keys)),
       visits = c(visits, list(size = size * length(network$panel$times)))
     )
   )
-}
-
-# The sum of `x` over all times, for each pair of nodes.
-series_sums <- function(pairs, x) {
-  if (is.null(pairs$series)) x else sum_by(x, pairs$series, max(pairs$series))
 }
 
 # The rows of observed_ends() that make each of the `pairs`.

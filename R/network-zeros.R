@@ -1,38 +1,21 @@
 # The sample of zeros that stands for all those of a sparse network. It uses no
 # random numbers, and does not depend on how the nodes are numbered.
 
-zero_sample <- list(
-  # All zeros are kept up to this many, or this many for each other pair.
-  all_up_to = 1e6,
-  all_per_listed = 10,
-  # A sample has this many for each other pair, within these limits, and at
-  # least this many for each node.
-  per_listed = 4,
-  limits = c(5e5, 2e6),
-  per_node = 2,
-  # Two nodes are `close` in a covariate if they are within this share of its
-  # ranks. If close pairs are `excess` times as common among links as among all
-  # pairs, more zeros are drawn among them. That is judged on so many pairs.
-  close = 0.01,
-  excess = 3,
-  judged_on = 5e4
-)
-
 # Zeros are drawn by the nodes' degrees, and perhaps also among close nodes.
 # Each is weighted by one over the number of times that it is expected to be
 # drawn.
 sample_zeros <- function(network, links, orders, lots, places) {
-  count <- zero_sample$per_listed * length(links$from)
+  count <- constants$zeros$per_listed * length(links$from)
   count <- max(
-    clamp(count, zero_sample$limits[1], zero_sample$limits[2]),
-    zero_sample$per_node * max(network$size)
+    clamp(count, constants$zeros$limits[1], constants$zeros$limits[2]),
+    constants$zeros$per_node * max(network$size)
   )
   ways <- list(draw_by_degree(network, links, orders, count))
   judged <- lapply(list(links, ways[[1]]), function(pairs) {
     pairs <- c(pairs[c("from", "to")], list(lots = lots))
     take_links(
       pairs[1:2],
-      which(pair_lots(pairs) * length(pairs$from) < zero_sample$judged_on)
+      which(pair_lots(pairs) * length(pairs$from) < constants$zeros$judged_on)
     )
   })
   close <- Filter(function(x) keeps_close(x, judged[[1]], judged[[2]]), places)
@@ -95,13 +78,13 @@ lattice_stride <- function(count) {
 # Are links much commoner between nodes that are close in `place`, a value for
 # the nodes at each end, than the pairs that were `drawn` are?
 keeps_close <- function(place, links, drawn) {
-  typical <- typical_values(unlist(place), 10 / zero_sample$close)
+  typical <- typical_values(unlist(place), 10 / constants$zeros$close)
   close_share <- function(pairs) {
     apart <- findInterval(place[[1]][pairs$from], typical) -
       findInterval(place[[2]][pairs$to], typical)
-    mean(abs(apart) <= zero_sample$close * length(typical))
+    mean(abs(apart) <= constants$zeros$close * length(typical))
   }
-  isTRUE(close_share(links) > zero_sample$excess * close_share(drawn))
+  isTRUE(close_share(links) > constants$zeros$excess * close_share(drawn))
 }
 
 # Lines up the nodes by the `places`, and pairs each with others at distances

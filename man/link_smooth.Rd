@@ -61,8 +61,9 @@ setting given beside it must agree with it.}
 \item{family}{\code{gaussian}, \code{binomial} or \code{poisson}, as a name, a function or
 an object. The dispersion is estimated, so flows need not be whole, and
 proportions are welcome. The default is binomial for an outcome with two
-values, poisson for one that is never negative and has a skewness above 3,
-and otherwise gaussian.}
+values, and poisson for counts. Other amounts that are never negative are
+poisson if an offset is a logarithm or their skewness is above 3, and a
+message says what was chosen. Anything else is gaussian.}
 
 \item{trend}{Fit a trend? By default there is one if the fit is tuned, or the
 formula has terms that need it. \code{FALSE} gives the plain smoother.}
@@ -95,10 +96,8 @@ the \eqn{N} observed ordered pairs of different nodes, their estimate is
 \deqn{\frac{\sum a_i b_j Y_{ij} + \lambda \sum Y_{ij}}
   {\sum a_i b_j + \lambda N}.}
 
-The trend reads a covariate's long tail on a log scale, unless the data
-clearly favour its own. If a few wild Gaussian outcomes fall at random, it
-shares their excess among all pairs, which keeps the mean.
-\code{vignette("methods", package = "linksmooth")} has the rest.
+\code{vignette("methods", package = "linksmooth")} states the default fit in full,
+with a paragraph that a paper can quote.
 }
 \section{Which row is which node}{
 \enumerate{

@@ -36,9 +36,8 @@ away from that line.
 \item The \emph{tests of a whole term} ask whether it has any effect, of any shape.
 One can be significant when the change above is near zero.
 \item The trend may have \emph{added} a covariate's \code{gap()} or \code{same()}. Write it in
-the formula to see its effect. None is added that would restate a term of
-the formula, as the gaps of \code{lon} and \code{lat} would a distance, so such a
-term keeps its whole effect.
+the formula to see its effect. None is added for a covariate that a term
+of the pair reads, as \code{great_circle()} reads \code{lon} and \code{lat}.
 \item The \emph{node effects} say how much nodes differ beyond their covariates. When
 they are large, \code{predict(known = TRUE)} gains much.
 \item The \emph{blend} has the shares of the trend and the plain smoother in the

@@ -34,16 +34,16 @@ ENTRY(knn_index)
 ENTRY(knn_measure)
 ENTRY(weighted_products)
 ENTRY(quadratic_forms)
-ENTRY(trend_predict)
-ENTRY(trend_folds)
-ENTRY(trend_score)
-ENTRY(trend_totals)
-ENTRY(trend_moments)
-ENTRY(trend_partners)
-ENTRY(trend_columns)
-ENTRY(trend_squares)
-ENTRY(trend_factors)
-ENTRY(trend_highest)
+ENTRY(model_predict)
+ENTRY(model_totals)
+ENTRY(model_partners)
+ENTRY(model_columns)
+ENTRY(model_shift)
+ENTRY(model_kernel)
+ENTRY(model_fit)
+ENTRY(model_variances)
+ENTRY(model_factors)
+ENTRY(model_highest)
 ENTRY(machine)
 
 static const R_CallMethodDef ROUTINES[] = {
@@ -57,17 +57,19 @@ static const R_CallMethodDef ROUTINES[] = {
     HOSTED(knn_measure),
     HOSTED(weighted_products),
     HOSTED(quadratic_forms),
-    HOSTED(trend_predict),
-    HOSTED(trend_folds),
-    HOSTED(trend_score),
-    HOSTED(trend_totals),
-    HOSTED(trend_moments),
-    HOSTED(trend_partners),
-    HOSTED(trend_columns),
-    HOSTED(trend_squares),
-    HOSTED(trend_factors),
-    HOSTED(trend_highest),
+    HOSTED(model_predict),
+    HOSTED(model_totals),
+    HOSTED(model_partners),
+    HOSTED(model_columns),
+    HOSTED(model_shift),
+    HOSTED(model_kernel),
+    HOSTED(model_fit),
+    HOSTED(model_variances),
+    HOSTED(model_factors),
+    HOSTED(model_highest),
     HOSTED(machine),
+    ROUTINE(memory_token, memory_token, 0),
+    ROUTINE(memory_of, memory_of, 2),
     ROUTINE(link_shape, link_shape, 1),
     ROUTINE(group_sums, group_sums, 1),
     ROUTINE(column_summary, column_summary, 2),

@@ -97,9 +97,13 @@ INLINE void store_some(double *to, int64_t n, Vector v) {
     store(to, v);
     return;
   }
+#if WIDTH == 8
+  _mm512_mask_storeu_pd(to, (__mmask8)((1U << n) - 1), v);
+#else
   for (int64_t i = 0; i < n; i++) {
     to[i] = v[i];
   }
+#endif
 }
 
 /* `v` where the mask is set, and zero elsewhere. */

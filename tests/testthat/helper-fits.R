@@ -52,7 +52,8 @@ further_fits <- function() {
         same(g) +
         linear(pair(log(km))) +
         offset(to(x)),
-      net$nodes
+      net$nodes,
+      family = gaussian
     ),
     panel = link_smooth(
       dyads(net$pairs, y, time = year) ~ x + g + pair(km),

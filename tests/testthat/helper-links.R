@@ -31,3 +31,14 @@ term_row <- function(fit, term) {
   terms <- summary(fit)$terms
   terms[terms$term == term, ]
 }
+
+# Runs `code` with some `changes` to the package's constants.
+with_constants <- function(changes, code) {
+  before <- constants
+  use <- function(value) {
+    utils::assignInNamespace("constants", value, "linksmooth")
+  }
+  withr::defer(use(before))
+  use(modifyList(before, changes))
+  code
+}

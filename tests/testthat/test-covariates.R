@@ -88,13 +88,13 @@ for (family in names(families)) {
   test_that(paste(family, "keep the formula's constants, and nothing else"), {
     made <- (function() {
       s <- 3
-      ballast <- runif(1e5)
+      ballast <- runif(1e6)
       bend <- function(x) exp(x / s)
       fit(~ I(x / s) + bend(z), data)
     })()
     s <- 1000
     saved <- serialize(made, NULL)
-    expect_lt(length(saved), 1e5)
+    expect_lt(length(saved), 1e6)
     expect_close(predict(unserialize(saved), cbind(data, s = 7)), predict(made))
   })
 

@@ -175,7 +175,7 @@ test_that("nodes come and go, and unlisted zeros are within each time", {
   expect_refusal(fit(net$pairs, net$nodes[-1, ]), "no row for \"n1\"")
   expect_refusal(fit(net$pairs, net$nodes[c(1:45, 2), ]), "more than one row")
   expect_refusal(fit(pairs, net$nodes), "leaves out 28 pairs")
-  expect_refusal(fit(pairs[c(1, 1:9), ], net$nodes), "n2 at 1")
+  expect_refusal(fit(pairs[c(1, 1:9), ], net$nodes), "at `year` 1")
   expect_refusal(dyads(diag(3), time = year), "data frame")
   expect_refusal(dyads(pairs, y, time = when), "`time`")
   expect_refusal(dyads(pairs, y), "time = ")

@@ -10,13 +10,10 @@ expect_same_answer <- function(fit, other, queries) {
 
 # Runs `code` with the zeros of 450 nodes sampled as those of 1,420 would be.
 with_sampled_zeros <- function(code) {
-  before <- zero_sample
-  use <- function(value) {
-    utils::assignInNamespace("zero_sample", value, "linksmooth")
-  }
-  withr::defer(use(before))
-  use(modifyList(before, list(all_up_to = 9e4, limits = c(5e4, 2e5))))
-  code
+  with_constants(
+    list(zeros = list(all_up_to = 9e4, limits = c(5e4, 2e5))),
+    code
+  )
 }
 
 test_that("a sample of the zeros gives what all of them do, in any order", {
@@ -46,15 +43,13 @@ test_that("a sample of the zeros gives what all of them do, in any order", {
 test_that("smoothers on bins give what they do on the nodes", {
   skip_on_cran()
   set.seed(3)
-  # Up to 512 nodes are smoothed as they are. The few more have no pairs.
-  nodes <- cbind(random_nodes(520, 2), g = c("a", "b"))
+  nodes <- cbind(random_nodes(600, 2), g = c("a", "b"))
   u <- sin(6 * nodes$x1) + (nodes$g == "a")
   y <- symmetric_draw(outer(u, u) + outer(nodes$x2, nodes$x2), "gaussian", 2)
-  y[-(1:512), ] <- y[, -(1:512)] <- NA
   tuning <- link_smooth(y ~ x1 + x2 + g, nodes)$tuning
   for (trend in c(FALSE, TRUE)) {
     fit <- link_smooth(y ~ x1 + x2 + g, nodes, tuning = tuning, trend = trend)
-    whole <- update(fit, subset = 1:512)
+    whole <- with_constants(list(bins = list(fitted = 600)), update(fit))
     expect_same_answer(whole, fit, nodes[1:40, ])
   }
 })

@@ -1,9 +1,15 @@
 fits <- example_fits()
 
+# A link fit with a trend is fitted again, unless it has today's format.
+is_refitted <- function(fit) {
+  has_trend <- !is.null(fit$network) && is.list(c(fit$stage, fit$trend))
+  has_trend && fit$format < 3
+}
+
 test_that("fits saved in every released format predict as they did", {
   for (file in list.files(test_path("fixtures"), full.names = TRUE)) {
     saved <- readRDS(file)
-    kept <- !vapply(saved$fits, function(fit) is.list(fit[["stage"]]), NA)
+    kept <- !vapply(saved$fits, is_refitted, NA)
     expect_close(
       lapply(saved$fits[kept], predict_example),
       saved$predictions[kept]
@@ -19,7 +25,7 @@ test_that("a saved fit answers every question that a fresh one does", {
   expect_identical(foreign_answers(fresh), "")
   for (file in list.files(test_path("fixtures"), full.names = TRUE)) {
     saved <- readRDS(file)$fits
-    answers <- lapply(saved, answer_classes)
+    answers <- suppressMessages(lapply(saved, answer_classes))
     expect_identical(foreign_answers(answers), "")
     # One network of format 1 has no link, and so rightly refuses most.
     linked <- Filter(
@@ -30,12 +36,43 @@ test_that("a saved fit answers every question that a fresh one does", {
   }
 })
 
-test_that("a fit of format 1 with terms of the pair is fitted again, once", {
-  saved <- readRDS(test_path("fixtures", "format-1.rds"))$fits$link_smooth
-  last_results$migration <- NULL
-  expect_message(got <- predict_example(saved), "fitted again")
-  expect_close(got, predict_example(fits$link_smooth), 1e-6)
-  expect_message(expect_output(print(saved), "gap\\(x\\)"), NA)
+test_that("a link fit with an earlier trend is fitted again, once", {
+  fresh <- c(fits, further_fits())
+  for (format in c("format-1.rds", "format-2.rds")) {
+    saved <- Filter(is_refitted, readRDS(test_path("fixtures", format))$fits)
+    expect_gt(length(saved), 0)
+    for (name in names(saved)) {
+      last_migration$migration <- NULL
+      expect_message(got <- predict_example(saved[[name]]), "fitted again")
+      expect_close(got, predict_example(fresh[[name]]), 1e-6)
+      expect_message(expect_output(print(saved[[name]]), "Call"), NA)
+    }
+  }
+})
+
+test_that("what a fit remembers is not saved, and goes when the fit does", {
+  set.seed(1)
+  net <- simulate_links(30)
+  fit <- link_smooth(net$y ~ x, net$nodes)
+  before <- serialize(fit, NULL)
+  found <- summary(fit)
+  expect_lt(length(serialize(fit, NULL)), length(before) + 100)
+  expect_identical(
+    summary(unserialize(serialize(fit, NULL)))$terms,
+    found$terms
+  )
+  gone <- FALSE
+  remembered("test", unclass(fit), {
+    work <- new.env()
+    reg.finalizer(work, function(work) gone <<- TRUE)
+    work
+  })
+  rm(work)
+  gc()
+  expect_false(gone)
+  rm(fit)
+  replicate(2, gc())
+  expect_true(gone)
 })
 
 test_that("a new process and a forked child give the same results", {
