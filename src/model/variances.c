@@ -136,7 +136,9 @@ static void take_levels(const void *context, const Run *run) {
 static void update_set(Host *host, Fit *fit, Set *set, const double *effect) {
   const int64_t twins = 1 + set->twins, stride = fit->stride;
   if (set->fixed) {
-    fit->used += (double)(twins * set->levels);
+    for (int64_t i = 0; i < twins * set->levels; i++) {
+      fit->used += fit->information[set->first + i] > 0;
+    }
     return;
   }
   const Couple unit = root_couple(set->variance);
