@@ -115,8 +115,6 @@ constants <- list(
   rougher = 0.5,
   # A contrast in a panel keeps this share of the variance of independent times.
   least_dependence = 0.01,
-  # print() and summary() name a term that has these degrees of freedom.
-  supported = 1,
 
   # Smoothers on many nodes: see link-bins.R.
   bins = list(
@@ -163,7 +161,7 @@ constants <- list(
     judged_on = 5e4
   ),
 
-  # Effects: see link-effects.R.
+  # Effects: see effects-model.R.
   effects = list(
     # A curve's effect is from the first of these quantiles to the second.
     shown = c(0.1, 0.9),
@@ -175,10 +173,25 @@ constants <- list(
     # Zeros are separated if they get less than this share of the fitted total.
     stray = 0.01,
     # Tests keep this many degrees of freedom, however few nodes there are.
-    least_freedom = 2
+    least_freedom = 2,
+    # A term is estimated within effects that leave this share of its variation.
+    # Less is more often an error of measurement than a change.
+    real_share = 1e-3,
+    # Less than this share is rounding.
+    absorbed = 1e-9,
+    # A mean this far out on the link scale is at its bound, to 13 digits.
+    settled = 30,
+    # No data move a coefficient with this prior variance.
+    held_variance = 1e-30,
+    # Scores within effects need the weights of the final estimates.
+    drift = 0.02,
+    # An effect with less information is as good as infinite, and biases nothing.
+    least_information = 0.01,
+    # The chance that summary() names any idle gap or match as added.
+    added = 0.01
   ),
 
-  # Average slopes: see link-moves.R.
+  # Average slopes: see effects-moves.R.
   slopes = list(
     # A curve is a function of its values' ranks, so it is rough between close
     # values. Its slope is read from a parabola through three points on it,

@@ -69,11 +69,12 @@
 #' times in a column of the same name. A node with no row at some time, or with
 #' a missing covariate then, has no pairs at that time.
 #'
-#' The trend gets an effect for each time, and a node keeps its own effect at
-#' all times. Errors count any two observations that share a node as dependent,
-#' and a node is held out at all times together. The local step pools the times,
-#' and places each node at the mean of its numbers and the last of its
-#' categories. There is no blend with the plain smoother.
+#' The trend gets an effect for each time, and in predictions a node keeps its
+#' own effect at all times. Coefficients allow for more: see `fixed`. Errors
+#' count any two observations that share a node as dependent, and a node is held
+#' out at all times together. The local step pools the times, and places each
+#' node at the mean of its numbers and the last of its categories. There is no
+#' blend with the plain smoother.
 #'
 #' @param formula The network (see [dyads()]) on the left, and covariates of the
 #'   nodes on the right. Factors, text and logicals are categories; ordered
@@ -110,6 +111,10 @@
 #'   message says what was chosen. Anything else is gaussian.
 #' @param trend Fit a trend? By default there is one if the fit is tuned, or the
 #'   formula has terms that need it. `FALSE` gives the plain smoother.
+#' @param fixed The finest fixed effects that effects may be estimated within:
+#'   any of `"node"`, and in a panel `"node:time"` and `"pair"`. The default is
+#'   all that apply, and `FALSE` gives random node effects alone. It does not
+#'   change predictions. See [summary()][summary.link_smooth].
 #' @return A fit with methods for [predict()][predict.link_smooth], `fitted()`,
 #'   `residuals()`, [summary()][summary.link_smooth], `nobs()`, `update()`,
 #'   [model.frame()][model.frame.link_smooth], [anova()][anova.link_smooth],
@@ -148,13 +153,15 @@ link_smooth <- function(
   subset,
   na.action,
   family = NULL,
-  trend = NULL
+  trend = NULL,
+  fixed = NULL
 ) {
   call <- match.call()
   watch_progress("link_smooth")
   formula <- check_formula(formula)
   fit <- link_model(formula, data, id, caller_arguments(call, environment()))
   fit[c("call", "memory")] <- list(call, new_memory())
+  fit$fixed <- check_fixed(fixed, fit$network)
   fit$family <- choose_family(
     family,
     fit$network,

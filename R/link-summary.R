@@ -11,6 +11,21 @@
 #' effects of their own. They come from the additive trend, fitted again with no
 #' line shrunk. Their errors count any two pairs that share a node as dependent.
 #'
+#' Each is estimated `within` the finest fixed effects that leave a thousandth
+#' of the term's variation, so nothing that those effects stand for can bias it:
+#'
+#' | The term varies | Within |
+#' |---|---|
+#' | Over time, for a pair but not for its nodes | `node:time + pair` |
+#' | Among the pairs of a node | `node`, or in a panel `node:time` |
+#' | Over time, for a node | `pair + time` |
+#' | Only among nodes, or times | `none`: random node effects |
+#'
+#' `link_smooth(fixed = )` limits these. Coarser effects give smaller errors,
+#' but are right only if the term is unrelated to what they leave out. A term
+#' that the times absorb is `NA`. So is one that separates the outcomes, such as
+#' a ban that stops every flow, with a warning.
+#'
 #' * *Straight terms* have one coefficient each, as in [glm()].
 #' * *Other terms* have the change `from` one value `to` another: for a number,
 #'   from its 10% point to its 90% point, and for a category, from its first
@@ -19,9 +34,10 @@
 #'   away from that line.
 #' * The *tests of a whole term* ask whether it has any effect, of any shape.
 #'   One can be significant when the change above is near zero.
-#' * The trend may have *added* a covariate's `gap()` or `same()`. Write it in
-#'   the formula to see its effect. None is added for a covariate that a term
-#'   of the pair reads, as `great_circle()` reads `lon` and `lat`.
+#' * The trend may have *added* a covariate's `gap()` or `same()`, which is
+#'   named if it is clearly significant. Write it in the formula to see its
+#'   effect. None is added for a covariate that a term of the pair reads,
+#'   as `great_circle()` reads `lon` and `lat`.
 #' * The *node effects* say how much nodes differ beyond their covariates. When
 #'   they are large, `predict(known = TRUE)` gains much.
 #' * The *blend* has the shares of the trend and the plain smoother in the
@@ -35,9 +51,9 @@
 #' @param object A fit from [link_smooth()].
 #' @param ... Must be empty.
 #' @return A list that prints as above. Its `terms` is a data frame with the
-#'   columns `term`, `from`, `to`, `estimate` and `std.error`, and the `df` and
-#'   `p.value` of the whole term. An effect that the data do not identify is
-#'   `NA`.
+#'   columns `term`, `from`, `to`, `estimate` and `std.error`, the `df` and
+#'   `p.value` of the whole term, and the effects that it is estimated `within`.
+#'   An effect that the data do not identify is `NA`.
 #' @examples
 #' net <- simulate_links(100, node_sd = 0.5)
 #' summary(link_smooth(net$y ~ x + gap(x), net$nodes))
@@ -125,23 +141,16 @@ print.summary.link_smooth <- function(x, ...) {
 trend_overview <- function(fit) {
   trend <- fit$trend
   labels <- c(names(covariate_kinds(fit$sides)), names(fit$terms))
-  offset <- labels %in%
-    names(Filter(function(term) term$form == "offset", fit$terms))
-  owner <- vapply(trend$blocks, function(block) sum(block$variable), 0)
-  freedom <- block_field(trend$blocks, "freedom")
-  own <- vapply(seq_along(labels), function(at) sum(freedom[owner == at]), 0)
-  used <- own >= constants$supported | offset
   spread <- trend$spread
   ends <- switch(
     network_kind(fit$network),
     undirected = "nodes",
     directed = c("senders", "receivers"),
-    c("first nodes", "second nodes")
+    if (is.null(fit[["end_names"]])) c("rows", "columns") else fit$end_names
   )
   list(
-    used = labels[used],
-    idle = labels[!used],
-    freedom = sum(freedom),
+    terms = labels,
+    freedom = sum(block_field(trend$blocks, "freedom")),
     node_sd = stats::setNames(sqrt(spread[seq_along(ends)]), ends) *
       link_unit(fit$family),
     correlation = if (length(spread) == 3) {
@@ -161,11 +170,11 @@ print_parts <- function(x) {
   }
   percent <- function(share) paste0(round(100 * share), "%")
   if (is.null(x$terms)) {
-    listed("In the trend", trend$used)
-    listed("Shrunk to little or nothing", trend$idle)
+    listed("Terms", trend$terms)
   } else {
     print_terms(x)
-    listed("Added by the trend, and held fixed in these effects", x$added)
+    added <- sprintf("%s (p %s)", names(x$added), format.pval(x$added, 2, 1e-16))
+    listed("Added by the trend, and allowed for in these effects", added)
   }
   cat(
     "Node effects, standard deviation: ",
@@ -203,7 +212,7 @@ print_terms <- function(x) {
     stats::pt(-abs(straight$estimate / straight$std.error), x$freedom)
   show(
     "Straight terms, on the link scale",
-    straight[c("estimate", "std.error", "p.value")],
+    straight[c("estimate", "std.error", "p.value", "within")],
     straight$term
   )
   show(
@@ -211,7 +220,7 @@ print_terms <- function(x) {
       if (any(x$straight)) "Other terms," else "Terms, on the link scale,",
       "from a low value to a high one"
     ),
-    curves[c("from", "to", "estimate", "std.error")],
+    curves[c("from", "to", "estimate", "std.error", "within")],
     curves$term
   )
   whole <- !duplicated(x$parts[!x$straight])

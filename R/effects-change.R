@@ -45,10 +45,11 @@ link_change <- function(
   rows <- pair_rows(ends$before, pair_visits(pairs))
   variables <- lapply(ends, trend_variables, fit = fit, rows = rows[1:2])
   designs <- lapply(variables, bound_model, trend = trend, rows = rows)
-  effects <- design_times(pairs, list(), NULL, effects = model$fitted$effects)
-  means <- lapply(variables, function(x) {
-    family$inverse(trend_predictor(trend, x, rows, family) + effects)
-  })
+  etas <- Map(trend_predictor, list(trend), variables, list(rows), list(family), designs)
+  means <- list(
+    before = family$inverse(model$eta),
+    after = family$inverse(model$eta + (etas[[2]] - etas[[1]]))
+  )
   total <- pair_totaller(fit$network, pairs, by)
   slope <- family$scale * family$variance(means$after)
   gradients <- lapply(designs, function(design) {
@@ -67,7 +68,7 @@ link_change <- function(
   change <- total(family$scale * (means$after - means$before))
   steeper <- slope - family$scale * family$variance(means$before)
   error <- sqrt(
-    sandwich_variances(model$fitted, pairs, gradient) +
+    effect_variances(model, gradient) +
       level_noise(model, steeper, total, by)
   )
   change[is_unidentified(model, gradient)] <- NA

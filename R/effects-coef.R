@@ -9,10 +9,10 @@
 #'
 #' A trend that predicts well shrinks its terms, which would bias them. The
 #' coefficients therefore come from the additive trend, fitted again with every
-#' line unshrunk, as do those of `summary()`. They are effects given the node
-#' effects. Their errors count any two pairs that share a node as dependent, and
-#' one that the data do not identify is `NA`. Among fewer than five nodes, so
-#' are all the errors.
+#' line unshrunk, as do those of `summary()`. Each is estimated within the
+#' finest fixed effects that it can be, which `summary()` names. Their errors
+#' count any two pairs that share a node as dependent, and one that the data do
+#' not identify is `NA`. Among fewer than five nodes, so are all the errors.
 #'
 #' @param object A fit from [link_smooth()].
 #' @param complete Keep the coefficients that are `NA`?

@@ -35,9 +35,9 @@ average_effects.link_smooth <- function(
   })
   found <- unlist(found, recursive = FALSE)
   columns <- function(name) do.call(cbind, lapply(found, `[[`, name))
-  lost <- is.na(contrast_estimates(model, columns("direct"))$estimate)
+  lost <- is_unidentified(model, columns("direct")) | colSums(columns("direct")^2) == 0
   variance <- block_field(found, "noise") +
-    sandwich_variances(model$fitted, model$pairs, columns("gradient"))
+    effect_variances(model, columns("direct"), columns("level"))
   scaled <- function(x) replace(fit$family$scale * x, lost, NA)
   effects_table(
     block_field(found, "term"),
@@ -78,8 +78,6 @@ over_observed <- function(model) {
   pairs <- model$pairs
   fitted <- model$fitted
   count <- pair_counts(pairs)
-  eta <- design_times(pairs, list(), NULL, effects = fitted$effects) +
-    fitted$eta
   spread <- function(slope) {
     by_node <- effect_sums(pairs, slope)
     moved <- times_levels(fitted, "posterior", by_node, pairs)
@@ -98,7 +96,7 @@ over_observed <- function(model) {
     rows = pairs,
     variables = model$variables,
     weight = count / sum(count),
-    eta = eta,
+    eta = model$eta,
     mean = pairs$family$inverse,
     slope = function(eta) pairs$family$variance(pairs$family$inverse(eta)),
     spread = spread

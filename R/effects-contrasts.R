@@ -1,6 +1,6 @@
 # The table of a link fit's effects: an estimate and an error for each contrast,
 # and a test of each whole term. The `model` and its parts are those of
-# link-effects.R.
+# effects-model.R.
 
 # The estimates and covariance of the `contrasts`, which are columns. One that
 # the data do not identify is NA.
@@ -8,7 +8,7 @@ contrast_estimates <- function(model, contrasts) {
   fitted <- model$fitted
   covariance <- crossprod(contrasts, fitted$covariance %*% contrasts)
   # Each contrast gets its own sandwich variance, and keeps the correlations.
-  rescaled <- sandwich_variances(model$fitted, model$pairs, contrasts) /
+  rescaled <- effect_variances(model, contrasts) /
     diag(covariance)
   covariance <- covariance * tcrossprod(sqrt(rescaled))
   lost <- is_unidentified(model, contrasts) | colSums(contrasts^2) == 0
@@ -24,7 +24,9 @@ is_unidentified <- function(model, contrasts) {
   lines <- contrasts *
     (block_precision(fitted$blocks) == 1 / constants$unshrunk_variance)
   left <- colSums(lines * fitted$covariance %*% lines)
+  lost <- rep(model$lost, block_widths(fitted$blocks))
   model$separated |
+    colSums(abs(contrasts) * lost) > negligible_size * colSums(abs(contrasts)) |
     left >
       constants$effects$unidentified *
         constants$unshrunk_variance *
@@ -76,7 +78,7 @@ part_test <- function(model, part) {
   fitted <- model$fitted
   columns <- fitted$model$columns[part$blocks]
   at <- unlist(columns)
-  if (length(at) == 0 || model$separated || !model$testable) {
+  if (all(model$lost[part$blocks]) || model$separated || !model$testable) {
     return(c(0, NA))
   }
   # Take the prior out of the posterior, to leave the data's own precision.
@@ -107,7 +109,7 @@ part_test <- function(model, part) {
   wald <- sum(crossprod(tested, score)^2 / modes$values[known])
   contrasts <- matrix(0, fitted$model$width, ncol(tested))
   contrasts[at, ] <- posterior %*% tested
-  extra <- sandwich_variances(fitted, model$pairs, contrasts) -
+  extra <- effect_variances(model, contrasts) -
     colSums(contrasts * fitted$covariance %*% contrasts)
   # How much the dependence between pairs inflates the statistic.
   inflation <- max(
@@ -146,7 +148,8 @@ term_effects <- function(model) {
     estimate = effects$estimate,
     std.error = sqrt(diag(effects$covariance)),
     df = rep(tests[1, ], counts),
-    p.value = rep(tests[2, ], counts)
+    p.value = rep(tests[2, ], counts),
+    within = rep(model$within[vapply(model$parts, function(x) x$blocks[1], 0)], counts)
   )
   straight <- each("straight")
   names <- terms$term[straight]

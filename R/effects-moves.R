@@ -1,5 +1,5 @@
 # How average_effects() moves one term of a link fit, and the mean change that
-# follows. `over` is the set of pairs that link-average.R makes.
+# follows. `over` is the set of pairs that effects-average.R makes.
 
 # The moves of a part. Each has a `contrast`, and sides(), which for the term's
 # `own` values gives the two states to compare. A state adds to the predictor
@@ -56,8 +56,8 @@ parabola_slope <- function(at, x) {
   })
 }
 
-# One row of the table, with its `gradient` in the coefficients. The `direct`
-# gradient counts only the moved term, and says whether the row is identified.
+# One row of the table, with its gradient in the coefficients: the `direct`
+# part from the moved term, and the part from the `level` of the means.
 average_move <- function(move, part, model, over) {
   coefficients <- model$fitted$coefficients
   blocks <- c(part$blocks, added_blocks(model, part))
@@ -103,7 +103,7 @@ average_move <- function(move, part, model, over) {
     contrast = move$contrast,
     estimate = estimate + freed[1],
     direct = direct,
-    gradient = gradient,
+    level = spread$gradient,
     noise = spread$noise + freed[2]
   )
 }

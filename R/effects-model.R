@@ -3,17 +3,23 @@
 #
 # A trend that predicts well shrinks its terms, some of them to nothing, and
 # that would bias their effects. These are read from the additive trend fitted
-# again, with every line unshrunk and a curve for every number.
+# again, with every line unshrunk and a curve for every number: see
+# effects-stages.R.
 
-# Returns the `fitted` trend with its `variables` and `pairs`, the degrees of
-# `freedom` of its tests, and its `parts`. Among a handful of nodes an effect is
-# not `testable`, and gets no error.
+# Returns what fit_stages() does, with the `variables` and `pairs`, the degrees
+# of `freedom` of its tests, and its `parts`. Among a handful of nodes an effect
+# is not `testable`, and gets no error.
 effects_model <- function(fit) {
   model <- remembered("effects", fit, fit_effects(fit))
   if (model$separated) {
     warn(
       "The trend separates the links from the other pairs, so its effects ",
       "have no finite estimate."
+    )
+  } else if (length(model$separating) > 0) {
+    warn(
+      backtick(model$separating), " separates some outcomes from the rest, ",
+      "so that effect has no finite estimate. The other terms stand."
     )
   }
   model
@@ -23,21 +29,56 @@ fit_effects <- function(fit) {
   first <- training_pairs(fit)
   variables <- lapply(first$variables, c, reported = TRUE)
   pairs <- first$pairs
-  fitted <- fit_blocks(pairs, variables, FALSE, "details", constants$exact)
+  blocks <- bind_blocks(additive_blocks(variables, pairs), variables, pairs)
+  blocks <- blocks[order(!vapply(blocks, is_of_rows, NA))]
+  parts <- effect_parts(blocks, variables, pairs)
+  pairs$settled <- numeric(length(pairs$y))
+  pairs$offset <- if (is.null(pairs$offset)) pairs$settled else pairs$offset
+  separating <- NULL
+  for (part in parts[pairs$family$bounds[1]]) {
+    settled <- separated_by(part, variables, pairs)
+    separating <- c(separating, if (any(settled != 0)) part$label)
+    pairs <- settle(pairs, settled)
+  }
+  model <- fit_stages(pairs, variables, blocks, parts, fit)
+  fitted <- model$stages[[1]]$fit
   nodes <- sum(fit$network$size[seq_along(fit$sides)])
   # A directed network has two effects for each node to spend freedom on.
   between <- setdiff(seq_along(fitted$freedom), fitted$model$within)
   spent <- sum(fitted$freedom[between]) / (1 + has_twins(pairs))
-  list(
-    fitted = fitted,
+  c(model, list(
     separated = is_separated(fitted, pairs),
+    separating = separating,
     variables = variables,
     pairs = pairs,
     unit = link_unit(fit$family),
     testable = !too_few_nodes(fit$network),
     freedom = max(nodes - spent, constants$effects$least_freedom),
-    parts = effect_parts(fitted$blocks, variables, pairs)
-  )
+    parts = parts
+  ))
+}
+
+# The pairs that one part drives to a bound, as settle() takes them: those of a
+# level with no other outcome, or those beyond a value that parts the outcomes.
+separated_by <- function(part, variables, pairs) {
+  over <- list(variables = variables, rows = pairs)
+  values <- lapply(values_at_pairs(part, over, pairs$apart), `[[`, "own")
+  off <- off_bounds(pairs)
+  if (!is.null(variables[[part$variable]]$levels)) {
+    stuck <- lapply(off, function(off) {
+      seen <- unlist(lapply(values, `[`, off))
+      Reduce(`|`, lapply(values, function(x) !x %in% seen))
+    })
+    return((stuck[[2]] - stuck[[1]]) * (pairs$settled == 0))
+  }
+  for (x in lapply(c(1, -1), `*`, Reduce(`+`, values))) {
+    low <- min(x[off[[1]]], Inf)
+    high <- max(x[off[[2]]], -Inf)
+    if (high <= low) {
+      return(((x > high) - (x < low)) * (pairs$settled == 0))
+    }
+  }
+  0
 }
 
 # Does the trend tell the zeros from the rest without fail? Counts that are not
@@ -96,13 +137,13 @@ end_label <- function(variable, end) {
   }
 }
 
-# A part's own values, and the weight that each has in the fit.
+# A part's own values, and how many pairs each stands for.
 part_values <- function(model, part) {
   variable <- model$variables[[part$variable]]
   if (variable$source == "node") {
     return(list(value = variable$values[[part$end]]))
   }
-  list(value = pair_values(variable, model$pairs), weight = model$fitted$weight)
+  list(value = pair_values(variable, model$pairs), weight = pair_counts(model$pairs))
 }
 
 weighted_quantiles <- function(x, weight, probs) {
@@ -165,13 +206,14 @@ added_blocks <- function(model, part) {
   ))
 }
 
-# The labels of all those that the data clearly support.
+# The p-values, by label, of all those that the data clearly support.
 added_terms <- function(model) {
-  unique(unlist(lapply(model$parts, function(part) {
-    blocks <- model$fitted$blocks[added_blocks(model, part)]
+  parts <- model$parts[!duplicated(block_field(model$parts, "variable"))]
+  p <- unlist(lapply(parts, function(part) {
+    part$blocks <- added_blocks(model, part)
     variable <- model$variables[[part$variable]]
-    if (sum(block_field(blocks, "freedom")) >= constants$supported) {
-      paste0(tried_source(variable), "(", variable$label, ")")
-    }
-  })))
+    label <- paste0(tried_source(variable), "(", variable$label, ")")
+    if (length(part$blocks) > 0) stats::setNames(part_test(model, part)[2], label)
+  }))
+  p[which(p * length(p) < constants$effects$added)]
 }
