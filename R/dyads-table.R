@@ -45,6 +45,9 @@ read_pair_table <- function(x, rules) {
   weight <- filled(evaluate_weights(rules, x, nrow(x)))
   network <- with_listed_weights(network, links, weight, rules)
   network <- from_visits(network)
+  if (rules$loops && !rules$bipartite) {
+    network <- with_listed_loops(network, links, weight, rules)
+  }
   # Only the table of nodes can say which of a panel's nodes exist at each time.
   if (is.null(panel)) {
     check_absent(network)

@@ -5,7 +5,7 @@
 #' `igraph` or `network` can stand there alone, and needs it only for an option.
 #'
 #' Nothing ambiguous is guessed: the error says which argument settles it.
-#' A node paired with itself is never used, and `NA` always means unobserved.
+#' A node paired with itself needs `loops`, and `NA` always means unobserved.
 #' A table's empty rows, and spaces around its ids, are ignored.
 #'
 #' @param x A table with a row for each pair, or one of the forms above.
@@ -44,6 +44,10 @@
 #'   mirrors and unlisted pairs are then judged within each time. See the
 #'   section on panels in [link_smooth()]. A `networkDynamic` must first be
 #'   made into such a table.
+#' @param loops Keep the rows of a table that pair a node with itself, such as
+#'   domestic trade? They count in a fit's effects and in [link_change()], with
+#'   a level of their own at each time. Predictions are still fitted to the
+#'   pairs of different nodes. An unlisted loop is unobserved.
 #' @return An object of class `dyads`. It holds a copy of a table, so sorting or
 #'   editing a `data.table` afterwards does not change it.
 #' @examples
@@ -61,7 +65,8 @@ dyads <- function(
   duplicates = c("error", "sum", "mean", "max"),
   bipartite = FALSE,
   weights = NULL,
-  time = NULL
+  time = NULL,
+  loops = FALSE
 ) {
   rules <- list(
     value = substitute(value),
@@ -80,6 +85,7 @@ dyads <- function(
       c("error", "sum", "mean", "max")
     ),
     bipartite = check_flag(bipartite, "bipartite"),
+    loops = check_flag(loops, "loops"),
     given = c(
       from = !missing(from),
       to = !missing(to),
@@ -89,6 +95,9 @@ dyads <- function(
   network <- read_network(x, rules)
   if (network$bipartite && !is.null(directed)) {
     abort("A bipartite network has no direction. Leave out `directed`.")
+  }
+  if (loops && is.null(network[["loops"]])) {
+    abort("`loops` needs a table of pairs that lists a node with itself.")
   }
   network$form <- given_form(x, network)
   structure(network, class = "dyads")

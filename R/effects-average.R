@@ -33,13 +33,15 @@ average_effects.link_smooth <- function(
     note_progress(part$label)
     lapply(part_moves(model, part), average_move, part, model, over)
   })
+  counts <- lengths(found)
   found <- unlist(found, recursive = FALSE)
   columns <- function(name) do.call(cbind, lapply(found, `[[`, name))
-  lost <- is_unidentified(model, columns("direct")) | colSums(columns("direct")^2) == 0
+  lost <- is_unidentified(model, columns("direct")) |
+    colSums(columns("direct")^2) == 0
   variance <- block_field(found, "noise") +
     effect_variances(model, columns("direct"), columns("level"))
   scaled <- function(x) replace(fit$family$scale * x, lost, NA)
-  effects_table(
+  table <- effects_table(
     block_field(found, "term"),
     block_field(found, "contrast"),
     scaled(block_field(found, "estimate")),
@@ -47,6 +49,8 @@ average_effects.link_smooth <- function(
     level,
     model$freedom
   )
+  tests <- vapply(parts, part_test, c(0, 0), model = model)
+  cbind(table, term.p.value = rep(tests[2, ], counts))
 }
 
 # nolint end
@@ -109,7 +113,7 @@ over_new <- function(model, fit, listed) {
   family <- pairs$family
   trend <- kept_trend(model$fitted, pairs)
   rows <- pair_rows(listed$ends, listed$rows)
-  variables <- trend_variables(fit, listed$ends, listed$rows)
+  variables <- effect_variables(fit, listed$ends, listed$rows)
   design <- bound_model(trend, variables, rows)
   eta <- trend_predictor(trend, variables, rows, family, design)
   list(

@@ -1,15 +1,16 @@
-#' What would change if the nodes' covariates did
+#' What would change if the covariates or the pairs' terms did
 #'
 #' `link_change()` adds up the change in the means of the observed pairs when
-#' the covariates of the nodes become those of `newdata`. Use it for questions
-#' such as how much more a country would export if it were a tenth richer. For
-#' the effect of one term on an average pair, use [average_effects()].
+#' the covariates of the nodes become those of `newdata`, or the terms of some
+#' pairs those of `pairs`. Use it for questions such as how much more a country
+#' would export if it were a tenth richer, or how much trade rests on treaties.
+#' For the effect of one term on an average pair, use [average_effects()].
 #'
-#' Each node keeps its own effect, and `pair()` terms stay as they are. The
-#' change comes from the unshrunk additive trend that `summary()` describes, and
-#' its error from the doubt about that trend and the nodes' effects. It is `NA`
-#' if the data do not identify it, and is a causal effect only if the nodes'
-#' effects have nothing to do with the covariates that change.
+#' The change comes from the coefficients that `summary()` describes. The
+#' effects of nodes and pairs stay as they are, so it is a partial effect: no
+#' price or total adjusts. Its error comes from the doubt about the coefficients
+#' and the nodes' effects. It is `NA` if the data do not identify it, and is a
+#' causal effect only if those coefficients are.
 #'
 #' @param fit A fit from [link_smooth()].
 #' @param newdata The fit's table of nodes, with some values changed, or for a
@@ -18,34 +19,60 @@
 #' @param by `"total"` for one sum, or `"from"` or `"to"` for the sum at each
 #'   node of that end. In an undirected network, both sum all of a node's pairs.
 #' @param level The confidence level.
+#' @param pairs A table of some or all of the pairs, with new values in the
+#'   columns that a `pair()` term reads. Other pairs and terms stay as they are.
+#'   In a panel, a table with no column of times changes every time.
 #' @return A data frame with the fitted sum `before`, its `change`, and that
 #'   change's `std.error`, `lwr` and `upr`. Rows are named by the nodes' ids.
 #' @examples
 #' net <- simulate_links(100)
 #' fit <- link_smooth(net$y ~ x, net$nodes)
 #' link_change(fit, transform(net$nodes, x = 0.9 * x))
+#'
+#' flows <- subset(expand.grid(from = 1:20, to = 1:20), from != to)
+#' flows$treaty <- rbinom(380, 1, 0.3)
+#' flows$y <- rpois(380, exp(2 + 0.3 * flows$treaty))
+#' fit <- link_smooth(dyads(flows, y) ~ pair(treaty))
+#' link_change(fit, pairs = transform(flows, treaty = 0))
 #' @export
 link_change <- function(
   fit,
-  newdata,
+  newdata = NULL,
   by = c("total", "from", "to"),
-  level = 0.95
+  level = 0.95,
+  pairs = NULL
 ) {
   watch_progress("link_change")
   fit <- check_fit(fit, "link_smooth", "link_smooth()")
   by <- check_choice(by, "by", c("total", "from", "to"))
   level <- check_level(level)
   check_varies(fit, "change")
-  ends <- list(before = observed_ends(fit))
-  ends$after <- changed_ends(fit, newdata, ends$before)
+  if (is.null(newdata) && is.null(pairs)) {
+    abort("Say what changes, with `newdata` or `pairs`.")
+  }
+  ends <- after <- observed_ends(fit)
+  if (!is.null(newdata)) {
+    after <- changed_ends(fit, newdata, ends)
+  }
   model <- effects_model(fit)
-  trend <- kept_trend(model$fitted, model$pairs)
+  rows <- pair_rows(ends, pair_visits(model$pairs))
+  changed <- if (is.null(pairs)) fit else changed_terms(fit, pairs, ends, rows)
+  variables <- list(
+    before = effect_variables(fit, ends, rows[1:2]),
+    after = effect_variables(changed, after, rows[1:2])
+  )
   pairs <- model$pairs
   family <- pairs$family
-  rows <- pair_rows(ends$before, pair_visits(pairs))
-  variables <- lapply(ends, trend_variables, fit = fit, rows = rows[1:2])
+  trend <- kept_trend(model$fitted, pairs)
   designs <- lapply(variables, bound_model, trend = trend, rows = rows)
-  etas <- Map(trend_predictor, list(trend), variables, list(rows), list(family), designs)
+  etas <- Map(
+    trend_predictor,
+    list(trend),
+    variables,
+    list(rows),
+    list(family),
+    designs
+  )
   means <- list(
     before = family$inverse(model$eta),
     after = family$inverse(model$eta + (etas[[2]] - etas[[1]]))
@@ -68,8 +95,7 @@ link_change <- function(
   change <- total(family$scale * (means$after - means$before))
   steeper <- slope - family$scale * family$variance(means$before)
   error <- sqrt(
-    effect_variances(model, gradient) +
-      level_noise(model, steeper, total, by)
+    effect_variances(model, gradient) + level_noise(model, steeper, total, by)
   )
   change[is_unidentified(model, gradient)] <- NA
   error[is.na(change) | !model$testable] <- NA
@@ -101,6 +127,44 @@ level_noise <- function(model, slope, total, by) {
   both <- design_times(pairs, list(), NULL, effects = doubt)
   partners <- total(slope^2 * both) - total(slope^2) * own
   total(slope)^2 * own + pmax(partners, 0)
+}
+
+# The fit with its pair() terms held, at the observed `rows` of its `ends`, at
+# the values in the table `pairs` where that has them.
+changed_terms <- function(fit, pairs, ends, rows) {
+  panel <- fit$network[["panel"]]
+  named <- link_ends(fit, NULL, NULL, FALSE)
+  given <- read_pairs(fit, pairs, named)
+  links <- Map(function(end, rows) end$node[rows], named, given$rows)
+  size <- fit$network$size
+  observed <- rows[1:2]
+  if (is_by_time(given$columns, panel)) {
+    time <- known_times(given$columns, panel, "pairs")
+    links <- Map(visit_number, links, list(time), size)
+  } else {
+    observed <- Map(function(visit, n) (visit - 1) %% n + 1, observed, size)
+  }
+  names(links) <- c("from", "to")
+  shape <- list(size = rows$size, directed = fit$network$directed)
+  at <- find_pairs(observed[[1]], observed[[2]], links, shape)
+  read <- function(term) any(term$recipe$columns %in% names(given$columns))
+  changed <- names(Filter(read, fit$terms))
+  if (length(changed) == 0 || all(is.na(at))) {
+    abort("`pairs` needs an observed pair, and a column that pair() reads.")
+  }
+  for (name in changed) {
+    term <- fit$terms[[name]]
+    new <- pair_term_in(term, given$columns)
+    listed <- which(!is.na(links$from + links$to))
+    check_one_value(
+      take_links(c(links, list(value = new, row = seq_along(new))), listed),
+      shape,
+      name
+    )
+    old <- pair_term_at(term, fit$network, ends, rows[1:2], NULL)
+    fit$terms[[name]]$held <- ifelse(is.na(at), old, new[at])
+  }
+  fit
 }
 
 # The ends as they were `before`, with the covariates of their rows in

@@ -1,8 +1,9 @@
 #' Coefficients and node effects of a link fit
 #'
 #' `coef()`, `vcov()` and `confint()` describe the straight terms of the trend:
-#' `linear()`, `same()`, and `pair()` of two values. `ranef()` gives the effect
-#' of each node. All are on the scale of the family's link, so under a log link
+#' `linear()`, `same()`, products, and `pair()` of two values or of categories.
+#' `ranef()` gives the effect of each node.
+#' All are on the scale of the family's link, so under a log link
 #' the coefficient of a logarithm is an elasticity. A panel also has a
 #' coefficient for each time after its first. For the effects of curves, use
 #' [summary()][summary.link_smooth].

@@ -8,8 +8,7 @@ contrast_estimates <- function(model, contrasts) {
   fitted <- model$fitted
   covariance <- crossprod(contrasts, fitted$covariance %*% contrasts)
   # Each contrast gets its own sandwich variance, and keeps the correlations.
-  rescaled <- effect_variances(model, contrasts) /
-    diag(covariance)
+  rescaled <- effect_variances(model, contrasts) / diag(covariance)
   covariance <- covariance * tcrossprod(sqrt(rescaled))
   lost <- is_unidentified(model, contrasts) | colSums(contrasts^2) == 0
   covariance[lost, ] <- covariance[, lost] <- NA
@@ -46,7 +45,7 @@ part_contrasts <- function(model, part) {
       from = 0,
       to = 1,
       contrasts = basis[, -1, drop = FALSE] - basis[, 1],
-      straight = variable$form == "linear"
+      straight = variable$form == "linear" || variable$source == "own"
     ))
   }
   ends <- range(own$value)
@@ -149,7 +148,10 @@ term_effects <- function(model) {
     std.error = sqrt(diag(effects$covariance)),
     df = rep(tests[1, ], counts),
     p.value = rep(tests[2, ], counts),
-    within = rep(model$within[vapply(model$parts, function(x) x$blocks[1], 0)], counts)
+    within = rep(
+      model$within[vapply(model$parts, function(x) x$blocks[1], 0)],
+      counts
+    )
   )
   straight <- each("straight")
   names <- terms$term[straight]
@@ -167,4 +169,19 @@ term_effects <- function(model) {
       dimnames = list(names, names)
     )
   )
+}
+
+# The errors of the node effects' standard deviations `sd`. A node counts by the
+# squared share of its apparent effect that is not noise.
+spread_errors <- function(model, sd) {
+  information <- effects_by_end(model$fitted$information, model$pairs$size)
+  counts <- vapply(
+    seq_along(sd),
+    function(end) {
+      signal <- information[[end]] * (sd[[end]] / model$unit)^2
+      sum((signal / (1 + signal))^2)
+    },
+    0
+  )
+  sd / sqrt(2 * counts)
 }

@@ -31,7 +31,12 @@ fixed_levels <- function(fixed, pairs) {
   allowed <- setdiff(allowed, if (pairs$listed < length(pairs$y)) "pair")
   Filter(
     function(level) all(level %in% c(allowed, "node", "time")),
-    list(c("node:time", "pair"), "node:time", c("pair", "time"), c("node", "time"))
+    list(
+      c("node:time", "pair"),
+      "node:time",
+      c("pair", "time"),
+      c("node", "time")
+    )
   )
 }
 
@@ -157,11 +162,15 @@ fit_within <- function(rows, blocks) {
 # score is short by R'h(1/2 - mu), where h is a row's leverage on its effects.
 incidental_bias <- function(fit, rows) {
   doubt <- 1 / (fit$information + constants$effects$least_information)
-  short <- fit$weight * at_rows(rows, doubt) * (0.5 - rows$family$inverse(fit$eta))
+  short <- fit$weight *
+    at_rows(rows, doubt) *
+    (0.5 - rows$family$inverse(fit$eta))
   at <- fit$model$within
   score <- design_totals(rows, fit$model$terms, short) -
     fit$shares[at, , drop = FALSE] %*% level_sums(rows, short)
-  -drop(fit$covariance[, at, drop = FALSE] %*% score) * fit$noise / fit$dispersion^2
+  -drop(fit$covariance[, at, drop = FALSE] %*% score) *
+    fit$noise /
+    fit$dispersion^2
 }
 
 # As sandwich_variances(), for a `fit` within the effects of some `rows`. The
@@ -172,7 +181,7 @@ within_variances <- function(fit, rows, pairs, contrasts) {
   own <- pull[at, , drop = FALSE]
   within <- colSums(own * fit$within %*% own)
   # Many contrasts, such as the points of a curve, span only a few directions.
-  span <- qr(own)
+  span <- qr(cbind(own, 0))
   basis <- qr.Q(span)[, seq_len(max(span$rank, 1)), drop = FALSE]
   scores <- lapply(asplit(basis, 2), function(pull) {
     mimicked <- drop(c(pull) %*% fit$shares[at, , drop = FALSE])
@@ -185,7 +194,8 @@ within_variances <- function(fit, rows, pairs, contrasts) {
     colSums(along * meat %*% along)
   }
   by_node <- squares(
-    function(x, pairs) effect_sums(pairs, x),
+    # A loop is at both ends of one node, but its square must count only twice.
+    function(x, pairs) effect_sums(pairs, x / sqrt(1 + is_loop(pairs))),
     replace(pairs, "apart", pairs$bipartite)
   )
   own <- pmax(squares(series_sums, pairs), within * fit$noise / fit$dispersion)

@@ -26,7 +26,7 @@ effects_model <- function(fit) {
 }
 
 fit_effects <- function(fit) {
-  first <- training_pairs(fit)
+  first <- with_loops(training_pairs(fit), fit)
   variables <- lapply(first$variables, c, reported = TRUE)
   pairs <- first$pairs
   blocks <- bind_blocks(additive_blocks(variables, pairs), variables, pairs)
@@ -35,7 +35,7 @@ fit_effects <- function(fit) {
   pairs$settled <- numeric(length(pairs$y))
   pairs$offset <- if (is.null(pairs$offset)) pairs$settled else pairs$offset
   separating <- NULL
-  for (part in parts[pairs$family$bounds[1]]) {
+  for (part in if (pairs$family$bounds[1]) parts) {
     settled <- separated_by(part, variables, pairs)
     separating <- c(separating, if (any(settled != 0)) part$label)
     pairs <- settle(pairs, settled)
@@ -46,16 +46,19 @@ fit_effects <- function(fit) {
   # A directed network has two effects for each node to spend freedom on.
   between <- setdiff(seq_along(fitted$freedom), fitted$model$within)
   spent <- sum(fitted$freedom[between]) / (1 + has_twins(pairs))
-  c(model, list(
-    separated = is_separated(fitted, pairs),
-    separating = separating,
-    variables = variables,
-    pairs = pairs,
-    unit = link_unit(fit$family),
-    testable = !too_few_nodes(fit$network),
-    freedom = max(nodes - spent, constants$effects$least_freedom),
-    parts = parts
-  ))
+  c(
+    model,
+    list(
+      separated = is_separated(fitted, pairs),
+      separating = separating,
+      variables = variables,
+      pairs = pairs,
+      unit = link_unit(fit$family),
+      testable = !too_few_nodes(fit$network),
+      freedom = max(nodes - spent, constants$effects$least_freedom),
+      parts = parts
+    )
+  )
 }
 
 # The pairs that one part drives to a bound, as settle() takes them: those of a
@@ -143,7 +146,10 @@ part_values <- function(model, part) {
   if (variable$source == "node") {
     return(list(value = variable$values[[part$end]]))
   }
-  list(value = pair_values(variable, model$pairs), weight = pair_counts(model$pairs))
+  list(
+    value = pair_values(variable, model$pairs),
+    weight = pair_counts(model$pairs)
+  )
 }
 
 weighted_quantiles <- function(x, weight, probs) {
@@ -213,7 +219,9 @@ added_terms <- function(model) {
     part$blocks <- added_blocks(model, part)
     variable <- model$variables[[part$variable]]
     label <- paste0(tried_source(variable), "(", variable$label, ")")
-    if (length(part$blocks) > 0) stats::setNames(part_test(model, part)[2], label)
+    if (length(part$blocks) > 0) {
+      stats::setNames(part_test(model, part)[2], label)
+    }
   }))
   p[which(p * length(p) < constants$effects$added)]
 }

@@ -76,7 +76,9 @@ fit_stages <- function(pairs, variables, blocks, parts, fit) {
 
 estimated_blocks <- function(fit) {
   Map(
-    function(block, at) replace(block, "coefficients", list(fit$coefficients[at])),
+    function(block, at) {
+      replace(block, "coefficients", list(fit$coefficients[at]))
+    },
     fit$blocks,
     fit$model$columns
   )
@@ -85,7 +87,12 @@ estimated_blocks <- function(fit) {
 with_held <- function(pairs, blocks) {
   terms <- if (length(blocks) > 0) arrange_blocks(blocks, pairs)$terms
   coefficients <- block_field(blocks, "coefficients")
-  offset <- design_times(pairs, as.list(terms), coefficients, offset = pairs$offset)
+  offset <- design_times(
+    pairs,
+    as.list(terms),
+    coefficients,
+    offset = pairs$offset
+  )
   replace(pairs, "offset", list(offset))
 }
 
@@ -149,7 +156,12 @@ effect_variances <- function(model, contrasts, level = 0) {
   for (stage in model$stages[-1]) {
     contrasts <- last$follow %*% contrasts
     variance <- variance +
-      within_variances(stage$fit, stage$rows, model$pairs, stage$place %*% contrasts)
+      within_variances(
+        stage$fit,
+        stage$rows,
+        model$pairs,
+        stage$place %*% contrasts
+      )
     last <- stage
   }
   variance

@@ -16,7 +16,7 @@
 #' * `"terms"` has each term's curve about its mean, with a pointwise band, and
 #'   a rug at its percentiles. It is the plot of distance decay or of homophily,
 #'   and the default for a fit with no plain covariate. A term with levels, or
-#'   with two values, is drawn when `along` names it.
+#'   with two values, has a point and an interval for each.
 #' * `"misfit"` shows where the trend that [anova()][anova.link_smooth] tests
 #'   goes wrong. Red means that outcomes are higher than it says, and blue
 #'   lower. Noise alone makes patterns too, so read it beside that test.
@@ -38,8 +38,7 @@
 #' @param type What to draw: see the sections below.
 #' @param along The covariate that varies, by default the first. A link surface
 #'   may have one for each node. Distribution functions and survival curves are
-#'   drawn at its 10%, 50% and 90% points. For `"terms"` it picks one term,
-#'   which is how to see a category.
+#'   drawn at its 10%, 50% and 90% points. For `"terms"` it picks one term.
 #' @param at A named list of values for other covariates. The rest are held at
 #'   their median or commonest level, and a panel at its last time.
 #' @param level The confidence level of the shaded intervals.
@@ -89,6 +88,11 @@ draw_figure <- function(figure, ...) {
       panel <- figure
       panel$data <- figure$data[figure$data$panel == name, ]
       panel$rug <- figure$rug[figure$rug$panel == name, ]
+      level <- panel$data[["level"]]
+      if (!all(is.na(level))) {
+        panel$data$x <- factor(level, level)
+        panel[c("geometry", "rug")] <- list("point", NULL)
+      }
       panel$labels[[if (named) "x" else "title"]] <- name
       draw_panel(panel, ...)
     }

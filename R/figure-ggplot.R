@@ -48,6 +48,9 @@ ggplot_figure <- function(figure) {
   if (!tiles && is.null(data$group)) {
     data$group <- "all"
   }
+  if (!all(is.na(data[["level"]]))) {
+    layers <- c(layers, level_layers(data[!is.na(data$level), ]))
+  }
   note <- if (!is.null(labels$note)) {
     paste(strwrap(labels$note, note_width), collapse = "\n")
   }
@@ -58,10 +61,34 @@ ggplot_figure <- function(figure) {
     ggplot2::theme(plot.subtitle = ggplot2::element_text(size = 9))
 }
 
+# Facets share one kind of axis, so levels among curves are named beside their
+# points.
+level_layers <- function(data) {
+  list(
+    ggplot2::geom_pointrange(
+      columns_as(ymin = "lwr", ymax = "upr", colour = "group"),
+      data,
+      size = 0.2,
+      na.rm = TRUE
+    ),
+    ggplot2::geom_text(
+      columns_as(label = "level"),
+      data,
+      size = 3,
+      hjust = "inward",
+      vjust = -0.7,
+      na.rm = TRUE
+    )
+  )
+}
+
 ggplot_layers <- function(figure) {
   data <- figure$data
   points <- figure$geometry == "point"
   fan <- isTRUE(figure$fan)
+  curves <- function(data) {
+    if (is.null(data[["level"]])) data else data[is.na(data$level), ]
+  }
   scale <- list(
     name = figure$labels$group,
     values = group_colours(figure),
@@ -93,12 +120,14 @@ ggplot_layers <- function(figure) {
     } else if (!is.null(data$lwr)) {
       ggplot2::geom_ribbon(
         columns_as(ymin = "lwr", ymax = "upr", fill = "group"),
+        curves,
         alpha = band_opacity,
         na.rm = TRUE
       )
     },
     (if (points) ggplot2::geom_point else ggplot2::geom_path)(
       columns_as(colour = "group"),
+      curves,
       na.rm = TRUE
     ),
     do.call(ggplot2::scale_colour_manual, scale),

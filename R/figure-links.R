@@ -122,6 +122,7 @@ tile_figure <- function(fit, slices, z, label, notes = NULL) {
 # the `notes` state.
 hold_terms <- function(fit, slices, time = NULL) {
   panel <- fit$network[["panel"]]
+  unheld <- fit
   notes <- if (!is.null(time)) paste(panel$name, "=", panel$times[time])
   hold <- function(values, label, levels = NULL) {
     typical <- typical_value(values, is.character(values) || !is.null(levels))
@@ -141,16 +142,17 @@ hold_terms <- function(fit, slices, time = NULL) {
         for (k in which(value_keys(term) %in% names(side$values))) {
           key <- value_keys(term)[k]
           name <- if (length(term$columns) == 1) term$key else term$columns[k]
-          own <- match(name, side$coding$names)
-          end$values[[key]] <- if (is.na(own)) {
-            rep(
-              hold(side$values[[key]], name, term$kinds[[k]]$levels),
-              nrow(slice$x)
-            )
-          } else if (term$type == "same") {
-            id_text(slice$x[, own])
-          } else {
-            slice$x[, own]
+          levels <- category_kind(term)$levels
+          end$values[[key]] <- following(
+            side,
+            slice,
+            term$columns[k],
+            key,
+            levels
+          )
+          if (is.null(end$values[[key]])) {
+            typical <- hold(side$values[[key]], name, levels)
+            end$values[[key]] <- rep(typical, nrow(slice$x))
           }
         }
       }
@@ -161,12 +163,47 @@ hold_terms <- function(fit, slices, time = NULL) {
   )
   for (k in which(block_field(fit$terms, "type") == "pair")) {
     term <- fit$terms[[k]]
-    fit$terms[[k]]$held <- hold(
-      c(term$listed$value, term[["matrix"]]),
-      term$label
-    )
+    values <- c(term$listed$value, term[["matrix"]])
+    fit$terms[[k]]$held <- hold(values, term$label, category_kind(term)$levels)
+  }
+  # Two nodes that are held at one place have no logarithm of their distance.
+  rows <- grid_rows(seq_len(prod(slices$size)), slices$size)
+  for (term in shown_terms(fit)) {
+    if (
+      term$type == "derived" &&
+        all(is.na(term_variable(term, fit, ends, rows, NULL)$values[[1]]))
+    ) {
+      own <- training_pairs(unheld)$variables
+      own <- own[[match(term$label, block_field(own, "label"))]]
+      fit$terms[[term$label]]$held <- hold(own$values[[1]], term$label)
+    }
   }
   list(fit = fit, ends = ends, notes = notes)
+}
+
+# The values along a `slice` of a term's `column`, which a side keeps under
+# `key`. It follows the covariate that reads the same data, as gap(x) follows
+# log(x), and is NULL if there is none.
+following <- function(side, slice, column, key, levels) {
+  terms <- side$recipe$terms
+  reads <- lapply(as.list(attr(terms, "variables"))[-1], all.vars)
+  names(reads) <- names(attr(terms, "dataClasses"))
+  coding <- side$coding
+  covariates <- rep(names(coding$kinds), block_field(coding$kinds, "width"))
+  own <- match(reads[column], reads[covariates[coding$kept]])
+  if (is.na(own)) {
+    return(NULL)
+  }
+  nodes <- if (is.null(side$visits)) side else side$visits
+  x <- nodes$x[, own]
+  values <- nodes$values[[key]]
+  if (own <= coding$d && is.null(levels) && is.numeric(values)) {
+    sorted <- order(x, na.last = NA)
+    sorted <- sorted[!duplicated(x[sorted])]
+    drop(between_rows(x[sorted], cbind(values[sorted]), slice$x[, own]))
+  } else {
+    values[vapply(slice$x[, own], function(at) which.min(abs(x - at)), 0)]
+  }
 }
 
 # The calibration plot has this many points.

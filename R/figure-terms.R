@@ -3,8 +3,8 @@
 # A curve is drawn through this many values, and its rug has as many marks.
 term_steps <- 100
 
-# One panel for each term with more than two numbers, or for the one named
-# `along`.
+# One panel for each term, or for the one named `along`. Among several, levels
+# stand at whole numbers, with their names in `level`.
 terms_figure <- function(fit, along, level) {
   check_varies(fit, "plot")
   model <- effects_model(fit)
@@ -13,13 +13,10 @@ terms_figure <- function(fit, along, level) {
   if (length(parts) == 0) {
     abort("The fit has no term to plot.")
   }
-  numeric <- vapply(parts, function(part) is.null(part_levels(model, part)), NA)
-  shown <- if (!is.null(along)) {
-    match(check_choice(along, "along", labels), labels)
-  } else if (any(numeric)) {
-    which(numeric)
+  shown <- if (is.null(along)) {
+    seq_along(parts)
   } else {
-    1
+    match(check_choice(along, "along", labels), labels)
   }
   curves <- lapply(
     parts[shown],
@@ -32,19 +29,29 @@ terms_figure <- function(fit, along, level) {
     if (length(shown) == 1) {
       return(tables[[1]])
     }
-    panel <- factor(rep(labels[shown], vapply(tables, nrow, 0L)), labels[shown])
-    cbind(do.call(rbind, tables), panel)
+    panels <- factor(labels, labels)
+    do.call(
+      rbind,
+      Map(in_panel, tables, split(panels, panels), USE.NAMES = FALSE)
+    )
   }
   link <- families[[fit$family$name]]$link_name
   list(
     data = joined("data"),
     rug = joined("rug"),
-    geometry = if (numeric[shown[1]]) "line" else "point",
+    geometry = if (is.factor(joined("data")$x)) "point" else "line",
     labels = list(
       x = if (length(shown) == 1) labels[shown] else NULL,
       y = paste0("Effect", if (link != "identity") paste0(" (", link, ")"))
     )
   )
+}
+
+in_panel <- function(table, panel) {
+  if (!is.null(table)) {
+    level <- if (is.factor(table$x)) as.character(table$x) else NA_character_
+    cbind(replace(table, "x", list(as.double(table$x))), panel, level)
+  }
 }
 
 # A part's effect about its mean over the `rug`, which are its quantiles.

@@ -38,7 +38,6 @@ link_model <- function(formula, data, id, caller) {
   size <- rep_len(vapply(sides, function(side) length(side$kept), 0L), 2)
   panel <- dyads[["panel"]]
   present <- if (!is.null(panel)) present_nodes(sides, panel)
-  network <- keep_nodes(dyads, number, size, present)
   terms <- lapply(terms, function(term) {
     if (term$type == "pair") {
       read_pair_term(
@@ -56,16 +55,23 @@ link_model <- function(formula, data, id, caller) {
       term[names(term) != "arguments"]
     }
   })
+  dyads <- without_missing_terms(dyads, terms, number, size, caller$na_action)
+  network <- keep_nodes(dyads, number, size, present)
   recipes <- lapply(c(sides, terms), `[[`, "recipe")
-  list(
+  model <- list(
     formula = recorded_formula(formula, env, recipes),
     sides = sides,
     network = network,
     dropped = dyads$dropped,
     form = dyads$form,
     end_names = dyads$end_names,
-    terms = c(terms, if (!is.null(panel)) time_term(panel, sides))
+    terms = c(
+      expand_products(terms),
+      if (!is.null(panel)) time_term(panel, sides)
+    )
   )
+  model$loops <- kept_loops(dyads[["loops"]], number[[1]], network)
+  model
 }
 
 read_left_side <- function(left, data, env) {
@@ -236,7 +242,7 @@ node_frame <- function(part, table, id_columns, size) {
     table[!names(table) %in% id_columns]
   }
   formula <- formula_of(list(part$right), part$env)
-  variables <- used_variables(read_terms(formula, dotted, offsets = TRUE))
+  variables <- formula_parts(read_terms(formula, dotted, offsets = TRUE))
   smoothed <- Filter(Negate(is_special), variables)
   terms <- part$terms
   here <- which(vapply(terms, function(term) part$end %in% term$sides, NA))
@@ -252,7 +258,10 @@ node_frame <- function(part, table, id_columns, size) {
   list(
     frame = frame,
     smoothed = seq_along(smoothed),
-    expanded = formula_of(variables, part$env)[[2]],
+    expanded = formula_of(
+      lapply(variables, `attr<-`, "factors", NULL),
+      part$env
+    )[[2]],
     terms = terms
   )
 }

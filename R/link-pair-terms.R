@@ -22,7 +22,11 @@ read_pair_term <- function(term, dyads, sides, number, env) {
     )
   }
   frame <- evaluate_variables(list(call("I", term$code)), columns, env)
-  term$kind <- number_kind(frame[[1]], term$label)
+  named <- is_text(frame[[1]]) && term$form != "offset"
+  term$kind <- (if (named) column_kind else number_kind)(frame[[1]], term$label)
+  if (length(term$kind$levels) > most_levels) {
+    abort(backtick(term$label), " has over ", with_commas(most_levels), " levels.")
+  }
   links <- dyads$table[c("from", "to", "row")]
   if (is_panel(dyads)) {
     number <- Map(
@@ -34,7 +38,8 @@ read_pair_term <- function(term, dyads, sides, number, env) {
       rep_len(sides, 2)
     )
   }
-  links <- renumber_links(without_loops(links, dyads$bipartite), number)
+  links <- without_loops(links, dyads$bipartite || !is.null(dyads[["loops"]]))
+  links <- renumber_links(links, number)
   links$value <- column_values(
     frame[[1]][links$row],
     term$kind,
@@ -139,22 +144,57 @@ column_among <- function(table, ids) {
   if (length(best) > 0) best[[agreed(best, 1)]]
 }
 
-# A pair() term at the pairs `rows` of two ends. `columns` are the further
-# columns of `pairs`, if it was given. A plot has it `held` at one value.
-pair_term_at <- function(term, network, ends, rows, columns) {
-  if (!is.null(term[["held"]])) {
-    return(rep(term$held, length(rows[[1]])))
+# Makes a listed pair unobserved if a pair() term is NA there, as `na_action`
+# allows. An unlisted zero with no value stays an error.
+without_missing_terms <- function(dyads, terms, number, size, na_action) {
+  times <- max(length(dyads[["panel"]]$times), 1)
+  ends <- lapply(size, function(n) {
+    list(node = rep(seq_len(n), times), visit = seq_len(n * times))
+  })
+  for (term in Filter(function(term) term$type == "pair", terms)) {
+    if (!anyNA(term$listed$value) && !anyNA(term[["matrix"]])) {
+      next
+    }
+    name <- if (is.null(dyads[["y"]])) "value" else "y"
+    y <- if (name == "y") dyads$y else link_values(dyads)
+    rows <- if (name == "y") {
+      grid_rows(seq_along(y), dim(y))
+    } else {
+      dyads[c("from", "to")]
+    }
+    rows <- Map(`[`, number, rows)
+    open <- which(
+      !is.na(y + rows[[1]] + rows[[2]]) &
+        (dyads$bipartite | rows[[1]] != rows[[2]])
+    )
+    if (is_panel(dyads)) {
+      rows <- Map(visit_number, rows, list(dyads$panel$time), size)
+    }
+    values <- pair_term_at(term, dyads, ends, take_links(rows, open), NULL)
+    if (anyNA(values)) {
+      frame <- list2DF(stats::setNames(list(values), term$label))
+      select_rows(frame, seq_along(values), na_action)
+      dyads[[name]] <- replace(y, open[is.na(values)], NA)
+      dyads$survey <- NULL
+      lost <- sum(is.na(values)) / (1 + (name == "y" && !dyads$directed))
+      dyads$dropped["incomplete pair"] <- sum(
+        dyads$dropped["incomplete pair"],
+        lost,
+        na.rm = TRUE
+      )
+    }
   }
+  dyads
+}
+
+# A pair() term at the pairs `rows` of two ends. `columns` are the further
+# columns of `pairs`, if it was given.
+pair_term_at <- function(term, network, ends, rows, columns) {
   needed <- term$recipe$columns
   if (
     !is.null(columns) && length(needed) > 0 && all(needed %in% names(columns))
   ) {
-    values <- new_variables(term$recipe, columns, "pairs")[[1]]
-    kind <- term[["kind"]]
-    if (is.null(kind)) {
-      kind <- number_kind(values, term$label)
-    }
-    return(column_values(values, kind, term$label))
+    return(pair_term_in(term, columns))
   }
   nodes <- lapply(1:2, function(k) {
     end <- ends[[k]]
@@ -179,4 +219,14 @@ pair_term_at <- function(term, network, ends, rows, columns) {
   # The list may have more nodes than a fit with some held out.
   network$size <- do.call(max, c(term$listed[1:2], nodes, 1, na.rm = TRUE))
   term$listed$value[find_pairs(nodes[[1]], nodes[[2]], term$listed, network)]
+}
+
+# The same at each row of a table with those `columns`.
+pair_term_in <- function(term, columns) {
+  values <- new_variables(term$recipe, columns, "pairs")[[1]]
+  kind <- term[["kind"]]
+  if (is.null(kind)) {
+    kind <- number_kind(values, term$label)
+  }
+  column_values(values, kind, term$label)
 }

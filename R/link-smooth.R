@@ -52,13 +52,19 @@
 #' * `gap(x)` is the absolute difference between the two nodes.
 #' * `same(x)` says whether they agree.
 #' * `great_circle(lon, lat)` is their distance in km, from degrees.
-#' * `pair(z)` is a column of the table of pairs, or a matrix or `dist`. For new
-#'   nodes, give it in further columns of `pairs`.
+#' * `pair(z)` is a column of the table of pairs, with numbers or categories, or
+#'   a matrix or `dist`. For new nodes, give it in further columns of `pairs`.
 #' * `from(x)` and `to(x)` act at one end of a directed network.
 #' * `linear(term)` has one unshrunk coefficient, such as an elasticity. On a
 #'   directed network, `linear(x)` has one at each end.
 #' * `offset(pair(z))`, `offset(from(x))` and `offset(to(x))` have the
 #'   coefficient 1, on the scale of the link.
+#' * A function of these terms is a term, as in
+#'   `linear(log(great_circle(lon, lat)))`. It may use numbers, arithmetic,
+#'   comparisons, `abs()`, `sqrt()`, `exp()`, logarithms, `pmin()` and `pmax()`.
+#' * `a:b` is the product of two of these terms, as in `pair(treaty):same(g)`.
+#'   It is straight, with a coefficient for each level of a category, and `a * b`
+#'   adds the terms themselves.
 #'
 #' On a bipartite network, a term that compares two nodes needs its columns in
 #' both tables.
@@ -103,6 +109,7 @@
 #' @param tuning The `$tuning` of another fit, to use without a search. A
 #'   setting given beside it must agree with it.
 #' @param subset,na.action As in [lm()]. A dropped node takes its pairs along.
+#'   A listed pair whose `pair()` term is missing becomes unobserved.
 #' @param family `gaussian`, `binomial` or `poisson`, as a name, a function or
 #'   an object. The dispersion is estimated, so flows need not be whole, and
 #'   proportions are welcome. The default is binomial for an outcome with two

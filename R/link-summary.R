@@ -38,8 +38,9 @@
 #'   named if it is clearly significant. Write it in the formula to see its
 #'   effect. None is added for a covariate that a term of the pair reads,
 #'   as `great_circle()` reads `lon` and `lat`.
-#' * The *node effects* say how much nodes differ beyond their covariates. When
-#'   they are large, `predict(known = TRUE)` gains much.
+#' * The *node effects* say how much nodes differ beyond their covariates, with
+#'   errors that take them as normal. When they are large,
+#'   `predict(known = TRUE)` gains much.
 #' * The *blend* has the shares of the trend and the plain smoother in the
 #'   predictions. A local step corrects the trend for what it has missed.
 #' * The *held-out loss* is for pairs of nodes that the fit has not seen, beside
@@ -64,7 +65,9 @@ summary.link_smooth <- function(object, ...) {
   fit <- check_fit(object)
   summary <- link_overview(fit)
   if (!is.null(fit$trend)) {
-    effects <- term_effects(effects_model(fit))
+    model <- effects_model(fit)
+    effects <- term_effects(model)
+    summary$trend$node_error <- spread_errors(model, summary$trend$node_sd)
     shown <- c("terms", "straight", "parts", "of_pairs", "freedom", "added")
     summary[shown] <- lapply(shown, function(name) effects[[name]])
   }
@@ -140,7 +143,7 @@ print.summary.link_smooth <- function(x, ...) {
 # What a fit with a trend is made of.
 trend_overview <- function(fit) {
   trend <- fit$trend
-  labels <- c(names(covariate_kinds(fit$sides)), names(fit$terms))
+  labels <- c(names(covariate_kinds(fit$sides)), names(shown_terms(fit)))
   spread <- trend$spread
   ends <- switch(
     network_kind(fit$network),
@@ -173,12 +176,19 @@ print_parts <- function(x) {
     listed("Terms", trend$terms)
   } else {
     print_terms(x)
-    added <- sprintf("%s (p %s)", names(x$added), format.pval(x$added, 2, 1e-16))
+    added <- sprintf(
+      "%s (p %s)",
+      names(x$added),
+      format.pval(x$added, 2, 1e-16)
+    )
     listed("Added by the trend, and allowed for in these effects", added)
   }
   cat(
     "Node effects, standard deviation: ",
-    toString(paste(names(trend$node_sd), signif(trend$node_sd, 3))),
+    toString(paste0(
+      names(trend$node_sd), " ", signif(trend$node_sd, 3),
+      sprintf(" (error %s)", signif(c(trend$node_error, numeric()), 2))
+    )),
     if (!is.null(trend$correlation)) {
       paste(", correlation", round(trend$correlation, 2))
     },

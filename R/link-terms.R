@@ -16,7 +16,10 @@ special_name <- function(code) {
   if (isTRUE(name %in% c(names(term_arity), term_forms))) name
 }
 
-is_special <- function(code) !is.null(special_name(code))
+is_special <- function(code) {
+  is.call(code) &&
+    (!is.null(special_name(code)) || any(vapply(code, is_special, NA)))
+}
 
 # The special terms in the parts of a formula's right side.
 find_terms <- function(right, network, env) {
@@ -27,19 +30,8 @@ find_terms <- function(right, network, env) {
         "the formula",
         stats::terms(formula, allowDotAsName = TRUE)
       )
-      variables <- as.list(attr(terms, "variables"))[-1]
-      special <- vapply(variables, is_special, NA)
-      for (label in attr(terms, "term.labels")[attr(terms, "order") > 1]) {
-        if (any(special & attr(terms, "factors")[, label] > 0)) {
-          abort(
-            "In ", backtick(label), ", a term of the trend must stand on its ",
-            "own."
-          )
-        }
-      }
-      used <- used_variables(terms)
-      lapply(Filter(Negate(is_special), used), check_not_nested)
-      lapply(Filter(is_special, used), parse_term, side, network)
+      special <- Filter(is_special, formula_parts(terms))
+      do.call(c, lapply(special, parse_term, side, network))
     },
     right,
     seq_along(right)
@@ -52,18 +44,17 @@ find_terms <- function(right, network, env) {
   stats::setNames(Map(replace, terms, "label", labels), labels)
 }
 
-check_not_nested <- function(code, label = deparse1(code)) {
-  called <- setdiff(all.names(code), all.vars(code))
-  if (any(called %in% c(names(term_arity), term_forms))) {
+check_not_nested <- function(code, label) {
+  if (is_special(code)) {
     abort(
       "In ", backtick(label), ", a term of the trend must stand on its own, ",
-      "or inside linear() or offset(). Transform its argument instead, as in ",
-      "pair(log(km))."
+      "and not inside another."
     )
   }
 }
 
-# `side` is the part of the formula that the term is in.
+# A list of the term and any that it is made of. `side` is the part of the
+# formula that it is in.
 parse_term <- function(call, side, network) {
   term <- list(label = deparse1(call), form = "curve", type = "node")
   arguments <- function(count) {
@@ -74,11 +65,14 @@ parse_term <- function(call, side, network) {
     }
     unname(as.list(call)[-1])
   }
-  if (special_name(call) %in% term_forms) {
+  if (isTRUE(special_name(call) %in% term_forms)) {
     term$form <- special_name(call)
     call <- arguments(1)[[1]]
     called <- setdiff(all.names(call), all.vars(call))
     term$logged <- term$form == "offset" && any(c("log", "log1p") %in% called)
+  }
+  if (is.null(special_name(call)) && is_special(call)) {
+    return(derived_terms(term, call, side, network))
   }
   code <- list(call)
   if (isTRUE(special_name(call) %in% names(term_arity))) {
@@ -93,7 +87,7 @@ parse_term <- function(call, side, network) {
   }
   lapply(code, check_not_nested, term$label)
   if (term$type == "pair") {
-    return(c(term, list(code = code[[1]])))
+    return(list(c(term, list(code = code[[1]]))))
   }
   end <- match(term$type, c("from", "to"))
   if (!is.na(end) && !network$directed) {
@@ -109,18 +103,12 @@ parse_term <- function(call, side, network) {
   } else {
     1:2
   }
-  c(
-    term,
-    list(
-      sides = if (network$bipartite) own else 1,
-      key = if (is.name(code[[1]])) {
-        as.character(code[[1]])
-      } else {
-        deparse1(code[[1]])
-      },
-      arguments = lapply(code, function(x) if (is.name(x)) x else call("I", x))
-    )
-  )
+  term$sides <- if (network$bipartite) own else 1
+  term$key <- (if (is.name(code[[1]])) as.character else deparse1)(code[[1]])
+  term$arguments <- lapply(code, function(x) {
+    if (is.name(x)) x else call("I", x)
+  })
+  list(term)
 }
 
 is_node_term <- function(term) term$type %in% c("node", "from", "to")

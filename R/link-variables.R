@@ -1,11 +1,12 @@
 # A fit's covariates and terms as the variables of its trend, for two ends.
 # model-blocks.R says what a variable is.
 
-# `rows` list the pairs, and `columns` are any further columns of those.
+# `rows` list the pairs, and `columns` are any further columns of those. A term
+# of the pair may be `held` at given values.
 trend_variables <- function(fit, ends, rows, columns = NULL) {
   c(
     smoothed_variables(fit, ends),
-    lapply(unname(fit$terms), term_variable, fit$network, ends, rows, columns)
+    lapply(unname(shown_terms(fit)), term_variable, fit, ends, rows, columns)
   )
 }
 
@@ -31,13 +32,23 @@ smoothed_variables <- function(fit, ends) {
   unlist(variables, recursive = FALSE)
 }
 
-term_variable <- function(term, network, ends, rows, columns) {
+term_variable <- function(term, fit, ends, rows, columns) {
+  network <- fit$network
   variable <- list(label = term$label, key = term[["key"]], form = term$form)
   variable$reads <- c(term[["key"]], term[["columns"]])
   values <- lapply(ends, function(end) unname(end$values[value_keys(term)]))
   first <- lapply(values, function(end) if (length(end) > 0) end[[1]])
   own <- switch(
-    term$type,
+    if (is.null(term[["held"]])) term$type else "held",
+    held = list(
+      source = "own",
+      values = list(rep_len(term$held, length(rows[[1]])))
+    ),
+    derived = derived_variable(
+      term,
+      function(name) term_variable(fit$terms[[name]], fit, ends, rows, columns),
+      rows
+    ),
     gap = list(source = "gap", values = first, distance = TRUE),
     same = list(source = "same", values = shared_codes(first)),
     great_circle = list(
@@ -59,15 +70,9 @@ term_variable <- function(term, network, ends, rows, columns) {
       levels = id_text(network$panel$times),
       values = list(as.double(ends[[1]]$time[rows[[1]]]))
     ),
-    list(
-      source = "node",
-      ends = term_ends(term, network),
-      levels = if (term$kinds[[1]]$type == "category") term$kinds[[1]]$levels,
-      shown = if (term$kinds[[1]]$type == "category") term$kinds[[1]]$shown,
-      values = first
-    )
+    list(source = "node", ends = term_ends(term, network), values = first)
   )
-  c(variable, own)
+  c(variable, own, category_kind(term)[c("levels", "shown")])
 }
 
 term_ends <- function(term, network) {
@@ -103,8 +108,8 @@ observed_variables <- function(fit, ends, pairs) {
     if (anyNA(variable$values, recursive = TRUE)) {
       abort(
         backtick(variable$label), " has no value for some observed pairs. ",
-        "List every pair in the table with a value, or mark those pairs ",
-        "unobserved."
+        "Give every pair a finite one, in the table for pair(), or mark those ",
+        "pairs unobserved."
       )
     }
     spread <- diff(do.call(range, variable$values))

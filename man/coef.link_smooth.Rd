@@ -34,8 +34,9 @@ a bipartite network there is a list of two such data frames.
 }
 \description{
 \code{coef()}, \code{vcov()} and \code{confint()} describe the straight terms of the trend:
-\code{linear()}, \code{same()}, and \code{pair()} of two values. \code{ranef()} gives the effect
-of each node. All are on the scale of the family's link, so under a log link
+\code{linear()}, \code{same()}, products, and \code{pair()} of two values or of categories.
+\code{ranef()} gives the effect of each node.
+All are on the scale of the family's link, so under a log link
 the coefficient of a logarithm is an elasticity. A panel also has a
 coefficient for each time after its first. For the effects of curves, use
 \link[=summary.link_smooth]{summary()}.
@@ -43,10 +44,10 @@ coefficient for each time after its first. For the effects of curves, use
 \details{
 A trend that predicts well shrinks its terms, which would bias them. The
 coefficients therefore come from the additive trend, fitted again with every
-line unshrunk, as do those of \code{summary()}. They are effects given the node
-effects. Their errors count any two pairs that share a node as dependent, and
-one that the data do not identify is \code{NA}. Among fewer than five nodes, so
-are all the errors.
+line unshrunk, as do those of \code{summary()}. Each is estimated within the
+finest fixed effects that it can be, which \code{summary()} names. Their errors
+count any two pairs that share a node as dependent, and one that the data do
+not identify is \code{NA}. Among fewer than five nodes, so are all the errors.
 }
 \examples{
 routes <- dyads(flights, passengers, absent = "zero")

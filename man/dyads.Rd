@@ -14,7 +14,8 @@ dyads(
   duplicates = c("error", "sum", "mean", "max"),
   bipartite = FALSE,
   weights = NULL,
-  time = NULL
+  time = NULL,
+  loops = FALSE
 )
 }
 \arguments{
@@ -62,6 +63,11 @@ It makes a panel: networks at several times on one set of nodes. Repeats,
 mirrors and unlisted pairs are then judged within each time. See the
 section on panels in \code{\link[=link_smooth]{link_smooth()}}. A \code{networkDynamic} must first be
 made into such a table.}
+
+\item{loops}{Keep the rows of a table that pair a node with itself, such as
+domestic trade? They count in a fit's effects and in \code{\link[=link_change]{link_change()}}, with
+a level of their own at each time. Predictions are still fitted to the
+pairs of different nodes. An unlisted loop is unobserved.}
 }
 \value{
 An object of class \code{dyads}. It holds a copy of a table, so sorting or
@@ -74,7 +80,7 @@ for a survival model. A table of pairs needs it. A matrix, \code{Matrix}, \code{
 }
 \details{
 Nothing ambiguous is guessed: the error says which argument settles it.
-A node paired with itself is never used, and \code{NA} always means unobserved.
+A node paired with itself needs \code{loops}, and \code{NA} always means unobserved.
 A table's empty rows, and spaces around its ids, are ignored.
 }
 \examples{

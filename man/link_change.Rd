@@ -2,9 +2,15 @@
 % Please edit documentation in R/effects-change.R
 \name{link_change}
 \alias{link_change}
-\title{What would change if the nodes' covariates did}
+\title{What would change if the covariates or the pairs' terms did}
 \usage{
-link_change(fit, newdata, by = c("total", "from", "to"), level = 0.95)
+link_change(
+  fit,
+  newdata = NULL,
+  by = c("total", "from", "to"),
+  level = 0.95,
+  pairs = NULL
+)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=link_smooth]{link_smooth()}}.}
@@ -17,6 +23,10 @@ times.}
 node of that end. In an undirected network, both sum all of a node's pairs.}
 
 \item{level}{The confidence level.}
+
+\item{pairs}{A table of some or all of the pairs, with new values in the
+columns that a \code{pair()} term reads. Other pairs and terms stay as they are.
+In a panel, a table with no column of times changes every time.}
 }
 \value{
 A data frame with the fitted sum \code{before}, its \code{change}, and that
@@ -24,19 +34,26 @@ change's \code{std.error}, \code{lwr} and \code{upr}. Rows are named by the node
 }
 \description{
 \code{link_change()} adds up the change in the means of the observed pairs when
-the covariates of the nodes become those of \code{newdata}. Use it for questions
-such as how much more a country would export if it were a tenth richer. For
-the effect of one term on an average pair, use \code{\link[=average_effects]{average_effects()}}.
+the covariates of the nodes become those of \code{newdata}, or the terms of some
+pairs those of \code{pairs}. Use it for questions such as how much more a country
+would export if it were a tenth richer, or how much trade rests on treaties.
+For the effect of one term on an average pair, use \code{\link[=average_effects]{average_effects()}}.
 }
 \details{
-Each node keeps its own effect, and \code{pair()} terms stay as they are. The
-change comes from the unshrunk additive trend that \code{summary()} describes, and
-its error from the doubt about that trend and the nodes' effects. It is \code{NA}
-if the data do not identify it, and is a causal effect only if the nodes'
-effects have nothing to do with the covariates that change.
+The change comes from the coefficients that \code{summary()} describes. The
+effects of nodes and pairs stay as they are, so it is a partial effect: no
+price or total adjusts. Its error comes from the doubt about the coefficients
+and the nodes' effects. It is \code{NA} if the data do not identify it, and is a
+causal effect only if those coefficients are.
 }
 \examples{
 net <- simulate_links(100)
 fit <- link_smooth(net$y ~ x, net$nodes)
 link_change(fit, transform(net$nodes, x = 0.9 * x))
+
+flows <- subset(expand.grid(from = 1:20, to = 1:20), from != to)
+flows$treaty <- rbinom(380, 1, 0.3)
+flows$y <- rpois(380, exp(2 + 0.3 * flows$treaty))
+fit <- link_smooth(dyads(flows, y) ~ pair(treaty))
+link_change(fit, pairs = transform(flows, treaty = 0))
 }

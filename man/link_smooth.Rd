@@ -17,7 +17,8 @@ link_smooth(
   subset,
   na.action,
   family = NULL,
-  trend = NULL
+  trend = NULL,
+  fixed = NULL
 )
 }
 \arguments{
@@ -56,7 +57,8 @@ its ids are row numbers). For a bipartite network, one value or two.}
 \item{tuning}{The \verb{$tuning} of another fit, to use without a search. A
 setting given beside it must agree with it.}
 
-\item{subset, na.action}{As in \code{\link[=lm]{lm()}}. A dropped node takes its pairs along.}
+\item{subset, na.action}{As in \code{\link[=lm]{lm()}}. A dropped node takes its pairs along.
+A listed pair whose \code{pair()} term is missing becomes unobserved.}
 
 \item{family}{\code{gaussian}, \code{binomial} or \code{poisson}, as a name, a function or
 an object. The dispersion is estimated, so flows need not be whole, and
@@ -67,6 +69,11 @@ message says what was chosen. Anything else is gaussian.}
 
 \item{trend}{Fit a trend? By default there is one if the fit is tuned, or the
 formula has terms that need it. \code{FALSE} gives the plain smoother.}
+
+\item{fixed}{The finest fixed effects that effects may be estimated within:
+any of \code{"node"}, and in a panel \code{"node:time"} and \code{"pair"}. The default is
+all that apply, and \code{FALSE} gives random node effects alone. It does not
+change predictions. See \link[=summary.link_smooth]{summary()}.}
 }
 \value{
 A fit with methods for \link[=predict.link_smooth]{predict()}, \code{fitted()},
@@ -134,13 +141,19 @@ These further terms are in the trend alone:
 \item \code{gap(x)} is the absolute difference between the two nodes.
 \item \code{same(x)} says whether they agree.
 \item \code{great_circle(lon, lat)} is their distance in km, from degrees.
-\item \code{pair(z)} is a column of the table of pairs, or a matrix or \code{dist}. For new
-nodes, give it in further columns of \code{pairs}.
+\item \code{pair(z)} is a column of the table of pairs, with numbers or categories, or
+a matrix or \code{dist}. For new nodes, give it in further columns of \code{pairs}.
 \item \code{from(x)} and \code{to(x)} act at one end of a directed network.
 \item \code{linear(term)} has one unshrunk coefficient, such as an elasticity. On a
 directed network, \code{linear(x)} has one at each end.
 \item \code{offset(pair(z))}, \code{offset(from(x))} and \code{offset(to(x))} have the
 coefficient 1, on the scale of the link.
+\item A function of these terms is a term, as in
+\code{linear(log(great_circle(lon, lat)))}. It may use numbers, arithmetic,
+comparisons, \code{abs()}, \code{sqrt()}, \code{exp()}, logarithms, \code{pmin()} and \code{pmax()}.
+\item \code{a:b} is the product of two of these terms, as in \code{pair(treaty):same(g)}.
+It is straight, with a coefficient for each level of a category, and \code{a * b}
+adds the terms themselves.
 }
 
 On a bipartite network, a term that compares two nodes needs its columns in
@@ -153,11 +166,12 @@ of nodes. \code{data} has a row for each node, or for each node and time, with t
 times in a column of the same name. A node with no row at some time, or with
 a missing covariate then, has no pairs at that time.
 
-The trend gets an effect for each time, and a node keeps its own effect at
-all times. Errors count any two observations that share a node as dependent,
-and a node is held out at all times together. The local step pools the times,
-and places each node at the mean of its numbers and the last of its
-categories. There is no blend with the plain smoother.
+The trend gets an effect for each time, and in predictions a node keeps its
+own effect at all times. Coefficients allow for more: see \code{fixed}. Errors
+count any two observations that share a node as dependent, and a node is held
+out at all times together. The local step pools the times, and places each
+node at the mean of its numbers and the last of its categories. There is no
+blend with the plain smoother.
 }
 
 \examples{

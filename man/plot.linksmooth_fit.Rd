@@ -23,8 +23,7 @@ autoplot.linksmooth_fit(
 
 \item{along}{The covariate that varies, by default the first. A link surface
 may have one for each node. Distribution functions and survival curves are
-drawn at its 10\%, 50\% and 90\% points. For \code{"terms"} it picks one term,
-which is how to see a category.}
+drawn at its 10\%, 50\% and 90\% points. For \code{"terms"} it picks one term.}
 
 \item{at}{A named list of values for other covariates. The rest are held at
 their median or commonest level, and a panel at its last time.}
@@ -55,7 +54,7 @@ nodes.
 \item \code{"terms"} has each term's curve about its mean, with a pointwise band, and
 a rug at its percentiles. It is the plot of distance decay or of homophily,
 and the default for a fit with no plain covariate. A term with levels, or
-with two values, is drawn when \code{along} names it.
+with two values, has a point and an interval for each.
 \item \code{"misfit"} shows where the trend that \link[=anova.link_smooth]{anova()} tests
 goes wrong. Red means that outcomes are higher than it says, and blue
 lower. Noise alone makes patterns too, so read it beside that test.

@@ -13,9 +13,9 @@
 }
 \value{
 A list that prints as above. Its \code{terms} is a data frame with the
-columns \code{term}, \code{from}, \code{to}, \code{estimate} and \code{std.error}, and the \code{df} and
-\code{p.value} of the whole term. An effect that the data do not identify is
-\code{NA}.
+columns \code{term}, \code{from}, \code{to}, \code{estimate} and \code{std.error}, the \code{df} and
+\code{p.value} of the whole term, and the effects that it is estimated \code{within}.
+An effect that the data do not identify is \code{NA}.
 }
 \description{
 \code{summary()} gives the effect of each term and a test of it, and says what the
@@ -26,6 +26,21 @@ the effects. For effects in the outcome's own units, use \code{\link[=average_ef
 Effects are on the scale of the family's link, for nodes with the same
 effects of their own. They come from the additive trend, fitted again with no
 line shrunk. Their errors count any two pairs that share a node as dependent.
+
+Each is estimated \code{within} the finest fixed effects that leave a thousandth
+of the term's variation, so nothing that those effects stand for can bias it:\tabular{ll}{
+   The term varies \tab Within \cr
+   Over time, for a pair but not for its nodes \tab \code{node:time + pair} \cr
+   Among the pairs of a node \tab \code{node}, or in a panel \code{node:time} \cr
+   Over time, for a node \tab \code{pair + time} \cr
+   Only among nodes, or times \tab \code{none}: random node effects \cr
+}
+
+
+\code{link_smooth(fixed = )} limits these. Coarser effects give smaller errors,
+but are right only if the term is unrelated to what they leave out. A term
+that the times absorb is \code{NA}. So is one that separates the outcomes, such as
+a ban that stops every flow, with a warning.
 \itemize{
 \item \emph{Straight terms} have one coefficient each, as in \code{\link[=glm]{glm()}}.
 \item \emph{Other terms} have the change \code{from} one value \code{to} another: for a number,
@@ -35,11 +50,13 @@ level. A curve can rise and fall between those, so see
 away from that line.
 \item The \emph{tests of a whole term} ask whether it has any effect, of any shape.
 One can be significant when the change above is near zero.
-\item The trend may have \emph{added} a covariate's \code{gap()} or \code{same()}. Write it in
-the formula to see its effect. None is added for a covariate that a term
-of the pair reads, as \code{great_circle()} reads \code{lon} and \code{lat}.
-\item The \emph{node effects} say how much nodes differ beyond their covariates. When
-they are large, \code{predict(known = TRUE)} gains much.
+\item The trend may have \emph{added} a covariate's \code{gap()} or \code{same()}, which is
+named if it is clearly significant. Write it in the formula to see its
+effect. None is added for a covariate that a term of the pair reads,
+as \code{great_circle()} reads \code{lon} and \code{lat}.
+\item The \emph{node effects} say how much nodes differ beyond their covariates, with
+errors that take them as normal. When they are large,
+\code{predict(known = TRUE)} gains much.
 \item The \emph{blend} has the shares of the trend and the plain smoother in the
 predictions. A local step corrects the trend for what it has missed.
 \item The \emph{held-out loss} is for pairs of nodes that the fit has not seen, beside

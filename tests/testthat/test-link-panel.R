@@ -52,7 +52,8 @@ test_that("a panel's coefficients are those of glm() with node effects", {
         linear(pair(km)) +
         pair(treaty),
       net$nodes,
-      family = poisson
+      family = poisson,
+      fixed = FALSE
     )
     x <- sapply(net$at, function(at) net$nodes$x[at])
     ends <- lapply(net$pairs[1:2], outer, unique(net$nodes$id), "==")

@@ -74,7 +74,7 @@ test_that("terms that are ambiguous or misplaced are refused", {
   x <- 1:4
   expect_refusal(link_smooth(dyads(pairs, y) ~ x + pair(z)), "different values")
   expect_refusal(link_smooth(diag(4) ~ x:gap(x)), "on its own")
-  expect_refusal(link_smooth(diag(4) ~ log1p(gap(x))), "on its own")
+  expect_refusal(link_smooth(diag(4) ~ gap(log1p(gap(x)))), "on its own")
 })
 
 test_that("from(), to() and offsets act at their own ends", {
