@@ -182,3 +182,79 @@ parts[["link-tests"]] <- list(
   score = score_link_tests,
   groups = c("design", "term")
 )
+
+# Designs in which the terms may be `related` to the effects of nodes and pairs.
+# In a panel, each node also has a shock at each time. A covariate that is fixed
+# in time is never related, since nothing could then tell its effect.
+confounded_designs <- merge(
+  data.frame(family = c("gaussian", "binomial", "poisson")),
+  data.frame(
+    n = c(30, 30, 100, 300, 60, 30, 30),
+    times = c(1, 1, 1, 1, 1, 6, 6),
+    related = c(0, 1, 1, 1, 0, 0, 1),
+    skewed = c(0, 0, 0, 0, 1, 0, 0)
+  )
+)
+
+draw_confounded <- function(n, times, related, skewed, family) {
+  nodes <- expand.grid(id = 1:n, year = seq_len(times))
+  own <- rnorm(n, sd = 0.4)[nodes$id]
+  nodes$x <- if (skewed) rlnorm(n) / 2 else rnorm(n * times)
+  nodes$x <- nodes$x + 2 * own * related * (times > 1)
+  own <- own + rnorm(n * times, sd = 0.2 * (times > 1))
+  pairs <- subset(expand.grid(from = 1:n, to = 1:n), from < to | n < 100)
+  pairs <- subset(pairs, from != to)
+  pairs$taste <- rnorm(nrow(pairs), sd = 0.4 * (times > 1))
+  signs <- runif(nrow(pairs)) < plogis(5 * related * pairs$taste)
+  pairs$start <- ifelse(signs, sample(2:6, nrow(pairs), TRUE), Inf)
+  pairs$z <- rnorm(nrow(pairs))
+  pairs <- merge(pairs, data.frame(year = seq_len(times)))
+  at <- lapply(pairs[c("from", "to")], `+`, n * (pairs$year - 1))
+  ends <- function(x) x[at$from] + x[at$to]
+  pairs$z <- pairs$z + related * ends(own[nodes$id])
+  pairs$treaty <- as.numeric(pairs$year >= pairs$start)
+  eta <- ends(own + 0.3 * nodes$x) + pairs$taste + 0.5 * (pairs$z + pairs$treaty - 1)
+  mean <- get(family)()$linkinv(eta)
+  pairs$y <- switch(
+    family,
+    gaussian = rnorm(length(eta), mean),
+    binomial = rbinom(length(eta), 1, mean),
+    poisson = rpois(length(eta), mean)
+  )
+  list(
+    y = dyads(pairs, y, directed = n < 100, time = if (times > 1) "year"),
+    nodes = nodes[c("id", "x", if (times > 1) "year")],
+    slope = mean(get(family)()$mu.eta(eta))
+  )
+}
+
+score_confounded <- function(seed, draw) {
+  set.seed(seed)
+  design <- confounded_designs[1 + seed %% nrow(confounded_designs), ]
+  net <- do.call(draw_confounded, design)
+  formula <- net$y ~ linear(pair(z)) + linear(x)
+  if (design$times > 1) {
+    formula <- update(formula, . ~ . + pair(treaty))
+  }
+  run <- timed({
+    fit <- link_smooth(formula, net$nodes, id = "id", family = design$family)
+    list(confint(fit), average_effects(fit, "linear(pair(z))"))
+  })
+  truth <- c(`pair term` = 0.5, covariate = 0.3, treaty = 0.5)
+  at <- c(1, 2, if (design$times > 1) 4)
+  truth <- c(truth[seq_along(at)], `average slope` = 0.5 * net$slope)
+  limits <- rbind(run$value[[1]][at, ], unlist(run$value[[2]][c("conf.low", "conf.high")]))
+  rows <- effect_rows(unname(rowMeans(limits)), unname(limits[, 2] - limits[, 1]) / 2, truth)
+  name <- with(design, paste0(
+    family, ", ", n, if (times > 1) " panel", if (related) " related", if (skewed) " skewed"
+  ))
+  cbind(rows, design = name, seconds = run$seconds)
+}
+
+parts[["link-confounded"]] <- list(
+  title = "Straight terms in 21 designs of 30 to 300 nodes",
+  cases = seeded(1260),
+  score = score_confounded,
+  groups = c("design", "term"),
+  traits = "design"
+)
