@@ -91,8 +91,7 @@ over_observed <- function(model) {
       sum(by_node)^2 /
       (2 * sum(fitted$information))
     list(
-      gradient = model_totals(pairs, fitted$model, slope) -
-        drop(fitted$shares %*% (fitted$information * moved)),
+      gradient = net_gradient(fitted, pairs, slope),
       noise = max(sum(by_node * moved) - twice, 0)
     )
   }

@@ -124,7 +124,7 @@ level_noise <- function(model, slope, total, by) {
   }
   doubt <- level_field(model$fitted, "posterior")
   own <- effects_by_end(doubt, pairs$size)[[1 + (by == "to")]]
-  both <- design_times(pairs, list(), NULL, effects = doubt)
+  both <- at_rows(pairs, doubt)
   partners <- total(slope^2 * both) - total(slope^2) * own
   total(slope)^2 * own + pmax(partners, 0)
 }

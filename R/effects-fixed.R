@@ -162,15 +162,19 @@ fit_within <- function(rows, blocks) {
 # score is short by R'h(1/2 - mu), where h is a row's leverage on its effects.
 incidental_bias <- function(fit, rows) {
   doubt <- 1 / (fit$information + constants$effects$least_information)
-  short <- fit$weight *
-    at_rows(rows, doubt) *
-    (0.5 - rows$family$inverse(fit$eta))
+  short <- effect_skew(fit, rows, fit$eta, doubt)
   at <- fit$model$within
   score <- design_totals(rows, fit$model$terms, short) -
     fit$shares[at, , drop = FALSE] %*% level_sums(rows, short)
   -drop(fit$covariance[, at, drop = FALSE] %*% score) *
-    fit$noise /
-    fit$dispersion^2
+    (fit$noise / fit$dispersion)
+}
+
+# Half the slope of each row's information in its predictor `eta`, times the
+# `variance` of its effects.
+effect_skew <- function(fit, rows, eta, variance) {
+  slope <- 0.5 - rows$family$bounds[2] * rows$family$inverse(eta)
+  slope * at_rows(rows, variance) * fit$weight / fit$dispersion
 }
 
 # As sandwich_variances(), for a `fit` within the effects of some `rows`. The

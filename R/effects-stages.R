@@ -67,11 +67,35 @@ fit_stages <- function(pairs, variables, blocks, parts, fit) {
   } else {
     last$eta + at_rows(pairs, last$effects)
   }
+  if (pairs$family$bounds[1] && !isFALSE(fit[["fixed"]])) {
+    last <- with_laplace_step(last, pairs)
+  }
   stages <- c(list(new_stage(last, blocks, seq_along(blocks), held)), stages)
   last$blocks[held] <- blocks[held]
   last$coefficients <- block_field(last$blocks, "coefficients")
   last$covariance <- staged_covariance(stages)
   list(fitted = last, stages = stages, eta = eta, within = within, lost = lost)
+}
+
+# The mode takes each random effect as known, which flattens the coefficients
+# where nodes have few links. This is one Newton step on Laplace's approximation
+# to the likelihood with those effects integrated out.
+with_laplace_step <- function(fit, pairs) {
+  eta <- fit$eta + at_rows(pairs, fit$effects)
+  skew <- effect_skew(fit, pairs, eta, level_field(fit, "posterior"))
+  step <- -drop(fit$covariance %*% net_gradient(fit, pairs, skew))
+  fit$coefficients <- fit$coefficients + step
+  fit$eta <- model_predictor(pairs, fit$model, step, fit$eta)
+  fit$blocks <- estimated_blocks(fit)
+  fit
+}
+
+# The gradient in the coefficients of a sum with some `slope` in each pair's
+# predictor, when the node effects follow them.
+net_gradient <- function(fit, pairs, slope) {
+  moved <- times_levels(fit, "posterior", effect_sums(pairs, slope), pairs)
+  model_totals(pairs, fit$model, slope) -
+    drop(fit$shares %*% (fit$information * moved))
 }
 
 estimated_blocks <- function(fit) {

@@ -82,6 +82,7 @@ link_overview <- function(fit) {
       kind = network_kind(network),
       nodes = network$size[seq_along(fit$sides)],
       pairs = count_pairs(network),
+      loops = length(fit[["loops"]]$from),
       times = if (is_panel(network)) length(seen_times(network$panel)),
       dropped = sum(vapply(fit$sides, function(x) length(x$omitted), 0)),
       matched = unlist(lapply(fit$sides, `[[`, "matched")),
@@ -124,6 +125,9 @@ print.summary.link_smooth <- function(x, ...) {
   )
   if (!is.null(x$matched)) {
     cat("Nodes matched by ", toString(unique(x$matched)), "\n", sep = "")
+  }
+  if (isTRUE(x[["loops"]] > 0)) {
+    cat("The effects also use ", count_of(x$loops, "loop"), "\n", sep = "")
   }
   print_dropped(x$unused)
   cat(

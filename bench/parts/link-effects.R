@@ -185,7 +185,8 @@ parts[["link-tests"]] <- list(
 
 # Designs in which the terms may be `related` to the effects of nodes and pairs.
 # In a panel, each node also has a shock at each time. A covariate that is fixed
-# in time is never related, since nothing could then tell its effect.
+# in time is never related, since nothing could then tell its effect. Where it
+# is `skewed`, so is a second one, `size`, which acts through its logarithm.
 confounded_designs <- merge(
   data.frame(family = c("gaussian", "binomial", "poisson")),
   data.frame(
@@ -202,6 +203,7 @@ draw_confounded <- function(n, times, related, skewed, family) {
   nodes$x <- if (skewed) rlnorm(n) / 2 else rnorm(n * times)
   nodes$x <- nodes$x + 2 * own * related * (times > 1)
   own <- own + rnorm(n * times, sd = 0.2 * (times > 1))
+  nodes$size <- rlnorm(n * times)
   pairs <- subset(expand.grid(from = 1:n, to = 1:n), from < to | n < 100)
   pairs <- subset(pairs, from != to)
   pairs$taste <- rnorm(nrow(pairs), sd = 0.4 * (times > 1))
@@ -213,7 +215,10 @@ draw_confounded <- function(n, times, related, skewed, family) {
   ends <- function(x) x[at$from] + x[at$to]
   pairs$z <- pairs$z + related * ends(own[nodes$id])
   pairs$treaty <- as.numeric(pairs$year >= pairs$start)
-  eta <- ends(own + 0.3 * nodes$x) + pairs$taste + 0.5 * (pairs$z + pairs$treaty - 1)
+  eta <- ends(own + 0.3 * nodes$x) +
+    0.3 * skewed * log(nodes$size[at$from]) +
+    pairs$taste +
+    0.5 * (pairs$z + pairs$treaty - 1)
   mean <- get(family)()$linkinv(eta)
   pairs$y <- switch(
     family,
@@ -223,8 +228,9 @@ draw_confounded <- function(n, times, related, skewed, family) {
   )
   list(
     y = dyads(pairs, y, directed = n < 100, time = if (times > 1) "year"),
-    nodes = nodes[c("id", "x", if (times > 1) "year")],
-    slope = mean(get(family)()$mu.eta(eta))
+    nodes = nodes[c("id", "x", "size", if (times > 1) "year")],
+    slope = mean(get(family)()$mu.eta(eta)),
+    by_size = mean(get(family)()$mu.eta(eta) * 0.3 / nodes$size[at$from])
   )
 }
 
@@ -236,18 +242,43 @@ score_confounded <- function(seed, draw) {
   if (design$times > 1) {
     formula <- update(formula, . ~ . + pair(treaty))
   }
+  if (design$skewed) {
+    formula <- update(formula, . ~ . + from(size))
+  }
   run <- timed({
     fit <- link_smooth(formula, net$nodes, id = "id", family = design$family)
-    list(confint(fit), average_effects(fit, "linear(pair(z))"))
+    list(
+      confint(fit),
+      average_effects(
+        fit,
+        c("linear(pair(z))", if (design$skewed) "from(size)")
+      )
+    )
   })
   truth <- c(`pair term` = 0.5, covariate = 0.3, treaty = 0.5)
   at <- c(1, 2, if (design$times > 1) 4)
   truth <- c(truth[seq_along(at)], `average slope` = 0.5 * net$slope)
-  limits <- rbind(run$value[[1]][at, ], unlist(run$value[[2]][c("conf.low", "conf.high")]))
-  rows <- effect_rows(unname(rowMeans(limits)), unname(limits[, 2] - limits[, 1]) / 2, truth)
-  name <- with(design, paste0(
-    family, ", ", n, if (times > 1) " panel", if (related) " related", if (skewed) " skewed"
-  ))
+  truth <- c(truth, `skewed curve` = if (design$skewed) net$by_size)
+  limits <- rbind(
+    run$value[[1]][at, ],
+    as.matrix(run$value[[2]][c("conf.low", "conf.high")])
+  )
+  rows <- effect_rows(
+    unname(rowMeans(limits)),
+    unname(limits[, 2] - limits[, 1]) / 2,
+    truth
+  )
+  name <- with(
+    design,
+    paste0(
+      family,
+      ", ",
+      n,
+      if (times > 1) " panel",
+      if (related) " related",
+      if (skewed) " skewed"
+    )
+  )
   cbind(rows, design = name, seconds = run$seconds)
 }
 

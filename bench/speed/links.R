@@ -95,3 +95,51 @@ speed_parts[["products"]] <- list(
     kernel = rep(c("epanechnikov", "gaussian"), c(3, 1))
   )
 )
+
+# A treaty's coefficient within three sets of effects. A fit remembers its
+# refit, so the internal function is timed.
+treaty_case <- function(name) {
+  if (name == "trade") {
+    d <- cran_data("tradepolicy", "agtpa_applications")
+    d <- d[d$year %% 4 == 2 & d$exporter != d$importer, ]
+    d <- setNames(
+      d[c("exporter", "importer", "year", "trade", "rta")],
+      c("from", "to", "year", "y", "treaty")
+    )
+  } else {
+    n <- scaled(317)
+    d <- expand.grid(from = 1:n, to = 1:n, year = 1:10)
+    d$treaty <- as.numeric(d$year >= sample(2:30, n^2, TRUE))
+    own <- matrix(rnorm(10 * n, rnorm(n), 0.2), n)
+    eta <- own[cbind(d$from, d$year)] + own[cbind(d$to, d$year)] + rnorm(n^2)
+    d$y <- rpois(nrow(d), exp(1 + eta + 0.3 * d$treaty))
+    d <- d[d$from != d$to, ]
+  }
+  fit <- link_smooth(dyads(d, y, time = year) ~ pair(treaty), family = poisson)
+  list(ours = function() linksmooth:::fit_effects(fit), peer = function() {
+    fixest::fepois(
+      y ~ treaty | from^year + to^year + from^to,
+      d,
+      notes = FALSE,
+      nthreads = getOption("linksmooth.threads")
+    )
+  })
+}
+
+speed_parts[["link-effects"]] <- list(
+  title = "The refit for effects in a panel; the peer is fixest::fepois()",
+  cases = cases_over("%s", treaty_case, name = c("trade", "a million flows"))
+)
+
+drop_case <- function(covariates) {
+  nodes <- uniform_nodes(scaled(100), paste0("x", seq_len(covariates)))
+  own <- sin(3 * nodes$x1) + nodes$x2 + rnorm(nrow(nodes), sd = 0.3)
+  y <- outer(own, own, "+") + rnorm(nrow(nodes)^2)
+  fit <- link_smooth(y + t(y) ~ ., nodes, family = gaussian)
+  list(ours = function() drop1(fit))
+}
+
+speed_parts[["link-drop1"]] <- list(
+  title = "drop1() on 100 nodes",
+  cases = cases_over("%d covariates", drop_case, covariates = c(4, 40))
+)

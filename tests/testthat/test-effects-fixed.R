@@ -93,6 +93,25 @@ test_that("a logit's coefficient is corrected for the noise in its effects", {
   expect_lt(abs(mean(estimates) - 1), 0.05 + 4 * sd(estimates) / sqrt(20))
 })
 
+test_that("a sparse network does not flatten a node's coefficient", {
+  set.seed(10)
+  d <- ordered_pairs(200)
+  d <- d[d$from < d$to, ]
+  estimates <- replicate(12, {
+    x <- rnorm(200)
+    own <- x + 1.5 * rnorm(200)
+    d$w <- rnorm(nrow(d))
+    d$y <- rbinom(nrow(d), 1, plogis(-8 + d$w + own[d$from] + own[d$to]))
+    net <- dyads(d, y, directed = FALSE)
+    fit <- link_smooth(net ~ linear(pair(w)) + linear(x))
+    c(coef(fit), mode = coef(update(fit, fixed = FALSE))[[2]])
+  })
+  errors <- apply(estimates, 1, sd) / sqrt(12)
+  expect_lt(max(abs(rowMeans(estimates) - 1)[1:2] - 4 * errors[1:2]), 0.06)
+  # The mode's mean is 0.85.
+  expect_gt(mean(estimates[2, ] - estimates[3, ]), 0.05)
+})
+
 test_that("a ban that stops every flow is NA, and the other terms stand", {
   set.seed(7)
   d <- ordered_pairs(30)
