@@ -34,8 +34,8 @@
 #' @return A data frame with the columns `term`, `contrast` (`"slope"`, or
 #'   `"b - a"` for the level `b` against `a`), `estimate`, `std.error`,
 #'   `p.value`, `conf.low` and `conf.high`. An effect that the data do not
-#'   identify is `NA`. A link fit also has `term.p.value`, which is `summary()`'s
-#'   test of the whole term. Use it to ask whether a term matters, since a curve
+#'   identify is `NA`. A link fit also has `term.p.value`, the test of the whole
+#'   term in `summary()`. Use it to ask whether a term matters, since a curve
 #'   that rises and falls can have a mean slope of zero.
 #' @examples
 #' net <- simulate_links(100)

@@ -185,7 +185,7 @@ constants <- list(
     held_variance = 1e-30,
     # Scores within effects need the weights of the final estimates.
     drift = 0.02,
-    # An effect with less information is as good as infinite, and biases nothing.
+    # An effect with less information is all but infinite, and biases nothing.
     least_information = 0.01,
     # The chance that summary() names any idle gap or match as added.
     added = 0.01

@@ -48,7 +48,7 @@ with_loops <- function(first, fit) {
   }
   y <- standardise(loops$value, fit$family)
   if (any(pairs$family$bounds & c(min(y) < 0, max(y) > 1))) {
-    abort("Some loops have outcomes that the ", fit$family$name, " family cannot.")
+    abort("Some loops are outside the ", fit$family$name, " family's range.")
   }
   own <- list(from = loops$from, to = loops$from, y = y, weight = loops$weight)
   pairs[names(own)] <- Map(c, own, pairs[names(own)])

@@ -58,7 +58,7 @@ derived_terms <- function(term, call, side, network) {
       abort(
         "In ", backtick(term$label), ", a term of the trend must stand on its ",
         "own, or with numbers and other such terms in a product, arithmetic ",
-        "or a function such as log(). Write a covariate as from(x) or linear(x)."
+        "or a function such as log(). For a covariate, use from(x) or to(x)."
       )
     }
   }

@@ -25,7 +25,7 @@ read_pair_term <- function(term, dyads, sides, number, env) {
   named <- is_text(frame[[1]]) && term$form != "offset"
   term$kind <- (if (named) column_kind else number_kind)(frame[[1]], term$label)
   if (length(term$kind$levels) > most_levels) {
-    abort(backtick(term$label), " has over ", with_commas(most_levels), " levels.")
+    abort(backtick(term$label), " has more than ", most_levels, " levels.")
   }
   links <- dyads$table[c("from", "to", "row")]
   if (is_panel(dyads)) {

@@ -63,8 +63,8 @@
 #'   `linear(log(great_circle(lon, lat)))`. It may use numbers, arithmetic,
 #'   comparisons, `abs()`, `sqrt()`, `exp()`, logarithms, `pmin()` and `pmax()`.
 #' * `a:b` is the product of two of these terms, as in `pair(treaty):same(g)`.
-#'   It is straight, with a coefficient for each level of a category, and `a * b`
-#'   adds the terms themselves.
+#'   It is straight, with a coefficient for each level of a category, and
+#'   `a * b` adds the terms themselves.
 #'
 #' On a bipartite network, a term that compares two nodes needs its columns in
 #' both tables.
