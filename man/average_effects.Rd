@@ -44,8 +44,8 @@ cause instead.}
 A data frame with the columns \code{term}, \code{contrast} (\code{"slope"}, or
 \code{"b - a"} for the level \code{b} against \code{a}), \code{estimate}, \code{std.error},
 \code{p.value}, \code{conf.low} and \code{conf.high}. An effect that the data do not
-identify is \code{NA}. A link fit also has \code{term.p.value}, which is \code{summary()}'s
-test of the whole term. Use it to ask whether a term matters, since a curve
+identify is \code{NA}. A link fit also has \code{term.p.value}, the test of the whole
+term in \code{summary()}. Use it to ask whether a term matters, since a curve
 that rises and falls can have a mean slope of zero.
 }
 \description{

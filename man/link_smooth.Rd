@@ -152,8 +152,8 @@ coefficient 1, on the scale of the link.
 \code{linear(log(great_circle(lon, lat)))}. It may use numbers, arithmetic,
 comparisons, \code{abs()}, \code{sqrt()}, \code{exp()}, logarithms, \code{pmin()} and \code{pmax()}.
 \item \code{a:b} is the product of two of these terms, as in \code{pair(treaty):same(g)}.
-It is straight, with a coefficient for each level of a category, and \code{a * b}
-adds the terms themselves.
+It is straight, with a coefficient for each level of a category, and
+\code{a * b} adds the terms themselves.
 }
 
 On a bipartite network, a term that compares two nodes needs its columns in
