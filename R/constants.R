@@ -11,8 +11,8 @@ constants <- list(
     # An update of the variances is cheaper than a pass over the pairs.
     updates = 3,
     # Estimates end within about a tenth of a standard error of their optimum.
-    tolerance = 0.01,
-    precision = 0.003,
+    tolerance = 0.03,
+    precision = 0.01,
     # Weights that are off by less than this share give nearly the same errors.
     drift = 0.3,
     # A node variance that is estimated at zero is not known to be zero. This
@@ -46,8 +46,8 @@ constants <- list(
   # The curves of many covariates share this many, since the time goes with the
   # cube of the columns.
   curve_columns = 200,
-  # Columns times node effects stay near this, which bounds the memory.
-  cells = 1.6e7,
+  # Columns times node effects stay near these, which bounds the memory.
+  cells = c(curves = 1.2e7, surface = 6e6),
   # A curve is straight between this many knots. That follows a whole sine wave
   # to a thousandth of its height.
   knots = 62,
@@ -90,7 +90,7 @@ constants <- list(
   least_share = 0.25,
   numbers = 6,
   # A plane's time goes with the square of the numbers.
-  plane_numbers = 3,
+  plane_numbers = 2,
   # The search starts from these multiples of a rule-of-thumb width, with this
   # weight for another level and this ridge for slopes.
   widths = c(2, 1, 0.5, 0.25),

@@ -30,7 +30,7 @@ find_surface <- function(variables, weights, pairs, range) {
       side$scales <- lapply(shares, function(share) {
         kernel_scales(side, share / constants$range[[range]]^2)
       })
-      room <- constants$cells / sum(side_sizes(pairs)) / 4
+      room <- constants$cells[["surface"]] / sum(side_sizes(pairs)) / 3
       with_eigenfunctions(side, min(constants$functions[["ends"]], room))
     }
   })
@@ -142,7 +142,7 @@ surface_blocks <- function(surface, pairs, at, lines = NULL) {
     })
     do.call(c, blocks)
   }
-  room <- floor(sqrt(constants$cells / sum(side_sizes(pairs))))
+  room <- floor(sqrt(constants$cells[["surface"]] / sum(side_sizes(pairs))))
   leading <- sizes(min(constants$functions[["products"]], room))
   count <- lengths(leading)
   # Across the ends of a directed network, products are symmetric or opposed.

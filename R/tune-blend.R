@@ -17,7 +17,7 @@ tune_blend <- function(fit, first, settings, shape) {
   # The plain smoother cannot keep to an offset or a straight line.
   if (all(block_field(fit$terms, "form") == "curve")) {
     scorer <- plain_scorer(fit, first, space, summer)
-    found <- search_width(settings, scorer, space, 0:1)
+    found <- search_width(settings, scorer, space, TRUE)
     plain <- scorer$left_out(found$settings)[attr(summer, "cell")]
     presumed <- constants$blend /
       c(length(first$variables) / length(fit$sides), 1)
@@ -32,35 +32,26 @@ tune_blend <- function(fit, first, settings, shape) {
   list(settings = settings, path = found$path, loss = mean_loss(pairs, mean))
 }
 
-# The best of a ladder of widths, as list(settings, path): for a local constant
-# on ranks, and if it is among the `degrees` for a plane on z-scores.
-search_width <- function(settings, scorer, space, degrees) {
+# The best common width, as list(settings, path). The smoother is a plane on
+# z-scores if `planes` are wanted and affordable, and else a constant on ranks.
+search_width <- function(settings, scorer, space, planes) {
   search <- bandwidth_search(scorer$score, scorer$noise, space$numeric)
   widen <- scale_bandwidth(space$numeric)
-  affordable <- space$d > 0 && space$d <= constants$plane_numbers
-  degrees <- if (is.null(settings$degree)) {
-    degrees[degrees <= affordable]
-  } else {
-    settings$degree
+  planes <- planes && space$d %in% seq_len(constants$plane_numbers)
+  degree <- c(settings$degree, as.double(planes))[1]
+  if (settings$scale == "auto") {
+    settings$scale <- c("rank", "sd")[1 + degree]
   }
-  ladders <- lapply(degrees, function(degree) {
-    if (settings$scale == "auto") {
-      settings$scale <- c("rank", "sd")[1 + degree]
-    }
-    settings[c("degree", "ridge")] <- list(degree, degree * constants$ridge)
-    settings$pseudo_count <- settings$pseudo_count * scorer$prior
-    settings$bandwidth <- ifelse(
-      space$numeric,
-      space$unit(settings$scale, settings$kernel) * (1 + degree),
-      constants$other_level
-    )
-    lapply(constants$widths, widen, settings = settings)
-  })
-  bests <- lapply(rev(ladders), function(tried) {
-    tried[[first_best(vapply(tried, search$loss, 0))]]
-  })
-  best <- follow_move(search$best(bests), widen, sqrt(2), search$loss)
-  best <- widest_as_good(best, space$numeric, search)
+  settings[c("degree", "ridge")] <- list(degree, degree * constants$ridge)
+  settings$pseudo_count <- settings$pseudo_count * scorer$prior
+  settings$bandwidth <- ifelse(
+    space$numeric,
+    space$unit(settings$scale, settings$kernel) * (1 + degree),
+    constants$other_level
+  )
+  ladder <- lapply(constants$widths, widen, settings = settings)
+  best <- ladder[[first_best(vapply(ladder, search$loss, 0))]]
+  best <- widest_as_good(best, space$numeric, search, 2^(1:2 / 2))
   list(settings = best, path = search$path())
 }
 
@@ -104,7 +95,7 @@ tune_local <- function(first, space, summer, settings) {
     noise = losses$noise,
     prior = constants$local_prior
   )
-  found <- search_width(settings, scorer, space, 0)
+  found <- search_width(settings, scorer, space, FALSE)
   change <- step(found$settings)[attr(summer, "cell")]
   corrected <- function(share) {
     pairs$family$correct(first$held_out, share * change)

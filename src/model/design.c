@@ -16,7 +16,7 @@ static int64_t ordinates_of(const Term *term) {
   }
 }
 
-enum { BUCKETS = 256 };
+enum { BUCKETS = 2048 };
 
 static double bucket_width(const Term *term) {
   return (term->knot[term->knots - 1] - term->knot[0]) / BUCKETS;

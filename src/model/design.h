@@ -12,7 +12,7 @@
 
 #include "../core/host.h"
 
-enum { RUN = 128, MOST_INDEXES = 8 };
+enum { RUN = 64, MOST_INDEXES = 8 };
 
 /* Each row has one effect from each of some `indexes`, which count from 1. All
  * the `effects` are in one list, in which those of an index begin at its

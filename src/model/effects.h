@@ -77,6 +77,10 @@ static inline double trace(Couple x) {
   return x.a + x.b;
 }
 
+static inline double largest_eigenvalue(Couple x) {
+  return trace(x) / 2 + hypot((x.a - x.b) / 2, x.ab);
+}
+
 static inline void set_variance(Set *set, Couple variance) {
   set->variance = set->twins ? variance : (Couple){variance.a, 1, 0};
   set->precision =

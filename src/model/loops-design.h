@@ -20,9 +20,10 @@ LOOP void find_buckets(const double *x, double low, double rate, double last,
 LOOP void interpolate(const Term *term, const Place *place, int64_t count,
                       int64_t stride, double *x) {
   const int64_t width = term->width;
+  const double *const table = term->table;
   for (int64_t k = 0; k < width; k += WIDTH) {
     for (int64_t i = 0; i < count; i++) {
-      const double *const knot = term->table + place->at[i] * width + k;
+      const double *const knot = table + place->at[i] * width + k;
       const Vector low = load_some(knot, width - k, 0);
       const Vector high = load_some(knot + width, width - k, 0);
       store_some(x + i * stride + k, width - k,
@@ -49,41 +50,56 @@ LOOP void fill_ends(const Term *term, const Place *place, int64_t count,
   }
 }
 
-LOOP void fill_products(const Term *term, const Place *place, int64_t count,
+LOOP void fill_products(const Term *given, const Place *place, int64_t count,
                         int64_t stride, double *x) {
-  for (int64_t k = 0; k < term->features[0]; k++) {
-    const int64_t products = products_with(term, k);
-    for (int64_t l = 0; l < products; l += WIDTH) {
-      const int64_t n = products - l;
-      for (int64_t i = 0; i < count; i++) {
-        const double *const a = features_at(term, place, 0, i);
-        const double *const b = features_at(term, place, 1, i);
-        Vector product = a[k] * load_some(b + l, n, 0);
-        if (term->mirror != 0) {
-          product += term->mirror * b[k] * load_some(a + l, n, 0);
+  const Term own = *given, *const term = &own; /* which no store can change */
+  const int64_t size = term->features[1];
+  const double mirror = term->mirror;
+  for (int64_t l = 0; l < size; l += WIDTH) {
+    for (int64_t i = 0; i < count; i++) {
+      const double *const a = features_at(term, place, 0, i);
+      const double *const b = features_at(term, place, 1, i);
+      const Vector second = load_some(b + l, size - l, 0);
+      const Vector first =
+          mirror != 0 ? mirror * load_some(a + l, size - l, 0) : spread(0);
+      double *out = x + i * stride + l;
+      for (int64_t k = 0; k < term->features[0]; k++) {
+        const int64_t products = products_with(term, k);
+        if (products > l) {
+          store_some(out, products - l,
+                     a[k] * second + (mirror != 0 ? b[k] : 0) * first);
         }
-        store_some(x + i * stride + l, n, product);
+        out += products;
       }
     }
-    x += products;
   }
 }
 
 /* sum += factor x, for a few numbers. */
 INLINE void add_few(double *sum, double factor, const double *x, int64_t n) {
-  for (int64_t k = 0; k < n; k += WIDTH) {
-    store_some(sum + k, n - k,
-               load_some(sum + k, n - k, 0) +
-                   factor * load_some(x + k, n - k, 0));
+  for (; n >= WIDTH; n -= WIDTH, sum += WIDTH, x += WIDTH) {
+    store(sum, load(sum) + factor * load(x));
+  }
+  if (n > 0) {
+    store_some(sum, n, load_some(sum, n, 0) + factor * load_some(x, n, 0));
   }
 }
 
 INLINE double dot_few(const double *a, const double *b, int64_t n) {
   Vector sum = spread(0);
-  for (int64_t k = 0; k < n; k += WIDTH) {
-    sum += load_some(a + k, n - k, 0) * load_some(b + k, n - k, 0);
+  for (; n > WIDTH; n -= WIDTH, a += WIDTH, b += WIDTH) {
+    sum += load(a) * load(b);
   }
-  return total(sum);
+  return total(sum + load_some(a, n, 0) * load_some(b, n, 0));
+}
+
+/* Asks the cache for `width` numbers of the row that comes a little later. */
+INLINE void fetch_ahead(const double *x, const int32_t *level, int64_t left,
+                        int64_t stride, int64_t width) {
+  enum { AHEAD = 12 };
+  for (int64_t k = 0; k < width && left > AHEAD; k += TILE) {
+    __builtin_prefetch(x + (level[AHEAD] - 1) * stride + k);
+  }
 }
 
 LOOP void mix_products(const Term *term, const double *coefficient,
@@ -141,6 +157,7 @@ LOOP void scatter(const int32_t *level, const double *weight, int64_t count,
                   const double *x, const int32_t *row, int64_t stride,
                   int64_t width, double *sum) {
   for (int64_t i = 0; i < count; i++) {
+    fetch_ahead(sum, level + i, count - i, width, width);
     add_few(sum + (level[i] - 1) * width, weight[i],
             x + (row != NULL ? row[i] - 1 : i) * stride, width);
   }
@@ -148,9 +165,11 @@ LOOP void scatter(const int32_t *level, const double *weight, int64_t count,
 
 LOOP void add_gathered(const Gather *gather, double factor, double *x,
                        int64_t stride) {
-  for (int64_t i = 0; i < gather->count; i++) {
-    add_few(x + i * stride, factor,
-            gather->x + (gather->level[i] - 1) * gather->stride, gather->width);
+  const Gather own = *gather; /* which no store below can change */
+  for (int64_t i = 0; i < own.count; i++) {
+    fetch_ahead(own.x, own.level + i, own.count - i, own.stride, own.width);
+    add_few(x + i * stride, factor, own.x + (own.level[i] - 1) * own.stride,
+            own.width);
   }
 }
 

@@ -5,7 +5,7 @@
 #include "fit.h"
 
 /* Random effects need only a rough P, and fixed ones need it exactly. */
-enum { ROUGH_STEPS = 2, EXACT_STEPS = 1000 };
+enum { ROUGH_STEPS = 1, EXACT_STEPS = 1000 };
 
 /* A column is solved when its mean square error is about this. */
 static const double SOLVED = 1e-18;

@@ -15,6 +15,9 @@ static const double LEAST_FREEDOM = 1e-9;
 /* The fit may use up at most this share of the residuals' freedom. */
 static const double MOST_USED = 0.8;
 
+/* A set's update keeps at least the rest of what its effects show. */
+static const double MOST_TAKEN = 0.8;
+
 /* (a - b) / log(a / b). */
 static double logarithmic_mean(double a, double b) {
   return fabs(a - b) < 1e-6 * b ? b : (a - b) / log(a / b);
@@ -78,7 +81,7 @@ typedef struct {
 /* What a level adds to its set's update. In units in which the set's variance
  * is 1, it shows u u' / stretch, and the model expects its degrees of freedom.
  */
-enum { SEEN = 0, EXPECTED = 3, SPREAD = 6, INFORMATION = 9, LEVEL_SUMS = 11 };
+enum { SEEN = 0, EXPECTED = 3, SQUARED = 6, SPREAD = 9, INFORMATION = 12, LEVEL_SUMS = 14 };
 
 static void add_couple(double *sum, double factor, Couple x) {
   sum[0] += factor * x.a;
@@ -103,6 +106,7 @@ static void add_level(const Levels *job, int64_t level, Couple fitted,
   const Couple expected = sandwich(job->unit, left);
   add_couple(sum + SEEN, stretch, seen);
   add_couple(sum + EXPECTED, stretch, expected);
+  add_couple(sum + SQUARED, stretch * stretch, sandwich(expected, (Couple){1, 1, 0}));
   add_couple(sum + SPREAD, stretch * stretch, plus_couple(seen, -1, expected));
   add_couple(sum + SPREAD, stretch, (Couple){1, 1, 0});
   sum[INFORMATION] += known.information.a;
@@ -155,10 +159,16 @@ static void update_set(Host *host, Fit *fit, Set *set, const double *effect) {
   const double prior = fit->model->prior_levels + LEAST_FREEDOM;
   const Couple noise = {count / sum[INFORMATION],
                         set->twins ? count / sum[INFORMATION + 1] : 1, 0};
-  const Couple seen = plus_couple(mean_couple(sum + SEEN, 1), prior,
-                                  sandwich(inverse_couple(unit), noise));
-  const Couple expected =
-      plus_couple(mean_couple(sum + EXPECTED, 1), prior, (Couple){1, 1, 0});
+  Couple seen = plus_couple(mean_couple(sum + SEEN, 1), prior,
+                            sandwich(inverse_couple(unit), noise));
+  Couple expected = mean_couple(sum + EXPECTED, 1);
+  /* Where each level says little the update is slow. Taking the same from both
+   * sides of the ratio turns it toward Fisher's scoring. */
+  const Couple slack = plus_couple(expected, -1, mean_couple(sum + SQUARED, 1));
+  const double size = largest_eigenvalue(sandwich(inverse_couple(root_couple(seen)), slack));
+  const double taken = MOST_TAKEN / greater(size, MOST_TAKEN);
+  seen = plus_couple(seen, -taken, slack);
+  expected = plus_couple(plus_couple(expected, -taken, slack), prior, (Couple){1, 1, 0});
   const Couple variance =
       sandwich(unit, sandwich(inverse_couple(root_couple(expected)), seen));
   /* With no information left, as under separation, the variance stays. */
