@@ -95,14 +95,14 @@ constants <- list(
   # weight for another level and this ridge for slopes.
   widths = c(2, 1, 0.5, 0.25),
   other_level = 0.25,
-  ridge = 0.004,
+  ridge = 0.001,
   # The local step has this many pseudo-pairs: it expects corrections of about a
   # third.
   local_prior = 10,
   # The prior mean and standard deviation of its share, and of the plain
   # smoother's. The latter mean is divided by the number of terms at an end.
   local_share = c(0.05, 0.2),
-  blend = c(0.8, 0.25),
+  blend = c(0.9, 0.2),
   # Nodes cannot be left out of a network with fewer.
   fewest_nodes = 5,
   # `loo = TRUE` fits again without a tenth of the nodes at each end of a pair.
@@ -110,7 +110,7 @@ constants <- list(
 
   # Intervals. Tuning balances bias and variance, so a tuned estimate is off by
   # about this many standard errors.
-  bias = 1,
+  bias = 1.2,
   # A smoother that stands alone is compared with one of this relative width.
   rougher = 0.5,
   # A contrast in a panel keeps this share of the variance of independent times.

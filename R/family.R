@@ -118,8 +118,8 @@ choose_family <- function(family, network, terms = NULL, told = FALSE) {
   )
 }
 
-# The family that the kind of outcome calls for, and for an amount that is not a
-# count the `reason`, which the user should hear.
+# The family that the kind of outcome calls for, and for an amount that may not
+# be a count the `reason`, which the user should hear.
 usual_family <- function(outcome, network, terms) {
   certain <- outcome$low == outcome$high && outcome$low %in% 0:1
   if (outcome$two_valued || certain) {
@@ -127,7 +127,7 @@ usual_family <- function(outcome, network, terms) {
   } else if (outcome$low < 0 || outcome$low == outcome$high) {
     list(name = "gaussian")
   } else if (is_counted(network)) {
-    list(name = "poisson")
+    list(name = "poisson", reason = if (outcome$low > 0) "only whole values")
   } else if (any(block_field(terms, "logged"))) {
     list(name = "poisson", reason = "an offset that is a logarithm")
   } else {

@@ -43,7 +43,8 @@ with_new_trend <- function(fit) {
     "different. It is being fitted again from its stored data."
   )
   given <- unclass(fit$tuning)
-  given <- if (given$tuned) given[c("kernel", "lambda")] else fit["tuning"]
+  asked <- c("kernel", "lambda", intersect(c("degree", "scale"), names(fit$call)))
+  given <- if (given$tuned) given[asked] else fit["tuning"]
   fit$memory <- new_memory()
-  fit_links(fit, c(Filter(length, given), scale = "auto"), TRUE)
+  fit_links(fit, utils::modifyList(list(scale = "auto"), Filter(length, given)), TRUE)
 }

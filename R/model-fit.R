@@ -76,7 +76,8 @@ fit_model <- function(
   cold <- is.null(start)
   if (cold) {
     effects <- numeric(sum(side_sizes(rows)))
-    start <- list(effects = effects, spread = c(spread, if (twins) 0), used = 0)
+    start <- list(effects = effects, spread = c(spread, if (twins) 0))
+    start[c("used", "dispersion")] <- list(0, Inf)
   }
   request <- pass_over_outcomes(
     rows,
@@ -93,7 +94,7 @@ fit_model <- function(
     wanted = match(wanted, c("estimates", "errors", "details")) - 1,
     held_out = held_out
   )
-  start <- start[c("effects", "spread", "used")]
+  start <- start[c("effects", "spread", "used", "dispersion")]
   fit <- .Call(C_model_fit, c(request, model, start, variance_prior(blocks)))
   fit$blocks <- lapply(seq_along(blocks), function(b) {
     at <- model$columns[[b]]

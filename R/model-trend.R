@@ -49,7 +49,10 @@ trend_means <- function(fit, pairs) {
   list(
     trend = trend,
     mean = mean_at(fit$eta),
-    held_out = if (!is.null(fit$held_out)) mean_at(fit$held_out)
+    # One Newton step can overshoot, as no refit would.
+    held_out = if (!is.null(fit$held_out)) {
+      clamp(mean_at(fit$held_out), min(pairs$y), max(pairs$y))
+    }
   )
 }
 

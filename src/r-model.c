@@ -98,6 +98,7 @@ static void read_start(Host *host, SEXP arguments, Fit *fit) {
   simd->add_multiple(fit->variance, 1,
                      reals_field(arguments, "variance", model->blocks),
                      model->blocks);
+  fit->dispersion = number_field(arguments, "dispersion", 0, INFINITY);
   fit->used = number_field(arguments, "used", 0, DBL_MAX);
 }
 
@@ -155,6 +156,7 @@ static void put_estimates(SEXP result, const Fit *fit) {
       *spread++ = set->spread.b;
     }
   }
+  SET_VECTOR_ELT(result, DISPERSION, Rf_ScalarReal(fit->dispersion));
   SET_VECTOR_ELT(result, USED, Rf_ScalarReal(fit->used));
   SET_VECTOR_ELT(result, CONVERGED, Rf_ScalarLogical(fit->converged));
 }

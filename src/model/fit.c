@@ -83,7 +83,7 @@ void fit_model(Host *host, Fit *fit, int cold) {
   evaluate(host, fit);
   for (int64_t round = 0; round < control->rounds && !fit->converged; round++) {
     const int learns = round > 0 || !cold;
-    update_dispersion(fit);
+    update_dispersion(host, fit);
     if (fit->drift > control->drift) {
       split_design(host, fit);
     }
@@ -97,7 +97,7 @@ void fit_model(Host *host, Fit *fit, int cold) {
 }
 
 void examine_fit(Host *host, Fit *fit) {
-  update_dispersion(fit);
+  update_dispersion(host, fit);
   if (fit->drift > fit->model->control.drift) {
     split_design(host, fit);
   }

@@ -146,7 +146,7 @@ double descend(Host *host, Fit *fit);
 
 /* variances.c. The first needs the curvature, and finds `used` too. */
 void update_variances(Host *host, Fit *fit);
-void update_dispersion(Fit *fit);
+void update_dispersion(Host *host, Fit *fit);
 
 /* held-out.c: adds to each row's `eta` the change when its levels are left out.
  */

@@ -12,11 +12,13 @@ static const double LONGEST_STEP = 3, LEAST_LOG = -28, MOST_LOG = 14;
 /* Less than this is rounding, in degrees of freedom. */
 static const double LEAST_FREEDOM = 1e-9;
 
-/* The fit may use up at most this share of the residuals' freedom. */
+/* The columns may use up at most this share of the freedom that the effects
+ * leave to the residuals. */
 static const double MOST_USED = 0.8;
 
-/* A set's update keeps at least the rest of what its effects show. */
-static const double MOST_TAKEN = 0.8;
+/* A set's update is quickened by taking at most this share of what its effects
+ * show, and half as much if they are worth only so many exact levels. */
+static const double MOST_TAKEN = 0.8, HALF_SURE = 50;
 
 /* (a - b) / log(a / b). */
 static double logarithmic_mean(double a, double b) {
@@ -166,7 +168,8 @@ static void update_set(Host *host, Fit *fit, Set *set, const double *effect) {
    * sides of the ratio turns it toward Fisher's scoring. */
   const Couple slack = plus_couple(expected, -1, mean_couple(sum + SQUARED, 1));
   const double size = largest_eigenvalue(sandwich(inverse_couple(root_couple(seen)), slack));
-  const double taken = MOST_TAKEN / greater(size, MOST_TAKEN);
+  const double sure = trace(mean_couple(sum + SQUARED, 1));
+  const double taken = MOST_TAKEN / greater(size, MOST_TAKEN) * sure / (sure + HALF_SURE);
   seen = plus_couple(seen, -taken, slack);
   expected = plus_couple(plus_couple(expected, -taken, slack), prior, (Couple){1, 1, 0});
   const Couple variance =
@@ -197,9 +200,40 @@ void update_variances(Host *host, Fit *fit) {
   host_release(host, mark);
 }
 
-/* The squared residuals' sum over the variances' sum, times the factor by which
- * summing the residuals of each series first would raise it. */
-void update_dispersion(Fit *fit) {
+/* The mean over the rows of 1 - leverage, from their effects alone, and that
+ * mean weighted by their variances. They differ where a few large counts have
+ * their nodes' effects to themselves. */
+static Twins residual_shares(Host *host, const Fit *fit, double total) {
+  const Block *const mark = host->blocks;
+  const Rows *const rows = &fit->model->rows;
+  const double *const variance = fit->score.variance;
+  double *const doubt = ALLOCATE(host, rows->effects, double);
+  simd->add_multiple(doubt, 1 / fit->dispersion, fit->score.information,
+                     rows->effects);
+  for (const Set *set = fit->set; set < fit->set + fit->sets; set++) {
+    for (int64_t level = 0; level < set->levels; level++) {
+      const Couple own = level_posterior(level_at(set, doubt, level));
+      put_twins(set, doubt, level,
+                (Twins){own.a / fit->dispersion, own.b / fit->dispersion});
+    }
+  }
+  Twins fitted = {0, 0};
+  for (int64_t i = 0; i < fit->model->outcomes.listed; i++) {
+    double odds = 0;
+    for (int k = 0; k < rows->indexes; k++) {
+      const double own = variance[i] * doubt[effect_at(rows, k, i)];
+      odds += own / greater(1 - own, LEAST_FREEDOM);
+    }
+    fitted.a += odds / (1 + odds);
+    fitted.b += odds / (1 + odds) * variance[i];
+  }
+  host_release(host, mark);
+  return (Twins){1 - fitted.a / fit->model->observed, 1 - fitted.b / total};
+}
+
+/* The squared residuals' sum over what it would be at dispersion 1, times the
+ * factor by which summing the residuals of each series first would raise it. */
+void update_dispersion(Host *host, Fit *fit) {
   const Model *const model = fit->model;
   const double *const residual = fit->score.residual;
   const double *const variance = fit->score.variance;
@@ -222,10 +256,13 @@ void update_dispersion(Fit *fit) {
         simd->dot(residual, residual, count);
     fit->dependence += greater(alike / squares, 0);
   }
-  const double left =
-      greater(1 - fit->used * fit->dependence / model->observed, 1 - MOST_USED);
-  fit->noise = greater((model->certain ? expected : squares / left) /
-                           simd->extent(variance, variance, count, &low, &high),
-                       model->least_dispersion);
+  const double total = simd->extent(variance, variance, count, &low, &high);
+  if (!model->certain) {
+    const Twins share = residual_shares(host, fit, total);
+    const double left = 1 - fit->used * fit->dependence / model->observed;
+    expected = squares / greater(share.b, LEAST_FREEDOM) /
+               greater(left / greater(share.a, LEAST_FREEDOM), 1 - MOST_USED);
+  }
+  fit->noise = greater(expected / total, model->least_dispersion);
   fit->dispersion = fit->noise * fit->dependence;
 }
