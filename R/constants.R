@@ -10,7 +10,7 @@ constants <- list(
     steps = 6,
     # An update of the variances is cheaper than a pass over the pairs.
     updates = 3,
-    # Estimates end within about a tenth of a standard error of their optimum.
+    # Estimates end within about a sixth of a standard error of their optimum.
     tolerance = 0.03,
     precision = 0.01,
     # Weights that are off by less than this share give nearly the same errors.
@@ -65,15 +65,16 @@ constants <- list(
   # The surface. Its kernel has this range, in the nodes' root mean square
   # distance. A test must see a bump that is a fifth of a covariate's range.
   range = c(fitted = 0.8, tested = 0.5),
-  # The kernel in which all covariates count alike has this share.
+  # The kernel in which all covariates count alike has this share. With more,
+  # idle covariates cost more; with less, pure interactions go unseen.
   alike = 0.2,
   # Its functions are found on this many nodes, and end where an eigenvalue is
   # this share of the first.
   surface_anchors = 64,
   least_size = 1e-4,
-  # So many act at each end, in products, and on each term of the pair. More
-  # cost time and gain nothing.
-  functions = c(ends = 24, products = 8, tilts = 5),
+  # So many act at each end, in products, and on each term of the pair, and so
+  # many lines have products. More cost time and gain nothing.
+  functions = c(ends = 24, products = 8, tilts = 5, lines = 3),
 
   # A new pair's chance is averaged over `draws` node effects within `reach`
   # standard deviations, at `knots` out to a `logit` beyond which the change is

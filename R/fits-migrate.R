@@ -43,8 +43,16 @@ with_new_trend <- function(fit) {
     "different. It is being fitted again from its stored data."
   )
   given <- unclass(fit$tuning)
-  asked <- c("kernel", "lambda", intersect(c("degree", "scale"), names(fit$call)))
+  asked <- c(
+    "kernel",
+    "lambda",
+    intersect(c("degree", "scale"), names(fit$call))
+  )
   given <- if (given$tuned) given[asked] else fit["tuning"]
   fit$memory <- new_memory()
-  fit_links(fit, utils::modifyList(list(scale = "auto"), Filter(length, given)), TRUE)
+  fit_links(
+    fit,
+    utils::modifyList(list(scale = "auto"), Filter(length, given)),
+    TRUE
+  )
 }

@@ -21,11 +21,9 @@ training_pairs <- function(fit) {
   pairs$certain <- fit$family$name == "binomial" &&
     sum(pairs$y * (1 - pairs$y)) == 0
   variables <- observed_variables(fit, ends, pairs)
-  list(
-    orders = orders,
-    pairs = with_offset(pairs, variables),
-    variables = variables
-  )
+  pairs <- with_offset(pairs, variables)
+  pairs$least <- least_dispersion(pairs)
+  list(orders = orders, pairs = pairs, variables = variables)
 }
 
 # Adds to those the trend, as fit_trend() returns it.

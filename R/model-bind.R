@@ -27,7 +27,7 @@ bind_blocks <- function(blocks, variables, rows) {
 }
 
 leading_functions <- function(x, size) {
-  if (length(size) > 0) x[seq_along(size), , drop = FALSE] * size
+  if (any(size > 0)) x[which(size > 0), , drop = FALSE] * size[size > 0]
 }
 
 first_visits <- function(x, count) {

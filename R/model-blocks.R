@@ -52,7 +52,10 @@ additive_blocks <- function(variables, pairs) {
     list(replace(block[[1]], "coefficients", level / 2))
   })
   # Many variables, or very many nodes, share a limited number of columns.
-  room <- min(constants$curve_columns, constants$cells[["curves"]] / sum(side_sizes(pairs)))
+  room <- min(
+    constants$curve_columns,
+    constants$cells[["curves"]] / sum(side_sizes(pairs))
+  )
   width <- min(room %/% max(length(variables), 1), constants$curve)
   blocks <- lapply(seq_along(variables), function(at) {
     variable <- variables[[at]]

@@ -1,9 +1,9 @@
 # The one call to the engine, whose method is in src/model/fit.h.
 #
 # `rows` are those of model-design.R, with their outcomes `y`, `weight`,
-# `family` and `offset`. Besides the nodes of pairs, they may have `groups` of
-# effects, each list(index, levels). The ends and then the groups are the
-# model's sides.
+# `family` and `offset`, and perhaps their `least` dispersion. Besides the nodes
+# of pairs, they may have `groups` of effects, each list(index, levels). The
+# ends and then the groups are the model's sides.
 #
 # A block with `ends` is a function of the effects at those sides, and any other
 # is read at the rows. Those come first, and each side's constant follows. A
@@ -89,7 +89,7 @@ fit_model <- function(
     observed = rows$count,
     certain = isTRUE(rows$certain),
     series = rows$series,
-    least = constants$least_dispersion * min(rows$unexplained, 1),
+    least = c(rows$least, constants$least_dispersion)[1],
     control = replace(constants$engine, names(control), control),
     wanted = match(wanted, c("estimates", "errors", "details")) - 1,
     held_out = held_out

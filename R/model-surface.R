@@ -2,38 +2,45 @@
 #
 # They are the leading eigenfunctions of a Matern kernel, found on a few anchor
 # nodes. They act at each end, in products across the ends, and on the line of
-# each term of the pair.
+# each term of the pair. They are functions of the covariates' places, so the
+# strongest numbers' own lines have products too.
 
-# For each side, its kernel: the variables `at` which it looks, of which the
-# first `d` are numbers with `places`, their `scales`, and its `anchors`.
-# with_eigenfunctions() adds the rest. `weights` has one for each variable.
+# For each side, the variables `at` which it looks. The first `d` are numbers,
+# with bases for their `places` and `lines`, and their `shares` of the
+# `weights`, which has one for each variable. The kernel has `scales` and
+# `anchors`, and with_eigenfunctions() adds the rest.
 find_surface <- function(variables, weights, pairs, range) {
   lapply(seq_len(1 + pairs$bipartite), function(end) {
-    at <- which(vapply(
-      variables,
-      function(x) {
-        x$form == "smooth" &&
-          end %in% x$ends &&
-          diff(range(x$values[[end]])) > 0
-      },
-      NA
-    ))
+    varies <- function(x) {
+      x$form == "smooth" && end %in% x$ends && diff(range(x$values[[end]])) > 0
+    }
+    at <- which(vapply(variables, varies, NA))
+    if (length(at) == 0) {
+      return(NULL)
+    }
     numeric <- vapply(variables[at], function(x) is.null(x$levels), NA)
     side <- list(at = at[order(!numeric)], d = sum(numeric))
-    side$places <- lapply(variables[at[numeric]], function(variable) {
-      place_basis(typical_values(variable$values[[end]]))
+    typical <- lapply(variables[at[numeric]], function(variable) {
+      typical_values(variable$values[[end]])
     })
-    if (length(at) > 0) {
-      x <- kernel_points(side, variables, end)
-      side$anchors <- spread_rows(x, constants$surface_anchors)
-      shares <- list(proportions(weights[side$at]), 1 / length(at))
-      side$scales <- lapply(shares, function(share) {
-        kernel_scales(side, share / constants$range[[range]]^2)
-      })
-      room <- constants$cells[["surface"]] / sum(side_sizes(pairs)) / 3
-      with_eigenfunctions(side, min(constants$functions[["ends"]], room))
-    }
+    shares <- proportions(weights[side$at])
+    side$places <- lapply(typical, place_basis)
+    side$lines <- lapply(typical, line_basis)
+    side$shares <- shares[seq_len(side$d)]
+    x <- kernel_points(side, variables, end)
+    side$anchors <- spread_rows(x, constants$surface_anchors)
+    side$scales <- lapply(list(shares, 1 / length(at)), function(share) {
+      kernel_scales(side, share / constants$range[[range]]^2)
+    })
+    with_eigenfunctions(side, function_counts(pairs)[["ends"]])
   })
+}
+
+# How many functions have each role. Very many nodes leave room for fewer.
+function_counts <- function(pairs) {
+  room <- constants$cells[["surface"]] / sum(side_sizes(pairs))
+  counts <- constants$functions
+  floor(pmin(counts, ifelse(names(counts) == "ends", room / 3, sqrt(room))))
 }
 
 # What multiplies each covariate's squared distance, so that its mean over the
@@ -50,16 +57,28 @@ kernel_scales <- function(side, share) {
   ratio_or_zero(share + 0 * squares, squares * (squares > negligible_size))
 }
 
+# The side's numbers at one `end`, each through its basis, as rows.
+through_bases <- function(side, bases, variables, end) {
+  values <- lapply(variables[side$at], function(x) x$values[[end]])
+  blocks <- Map(
+    function(basis, x) c(basis, list(source = 1, values = x)),
+    bases,
+    values[seq_len(side$d)]
+  )
+  design_columns(list(count = length(values[[1]])), blocks)
+}
+
 # A node with a missing value is in no pair, so any point will do for it.
 kernel_points <- function(side, variables, end) {
-  columns <- lapply(seq_along(side$at), function(k) {
-    x <- variables[[side$at[k]]]$values[[end]]
-    if (k <= side$d) {
-      x <- line_through(side$places[[k]]$knots, side$places[[k]]$table, x)
-    }
-    replace(x, is.na(x), 0)
-  })
-  do.call(cbind, columns)
+  categories <- variables[side$at[seq_along(side$at) > side$d]]
+  x <- do.call(
+    cbind,
+    c(
+      list(t(through_bases(side, side$places, variables, end))),
+      lapply(categories, function(x) x$values[[end]])
+    )
+  )
+  replace(x, is.na(x), 0)
 }
 
 # The kernel is a mean of two. In one a covariate counts as much as its additive
@@ -82,8 +101,8 @@ kernel_sums <- function(side, x, weight = side$weight) {
     sums(side$scales[[2]], constants$alike)
 }
 
-# The functions have mean 0 and variance 1 over the anchors. `size` has one more
-# eigenvalue than there are functions.
+# The functions have mean 0 and variance 1 over the anchors. Their `size`s are
+# their eigenvalues, and `least` is the first that is left out.
 with_eigenfunctions <- function(side, most) {
   count <- nrow(side$anchors)
   kernel <- kernel_sums(side, side$anchors, diag(count))
@@ -91,7 +110,8 @@ with_eigenfunctions <- function(side, most) {
   modes <- eigen(kernel - outer(means, means, "+") + mean(means), TRUE)
   least <- max(constants$least_size * modes$values[1], negligible_size)
   kept <- seq_len(min(sum(modes$values > least), most))
-  side$size <- c(modes$values[kept], max(modes$values[length(kept) + 1], least))
+  side$size <- modes$values[kept]
+  side$least <- max(modes$values[length(kept) + 1], least)
   side$weight <- t(modes$vectors[, kept, drop = FALSE]) *
     sqrt(count) /
     modes$values[kept]
@@ -99,12 +119,16 @@ with_eigenfunctions <- function(side, most) {
   if (length(kept) > 0) side
 }
 
-# The `variables` and one more, whose values are the functions at the two ends.
+# The `variables` and one more, whose values at the two ends are the functions
+# and then the lines.
 with_surface <- function(variables, surface) {
   at_end <- function(end) {
     side <- surface[[min(end, length(surface))]]
     if (!is.null(side)) {
-      kernel_sums(side, kernel_points(side, variables, end)) - side$centre
+      rbind(
+        kernel_sums(side, kernel_points(side, variables, end)) - side$centre,
+        through_bases(side, side$lines, variables, end)
+      )
     }
   }
   read <- variables[block_field(surface, "at")]
@@ -117,40 +141,49 @@ with_surface <- function(variables, surface) {
   )
 }
 
-# The sizes of a side's first `count` functions, whose squares sum to 1. Each
-# eigenvalue loses the first that is left out, so that a tie there decides
-# nothing.
-function_sizes <- function(side, count) {
-  count <- min(count, length(side$size) - 1)
-  size <- side$size[seq_len(max(count, 0))] - side$size[count + 1]
-  size <- size[size > negligible_size * side$size[1]]
-  sqrt(size / sum(size))
+# Sizes for the `count` greatest of some `weights`, whose squares sum to 1, and
+# 0 for the others. Each weight loses the first that is left out, so that a tie
+# there decides nothing.
+leading_sizes <- function(weights, count, least = 0) {
+  size <- weights - max(sort(weights, TRUE)[count + 1], least, na.rm = TRUE)
+  size[size <= negligible_size * max(weights, 0)] <- 0
+  sqrt(size / max(sum(size), .Machine$double.xmin))
 }
 
 # `at` is the surface's place among the variables, and `lines` are the blocks
 # that it tilts.
 surface_blocks <- function(surface, pairs, at, lines = NULL) {
-  sizes <- function(count) lapply(rep_len(surface, 2), function_sizes, count)
+  sizes <- function(role) {
+    count <- function_counts(pairs)[[role]]
+    lapply(rep_len(surface, 2), function(side) {
+      if (role == "lines") {
+        c(0 * side$size, leading_sizes(side$shares, count))
+      } else {
+        leading_sizes(side$size, count, side$least)
+      }
+    })
+  }
   basis <- function(sizes, width) {
     if (width > 0) list(sizes = sizes, width = width, variable = at)
   }
   at_ends <- function(role, ...) {
-    sizes <- sizes(constants$functions[[role]])
+    sizes <- sizes(role)
     blocks <- lapply(if (pairs$bipartite) 1:2 else list(1:2), function(ends) {
-      own <- basis(sizes, length(sizes[[ends[1]]]))
+      own <- basis(sizes, sum(sizes[[ends[1]]] > 0))
       shared_blocks("columns", own, role, ends, pairs, ...)
     })
     do.call(c, blocks)
   }
-  room <- floor(sqrt(constants$cells[["surface"]] / sum(side_sizes(pairs))))
-  leading <- sizes(min(constants$functions[["products"]], room))
-  count <- lengths(leading)
   # Across the ends of a directed network, products are symmetric or opposed.
-  mirrors <- if (pairs$bipartite) 0 else c(1, if (pairs$apart) -1)
-  products <- lapply(mirrors, function(mirror) {
-    own <- basis(leading, count[1] * (count[2] + mirror) / (1 + abs(mirror)))
-    new_block("products", own, paste("products", mirror), mirror = mirror)
-  })
+  across <- function(role) {
+    sizes <- sizes(role)
+    count <- vapply(sizes, function(size) sum(size > 0), 0)
+    mirrors <- if (pairs$bipartite) 0 else c(1, if (pairs$apart) -1)
+    lapply(mirrors, function(mirror) {
+      own <- basis(sizes, count[1] * (count[2] + mirror) / (1 + abs(mirror)))
+      new_block("products", own, paste(role, mirror), mirror = mirror)
+    })
+  }
   tilts <- lapply(lines, function(line) at_ends("tilts", tilted = list(line)))
-  c(at_ends("ends"), do.call(c, c(products, tilts)))
+  c(at_ends("ends"), do.call(c, c(across("products"), across("lines"), tilts)))
 }

@@ -86,8 +86,7 @@ kept_trend <- function(fit, pairs) {
 # No real means differ by more than this, on a log scale.
 widest_offset <- 100
 
-# The pairs with their `offset`, and the share of the outcomes' variance that it
-# leaves `unexplained`.
+# The pairs with their `offset`.
 with_offset <- function(pairs, variables) {
   pairs$offset <- trend_offset(variables, pairs, pairs$family)
   span <- if (!is.null(pairs$offset)) diff(range(pairs$offset))
@@ -99,11 +98,25 @@ with_offset <- function(pairs, variables) {
       "logarithm, as in offset(pair(log(hours)))."
     )
   }
-  if (!is.null(pairs$offset) && !pairs$family$bounds[1]) {
-    left <- stats::var(pairs$y - pairs$offset)
-    pairs$unexplained <- max(left, .Machine$double.eps, na.rm = TRUE)
-  }
   pairs
+}
+
+# Outcomes with no noise are given a little of what the offset leaves. But an
+# amount that is either zero or at least m has a variance of about m times a
+# small mean, however closely a few dozen pairs can be fitted.
+least_dispersion <- function(pairs) {
+  bounds <- pairs$family$bounds
+  left <- 1
+  if (!bounds[1] && !is.null(pairs$offset)) {
+    left <- max(
+      stats::var(pairs$y - pairs$offset),
+      negligible_size^2,
+      na.rm = TRUE
+    )
+  }
+  zero <- if (bounds[1] && !bounds[2]) pairs$y == 0
+  grain <- if (any(zero) && !all(zero)) mean(zero) * min(pairs$y[!zero])
+  max(constants$least_dispersion * left, grain) * pairs$mass / pairs$count
 }
 
 # The sum of the offsets at some pairs, or NULL if there are none.

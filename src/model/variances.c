@@ -83,7 +83,14 @@ typedef struct {
 /* What a level adds to its set's update. In units in which the set's variance
  * is 1, it shows u u' / stretch, and the model expects its degrees of freedom.
  */
-enum { SEEN = 0, EXPECTED = 3, SQUARED = 6, SPREAD = 9, INFORMATION = 12, LEVEL_SUMS = 14 };
+enum {
+  SEEN = 0,
+  EXPECTED = 3,
+  SQUARED = 6,
+  SPREAD = 9,
+  INFORMATION = 12,
+  LEVEL_SUMS = 14
+};
 
 static void add_couple(double *sum, double factor, Couple x) {
   sum[0] += factor * x.a;
@@ -108,7 +115,8 @@ static void add_level(const Levels *job, int64_t level, Couple fitted,
   const Couple expected = sandwich(job->unit, left);
   add_couple(sum + SEEN, stretch, seen);
   add_couple(sum + EXPECTED, stretch, expected);
-  add_couple(sum + SQUARED, stretch * stretch, sandwich(expected, (Couple){1, 1, 0}));
+  add_couple(sum + SQUARED, stretch * stretch,
+             sandwich(expected, (Couple){1, 1, 0}));
   add_couple(sum + SPREAD, stretch * stretch, plus_couple(seen, -1, expected));
   add_couple(sum + SPREAD, stretch, (Couple){1, 1, 0});
   sum[INFORMATION] += known.information.a;
@@ -136,6 +144,12 @@ static void take_levels(const void *context, const Run *run) {
                            set->twins ? simd->dot(a, b, stride) : 0};
     add_level(job, run->first + i, fitted, run->sum);
   }
+}
+
+/* With no information left, as under separation, a variance would run off. */
+static int is_usable(Couple variance) {
+  return variance.a > 0 && trace(variance) < exp(MOST_LOG) &&
+         determinant(variance) > exp(LEAST_LOG) * variance.a * variance.b;
 }
 
 /* The same update for a 2 x 2 variance, in units in which that is 1. */
@@ -167,19 +181,22 @@ static void update_set(Host *host, Fit *fit, Set *set, const double *effect) {
   /* Where each level says little the update is slow. Taking the same from both
    * sides of the ratio turns it toward Fisher's scoring. */
   const Couple slack = plus_couple(expected, -1, mean_couple(sum + SQUARED, 1));
-  const double size = largest_eigenvalue(sandwich(inverse_couple(root_couple(seen)), slack));
+  const double size =
+      largest_eigenvalue(sandwich(inverse_couple(root_couple(seen)), slack));
   const double sure = trace(mean_couple(sum + SQUARED, 1));
-  const double taken = MOST_TAKEN / greater(size, MOST_TAKEN) * sure / (sure + HALF_SURE);
+  const double taken =
+      MOST_TAKEN / greater(size, MOST_TAKEN) * sure / (sure + HALF_SURE);
   seen = plus_couple(seen, -taken, slack);
-  expected = plus_couple(plus_couple(expected, -taken, slack), prior, (Couple){1, 1, 0});
+  expected = plus_couple(plus_couple(expected, -taken, slack), prior,
+                         (Couple){1, 1, 0});
   const Couple variance =
       sandwich(unit, sandwich(inverse_couple(root_couple(expected)), seen));
-  /* With no information left, as under separation, the variance stays. */
-  if (trace(variance) < exp(MOST_LOG) && determinant(variance) > 0) {
+  const Couple spread = fit->model->tails < INFINITY
+                            ? sandwich(unit, mean_couple(sum + SPREAD, count))
+                            : variance;
+  if (is_usable(variance) && is_usable(spread)) {
     set_variance(set, variance);
-    set->spread = fit->model->tails < INFINITY
-                      ? sandwich(unit, mean_couple(sum + SPREAD, count))
-                      : variance;
+    set->spread = spread;
   }
 }
 
