@@ -20,7 +20,10 @@ constants <- list(
     prior_levels = 0.25,
     # Under Student's t, a hub is not credited to the covariates that happen to
     # set it apart.
-    tails = 5
+    tails = 5,
+    # Every node keeps half a say, so that a few hubs which a covariate does
+    # mark are still found.
+    most_stretch = 2
   ),
   # The additive fit only weighs the covariates, and starts the whole one.
   rough = list(tolerance = 0.3, precision = 0.1, drift = 1),
@@ -112,7 +115,7 @@ constants <- list(
   # Intervals. Tuning balances bias and variance, so a tuned estimate is off by
   # about this many standard errors.
   bias = 1.2,
-  # A smoother that stands alone is compared with one of this relative width.
+  # A smoother is compared with one of at most this relative width.
   rougher = 0.5,
   # A contrast in a panel keeps this share of the variance of independent times.
   least_dependence = 0.01,

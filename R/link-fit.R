@@ -22,7 +22,7 @@ training_pairs <- function(fit) {
     sum(pairs$y * (1 - pairs$y)) == 0
   variables <- observed_variables(fit, ends, pairs)
   pairs <- with_offset(pairs, variables)
-  pairs$least <- least_dispersion(pairs)
+  pairs$least <- dispersion_floor(pairs)
   list(orders = orders, pairs = pairs, variables = variables)
 }
 
@@ -227,8 +227,11 @@ corrected_trend <- function(fit, ends, rows, columns, errors) {
   )
   local <- fit$local
   if (!is.null(local)) {
-    step <- smooth_ends(local_engine(local), local$binned, ends, rows, errors)
-    step <- map_outputs(step, function(x) replace(x, is.na(x), 0))
+    smooth <- function(local) {
+      step <- smooth_ends(local_engine(local), local$binned, ends, rows, errors)
+      map_outputs(step, function(x) replace(x, is.na(x), 0))
+    }
+    step <- smooth(local)
     share <- local$settings$share
     before <- family$variance(result$fit)
     result$fit <- family$correct(result$fit, share * step$fit)
@@ -238,9 +241,11 @@ corrected_trend <- function(fit, ends, rows, columns, errors) {
         ratio_or_zero(after, before)^2 +
         (share * after)^2 * step[[part]]
     }
-    if (errors && fit$tuning$tuned) {
+    if (errors && !is.null(local$settings$rough)) {
+      local$settings$bandwidth <- local$settings$rough
+      rough <- smooth(local)
       result$total <- result$total +
-        ((1 - share) * after)^2 * squared_bias(step$fit, step$total)
+        after^2 * squared_bias(rough$fit - share * step$fit, rough$total)
     }
   }
   result$fit <- unstandardise(result$fit, family)

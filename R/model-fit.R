@@ -6,8 +6,9 @@
 # ends and then the groups are the model's sides.
 #
 # A block with `ends` is a function of the effects at those sides, and any other
-# is read at the rows. Those come first, and each side's constant follows. A
-# block has a prior `variance`, which is learnt if it has a `centre`.
+# is read at the rows. Those come first, and each side's first block must be its
+# constant. A block has a prior `variance`, which is learnt if it has a
+# `centre`.
 
 # How `blocks` make up a model of some `rows`: the `terms` at the rows and their
 # `within` columns, the `sides`, and the `columns` of every block.

@@ -156,7 +156,9 @@ surface_blocks <- function(surface, pairs, at, lines = NULL) {
   sizes <- function(role) {
     count <- function_counts(pairs)[[role]]
     lapply(rep_len(surface, 2), function(side) {
-      if (role == "lines") {
+      if (is.null(side)) {
+        numeric()
+      } else if (role == "lines") {
         c(0 * side$size, leading_sizes(side$shares, count))
       } else {
         leading_sizes(side$size, count, side$least)

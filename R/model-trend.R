@@ -104,7 +104,7 @@ with_offset <- function(pairs, variables) {
 # Outcomes with no noise are given a little of what the offset leaves. But an
 # amount that is either zero or at least m has a variance of about m times a
 # small mean, however closely a few dozen pairs can be fitted.
-least_dispersion <- function(pairs) {
+dispersion_floor <- function(pairs) {
   bounds <- pairs$family$bounds
   left <- 1
   if (!bounds[1] && !is.null(pairs$offset)) {

@@ -28,12 +28,14 @@ tune_blend <- function(fit, first, settings, shape) {
   own <- c("bandwidth", "scale", "degree", "pseudo_count", "ridge")
   settings <- widened(found$settings)
   settings$local <- c(widened(local$settings)[own], share = local$share)
+  settings$local$rough <- space$widen(local$rough)
   settings$blend <- blend
   list(settings = settings, path = found$path, loss = mean_loss(pairs, mean))
 }
 
-# The best common width, as list(settings, path). The smoother is a plane on
-# z-scores if `planes` are wanted and affordable, and else a constant on ranks.
+# The best common width, as list(settings, rough, path), where `rough` is the
+# narrowest bandwidth worth trying. The smoother is a plane on z-scores if
+# `planes` are wanted and affordable, and else a constant on ranks.
 search_width <- function(settings, scorer, space, planes) {
   search <- bandwidth_search(scorer$score, scorer$noise, space$numeric)
   widen <- scale_bandwidth(space$numeric)
@@ -51,8 +53,15 @@ search_width <- function(settings, scorer, space, planes) {
   )
   ladder <- lapply(constants$widths, widen, settings = settings)
   best <- ladder[[first_best(vapply(ladder, search$loss, 0))]]
-  best <- widest_as_good(best, space$numeric, search, 2^(1:2 / 2))
-  list(settings = best, path = search$path())
+  best <- follow_move(best, widen, 2, search$loss)
+  list(
+    settings = widest_as_good(best, space$numeric, search, 2^(1:2 / 2)),
+    rough = pmin(
+      widen(best, constants$rougher)$bandwidth,
+      widen(settings, min(constants$widths))$bandwidth
+    ),
+    path = search$path()
+  )
 }
 
 # The share of `other` in a blend with `mean` that best fits the outcomes, by

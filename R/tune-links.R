@@ -20,7 +20,7 @@ tune_links <- function(fit, settings, trend) {
   first <- c(first, fit_trend(first$pairs, first$variables, trend, trend))
   settings$tuned <- TRUE
   sizes <- variable_sizes(first$trend$blocks, length(first$variables))
-  shape <- smoother_shape(fit$sides, first$variables, sizes)
+  shape <- smoother_shape(fit$sides, first$variables, sizes, !trend)
   found <- if (trend) {
     tune_blend(fit, first, settings, shape)
   } else {
@@ -52,16 +52,16 @@ mean_loss <- function(pairs, mean) {
   weighted_mean(pairs$family$loss(pairs$y, mean), pairs)
 }
 
-# How much each covariate counts in a smoother's distance, from 0 to 1. Each
-# gets at least its even share, as some act only together.
-smoother_shape <- function(sides, variables, importance) {
+# How much each covariate counts in a smoother's distance, from 0 to 1. With no
+# surface to find what acts only together, each gets at least its `even` share.
+smoother_shape <- function(sides, variables, importance, even = FALSE) {
   labels <- block_field(variables, "label")
   unlist(lapply(sides, function(side) {
     names <- side$coding$names
     numeric <- is_number(side$coding)
     size <- importance[match(names, labels)]
     shape <- if (any(size > 0)) size / max(size) else size + 1
-    shape <- pmax(shape, 1 / length(size))
+    shape <- pmax(shape, even / length(size))
     strongest <- steady_order(!numeric, -signif(shape, 6), names)
     weak <- shape < constants$least_share
     shape[weak | (numeric & order(strongest) > constants$numbers)] <- 0

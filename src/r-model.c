@@ -53,6 +53,7 @@ static Model read_model(Host *host, SEXP arguments) {
   SEXP control = field(arguments, "control");
   model.prior_levels = number_field(control, "prior_levels", 0, DBL_MAX);
   model.tails = number_field(control, "tails", 1, INFINITY);
+  model.most_stretch = number_field(control, "most_stretch", 1, INFINITY);
   model.control =
       (Control){(int64_t)number_field(control, "rounds", 0, MOST_TURNS),
                 (int64_t)number_field(control, "updates", 0, MOST_TURNS),

@@ -14,9 +14,9 @@
  *   R'WR + P'MP
  *
  * which is a part within levels and a regression between them. That takes Z'WZ
- * as diagonal. It is exact for one set and for fixed sets, and otherwise
- * neglects only which levels meet in a row. Quasi-Newton steps make the mode
- * exact in any case.
+ * as diagonal. But for Cox's model it is exact for one set and for fixed sets,
+ * and otherwise neglects only which levels meet in a row. Quasi-Newton steps
+ * make the mode exact in any case.
  *
  * X is never stored. Its first columns are the `design` at the rows. The rest
  * are functions of one level, so their P is known and their R is zero.
@@ -58,11 +58,12 @@ typedef struct {
   /* Each column's block, counted from 1. The log variances of the blocks that
    * are `learnt` are normal, with a `centre` and the precision `pooling`. A
    * set's variance has a prior worth `prior_levels` levels that are all noise,
-   * and its effects are Student's with `tails` degrees of freedom. */
+   * and its effects are Student's with `tails` degrees of freedom, but
+   * with no stretch above `most_stretch`. */
   int64_t blocks;
   const int32_t *block, *learnt;
   const double *centre, *pooling;
-  double prior_levels, tails;
+  double prior_levels, tails, most_stretch;
 
   /* The dispersion is estimated from so many `observed` rows, unless the
    * outcomes are `certain` to have the family's own variance. Rows of one

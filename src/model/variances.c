@@ -122,8 +122,9 @@ static void add_level(const Levels *job, int64_t level, Couple fitted,
   sum[INFORMATION] += known.information.a;
   sum[INFORMATION + 1] += known.information.b;
   if (tails < INFINITY) {
-    set->stretch[level] = (tails + stretch * stretch * trace(seen)) /
+    const double wanted = (tails + stretch * stretch * trace(seen)) /
                           (tails + stretch * trace(expected));
+    set->stretch[level] = lesser(wanted, job->fit->model->most_stretch);
   }
 }
 

@@ -88,7 +88,15 @@ surface_part <- function(nodes, pairs, signs, shares) {
   l <- sequence(1:8)
   product <- function(k, l) f(8, "from")[, k] * f(8, "to")[, l]
   tilt <- function(end) z_score(pairs$w) * f(5, end)
+  # With at most three numbers, none is left out.
+  numbers <- names(Filter(is.numeric, nodes))
+  lines <- sapply(nodes[numbers], z_score) %*%
+    diag(sqrt(proportions(shares[numbers])))
+  a <- rep(seq_along(numbers), seq_along(numbers))
+  b <- sequence(seq_along(numbers))
+  of_lines <- function(a, b) lines[pairs$from, a] * lines[pairs$to, b]
   c(
+    block("lines", of_lines(a, b), of_lines(b, a)),
     block("surface", f(24, "from"), f(24, "to")),
     block("products", product(k, l), product(l, k)),
     if (!is.null(pairs$w)) block("tilt", tilt("from"), tilt("to"))
@@ -99,9 +107,12 @@ series_of <- function(pairs) {
   paste(pmin(pairs$from, pairs$to), pmax(pairs$from, pairs$to))
 }
 
-dispersion_of <- function(pairs, mu, df, family) {
+dispersion_of <- function(pairs, mu, leverage, family) {
   e <- pairs$y - mu
-  first <- sum(e^2) / (1 - df / length(e)) / sum(family$variance(mu))
+  first <- sum(e^2) / sum(family$variance(mu) * (1 - leverage))
+  if (family$family == "poisson") {
+    first <- max(first, mean(pairs$y == 0) * min(pairs$y[pairs$y > 0]))
+  }
   (if (family$family == "binomial") 1 else first) *
     max(1, sum(rowsum(e, series_of(pairs))^2) / sum(e^2))
 }
@@ -159,10 +170,12 @@ reference_trend <- function(blocks, pairs, family, r, start = NULL) {
       expected <- chol((n + 0.25) * g - doubt(1 / s))
       s <- (5 + rowSums(u %*% solve(g) * u)) /
         (5 + rowSums(matrix(e[-beta], n)))
+      s <- pmin(s, 2)
       g <- crossprod(chol(g) %*% solve(expected, seen))
     }
     mu <- family$linkinv(c(design %*% b))
-    phi <- dispersion_of(pairs, mu, sum(e), family)
+    leverage <- w * rowSums(design %*% v * design) / phi
+    phi <- dispersion_of(pairs, mu, leverage, family)
     if (max(abs(log_tau - before)) < 0.02) break
   }
   # What least squares on the working model loses with each pair's two nodes.

@@ -99,3 +99,54 @@ test_that("senders and receivers that agree have a correlation near 1", {
   y <- outer(u, u, "+") + rnorm(1600, sd = 0.1)
   expect_output(print(link_smooth(y ~ 1)), "correlation (1|0\\.99\\d*)\n")
 })
+
+test_that("three hubs that a covariate marks are found, with a wide interval", {
+  set.seed(1)
+  found <- replicate(5, {
+    nodes <- data.frame(x = c(runif(3, 0.98, 1), runif(147, 0, 0.98)))
+    nodes$z <- runif(150)
+    u <- 5 * (nodes$x > 0.98) + rnorm(150, sd = 0.2)
+    y <- symmetric_draw(outer(u, u, "+"), "gaussian")
+    new <- data.frame(x = c(0.5, 0.99), z = 0.5)
+    got <- predict(link_smooth(y ~ x + z, nodes), new, interval = "confidence")
+    c(got$fit[1, 2], got$upr[1, 2])
+  })
+  # Three nodes are few, so now and then they are taken for chance.
+  expect_gt(median(found[1, ]), 2)
+  expect_gt(median(found[2, ]), 5)
+})
+
+test_that("intervals hold a wavy truth", {
+  set.seed(1)
+  wave <- function(nodes) cos(6 * pi * outer(nodes$x1, nodes$x1, "-"))
+  nodes <- random_nodes(100, 3)
+  new <- random_nodes(100, 3)
+  y <- wave(nodes) + rnorm(100^2)
+  got <- predict(link_smooth(y ~ ., nodes), new, interval = "confidence")
+  expect_gt(mean(got$lwr < wave(new) & wave(new) < got$upr), 0.85)
+})
+
+test_that("large counts on few pairs do not take the dispersion with them", {
+  set.seed(1)
+  nodes <- data.frame(x = rnorm(100))
+  u <- nodes$x + rnorm(100)
+  pairs <- every_pair_of(100, TRUE)
+  pairs$mean <- exp(1 + u[pairs$from] + u[pairs$to])
+  pairs$y <- rnbinom(nrow(pairs), mu = pairs$mean, size = 1)
+  seen <- sample(nrow(pairs), 200)
+  net <- dyads(pairs[seen, ], y, directed = TRUE, absent = "missing")
+  fit <- link_smooth(net ~ x, nodes, id = FALSE, family = poisson)
+  got <- predict(fit, pairs = pairs[-seen, ], known = TRUE)
+  # The log means have a standard deviation of 2, which a constant would miss
+  # by.
+  expect_lt(median(abs(log(got / pairs$mean[-seen]))), 2.5)
+})
+
+test_that("a product of the two ends' values is fitted closely", {
+  set.seed(1)
+  nodes <- data.frame(x = rnorm(120), idle = runif(120))
+  truth <- outer(nodes$x, nodes$x)
+  y <- symmetric_draw(truth, "gaussian", 0.1)
+  apart <- row(y) != col(y)
+  expect_lt(rmse(fitted(link_smooth(y ~ ., nodes))[apart], truth[apart]), 0.02)
+})

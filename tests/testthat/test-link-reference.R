@@ -74,7 +74,7 @@ from_description <- function(name, directed) {
     held <- parts(TRUE)
     weight <- function(...) reference_weight(pairs, family, ...)
     alpha <- weight(held$mu, held$corrected(1), 0.05, 0.2)
-    omega <- weight(held$corrected(alpha), held$plain, 0.8 / case$p, 0.25)
+    omega <- weight(held$corrected(alpha), held$plain, 0.9 / case$p, 0.2)
     found$alpha <- tuning$local$share - alpha
     found$omega <- tuning$blend - omega
   }
@@ -92,5 +92,5 @@ test_that("the default fit is the one that the methods vignette describes", {
   expect_lt(max(all_of("heavy")), 0.25)
   # The package holds out by one step. These are half the priors' deviations.
   expect_lt(rmse(all_of("alpha"), 0), 0.1)
-  expect_lt(rmse(all_of("omega"), 0), 0.125)
+  expect_lt(rmse(all_of("omega"), 0), 0.1)
 })
