@@ -117,6 +117,9 @@ constants <- list(
   bias = 1.2,
   # A smoother is compared with one of at most this relative width.
   rougher = 0.5,
+  # Noise explains this many times the variance of their difference. With less,
+  # the rough one's own noise would widen most intervals.
+  explained = 3,
   # A contrast in a panel keeps this share of the variance of independent times.
   least_dependence = 0.01,
 

@@ -78,7 +78,6 @@ fit_model <- function(
   if (cold) {
     effects <- numeric(sum(side_sizes(rows)))
     start <- list(effects = effects, spread = c(spread, if (twins) 0))
-    start[c("used", "dispersion")] <- list(0, Inf)
   }
   request <- pass_over_outcomes(
     rows,
@@ -95,6 +94,7 @@ fit_model <- function(
     wanted = match(wanted, c("estimates", "errors", "details")) - 1,
     held_out = held_out
   )
+  start <- c(start, list(used = 0, dispersion = Inf))
   start <- start[c("effects", "spread", "used", "dispersion")]
   fit <- .Call(C_model_fit, c(request, model, start, variance_prior(blocks)))
   fit$blocks <- lapply(seq_along(blocks), function(b) {

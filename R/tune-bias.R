@@ -3,7 +3,7 @@
 # What noise cannot explain of the `difference` from a rougher estimate at the
 # same query, given that difference's `variance`.
 squared_bias <- function(difference, variance) {
-  pmax(difference^2 - pmax(variance, 0), 0, na.rm = TRUE)
+  pmax(difference^2 - constants$explained * pmax(variance, 0), 0, na.rm = TRUE)
 }
 
 # At most `count` rows from all over `x`, whatever the order of rows and
