@@ -199,7 +199,11 @@ fit_links <- function(fit, given, trend) {
     search$path,
     search$loss
   )
-  with_estimates(fit, search$first)
+  fit <- with_estimates(fit, search$first)
+  if (isFALSE(fit$trend$converged)) {
+    warn("The trend did not converge. It may have too many terms for the data.")
+  }
+  fit
 }
 
 wants_trend <- function(trend, fit, given) {

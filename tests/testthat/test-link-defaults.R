@@ -160,8 +160,9 @@ test_that("a few observed pairs give one answer as a matrix and as a table", {
     link_smooth(net ~ x + same(g), nodes, 0.3)
   })
   expect_close(summary(fits[[1]])$terms, summary(fits[[2]])$terms, 1e-8)
+  # The effects of the senders and receivers use up about 1,380 of the pairs.
   expect_between(
-    term_row(fits[[1]], "same(g)")$std.error * sqrt(3000 * 2 / 9),
+    term_row(fits[[1]], "same(g)")$std.error * sqrt((3000 - 1380) * 2 / 9),
     0.8,
     1.3
   )
