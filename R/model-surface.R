@@ -153,7 +153,7 @@ leading_sizes <- function(weights, count, least = 0) {
 # `at` is the surface's place among the variables, and `lines` are the blocks
 # that it tilts.
 surface_blocks <- function(surface, pairs, at, lines = NULL) {
-  sizes <- function(role) {
+  sizes_for <- function(role) {
     count <- function_counts(pairs)[[role]]
     lapply(rep_len(surface, 2), function(side) {
       if (is.null(side)) {
@@ -169,7 +169,7 @@ surface_blocks <- function(surface, pairs, at, lines = NULL) {
     if (width > 0) list(sizes = sizes, width = width, variable = at)
   }
   at_ends <- function(role, ...) {
-    sizes <- sizes(role)
+    sizes <- sizes_for(role)
     blocks <- lapply(if (pairs$bipartite) 1:2 else list(1:2), function(ends) {
       own <- basis(sizes, sum(sizes[[ends[1]]] > 0))
       shared_blocks("columns", own, role, ends, pairs, ...)
@@ -178,7 +178,7 @@ surface_blocks <- function(surface, pairs, at, lines = NULL) {
   }
   # Across the ends of a directed network, products are symmetric or opposed.
   across <- function(role) {
-    sizes <- sizes(role)
+    sizes <- sizes_for(role)
     count <- vapply(sizes, function(size) sum(size > 0), 0)
     mirrors <- if (pairs$bipartite) 0 else c(1, if (pairs$apart) -1)
     lapply(mirrors, function(mirror) {

@@ -64,6 +64,6 @@ void predictor_variances(Host *host, const Model *model, const double *bread,
   run_pass(host,
            &(Pass){&model->rows, &model->design, take_rows, &job,
                    2 * inner * RUN + stride, 0,
-                   (double)(stride + inner * inner / 32)},
+                   (double)stride + (double)(inner * inner) / 32},
            NULL);
 }
