@@ -67,7 +67,7 @@ constants <- list(
 
   # The surface. Its kernel has this range, in the nodes' root mean square
   # distance. A test must see a bump that is a fifth of a covariate's range.
-  range = c(fitted = 0.8, tested = 0.5),
+  range = c(fitted = 0.8, tested = 0.4),
   # The kernel in which all covariates count alike has this share. With more,
   # idle covariates cost more; with less, pure interactions go unseen.
   alike = 0.2,

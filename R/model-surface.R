@@ -26,7 +26,8 @@ find_surface <- function(variables, weights, pairs, range) {
     shares <- proportions(weights[side$at])
     side$places <- lapply(typical, place_basis)
     side$lines <- lapply(typical, line_basis)
-    side$shares <- shares[seq_len(side$d)]
+    # A test gains nothing from the lines, which the functions nearly span.
+    side$shares <- shares[seq_len(side$d)] * (range == "fitted")
     x <- kernel_points(side, variables, end)
     side$anchors <- spread_rows(x, constants$surface_anchors)
     side$scales <- lapply(list(shares, 1 / length(at)), function(share) {
