@@ -81,7 +81,7 @@ part_test <- function(model, part) {
     return(c(0, NA))
   }
   # Take the prior out of the posterior, to leave the data's own precision.
-  precision <- posterior <- invert_steadily(fitted$covariance[
+  precision <- posterior <- invert_steadily(fitted$posterior[
     at,
     at,
     drop = FALSE
@@ -109,7 +109,7 @@ part_test <- function(model, part) {
   contrasts <- matrix(0, fitted$model$width, ncol(tested))
   contrasts[at, ] <- posterior %*% tested
   extra <- effect_variances(model, contrasts) -
-    colSums(contrasts * fitted$covariance %*% contrasts)
+    colSums(contrasts * fitted$posterior %*% contrasts)
   # How much the dependence between pairs inflates the statistic.
   inflation <- max(
     1 + extra / modes$values[known],

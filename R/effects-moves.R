@@ -134,7 +134,7 @@ free_first_bends <- function(model, part, gradient) {
   if (length(at) == 0) {
     return(c(0, 0))
   }
-  covariance <- fitted$covariance[at, , drop = FALSE]
+  covariance <- fitted$posterior[at, , drop = FALSE]
   pull <- covariance %*% gradient
   gain <- solve_steadily(
     with_ridge(-covariance[, at, drop = FALSE], 1 / lifted[lifted > 0]),

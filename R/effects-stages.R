@@ -74,6 +74,7 @@ fit_stages <- function(pairs, variables, blocks, parts, fit) {
   last$blocks[held] <- blocks[held]
   last$coefficients <- block_field(last$blocks, "coefficients")
   last$covariance <- staged_covariance(stages)
+  last$posterior <- staged_posterior(stages)
   list(fitted = last, stages = stages, eta = eta, within = within, lost = lost)
 }
 
@@ -157,7 +158,13 @@ new_stage <- function(fit, blocks, used, held) {
   place[cbind(seq_along(columns), columns)] <- 1
   covariance <- crossprod(place, fit$covariance %*% place)
   follow <- covariance * held / constants$effects$held_variance
-  list(fit = fit, place = place, covariance = covariance, follow = follow)
+  list(
+    fit = fit,
+    place = place,
+    held = held,
+    covariance = covariance,
+    follow = follow
+  )
 }
 
 # The stages come last first, and their own errors are independent.
@@ -170,6 +177,17 @@ staged_covariance <- function(stages) {
     0 * stages[[1]]$covariance,
     right = TRUE
   )
+}
+
+# Each column's covariance at its own stage, given the offsets there. Unlike the
+# whole covariance, it is never above the prior's.
+staged_posterior <- function(stages) {
+  posterior <- stages[[1]]$covariance
+  for (k in seq_along(stages)[-1]) {
+    own <- stages[[k - 1]]$held & !stages[[k]]$held
+    posterior[own, own] <- stages[[k]]$covariance[own, own]
+  }
+  posterior
 }
 
 # The variances of some `contrasts`, which are columns. An estimate may also

@@ -112,6 +112,19 @@ test_that("a sparse network does not flatten a node's coefficient", {
   expect_gt(mean(estimates[2, ] - estimates[3, ]), 0.05)
 })
 
+test_that("an idle curve beside a held term has an average slope", {
+  set.seed(11)
+  d <- treaty_panel(20)
+  nodes <- transform(expand.grid(id = 1:20, year = 1:4), x = runif(80))
+  fit <- link_smooth(dyads(d, y, time = year) ~ x + gap(x) + pair(km), nodes)
+  model <- effects_model(fit)$fitted
+  expect_lt(
+    max(diag(model$posterior) * block_precision(model$blocks)),
+    1 + 1e-6
+  )
+  expect_effects(average_effects(fit, "gap(x)"), 0, 1)
+})
+
 test_that("a ban that stops every flow is NA, and the other terms stand", {
   set.seed(7)
   d <- ordered_pairs(30)
