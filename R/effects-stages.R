@@ -131,12 +131,20 @@ hold <- function(blocks, held) {
 }
 
 # The shrunk blocks that a term could be confounded with at a `level`: the gaps
-# and matches that the trend adds, and the products of its surface.
+# and matches that the trend adds, and the products of its surface. A
+# covariate that a term of the pair reads gives its line no products, as they
+# would only restate its gap.
 confounders <- function(blocks, parts, variables, pairs, fit, level) {
   surface <- fit[["trend"]][["surface"]]
   added <- setdiff(seq_along(blocks), block_field(parts, "blocks"))
   added <- Filter(function(x) is.null(x$ends), blocks[added])
   if (length(block_field(surface, "at")) > 0) {
+    terms <- Filter(function(x) x$source != "node", variables)
+    surface <- lapply(surface, function(side) {
+      keys <- block_field(variables[side$at[seq_along(side$shares)]], "key")
+      side$shares[keys %in% block_field(terms, "reads")] <- 0
+      if (length(side$at) > 0) side
+    })
     variables <- with_surface(variables, surface)
     products <- Filter(
       function(x) is.null(x$ends),
