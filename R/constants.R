@@ -184,6 +184,8 @@ constants <- list(
     # A term is estimated within effects that leave this share of its variation.
     # Less is more often an error of measurement than a change.
     real_share = 1e-3,
+    # With fewer times, the correction of a logit's effects of pairs fails.
+    least_times = 4,
     # Less than this share is rounding.
     absorbed = 1e-9,
     # A mean this far out on the link scale is at its bound, to 13 digits.

@@ -19,7 +19,7 @@ check_fixed <- function(fixed, network) {
 }
 
 # The levels that `fixed` allows, the finest first. A sample of zeros does not
-# follow a pair over time.
+# follow a pair over time, and a few 0/1 outcomes say too little of one.
 fixed_levels <- function(fixed, pairs) {
   if (isFALSE(fixed)) {
     return(NULL)
@@ -28,7 +28,17 @@ fixed_levels <- function(fixed, pairs) {
     return(list("node"))
   }
   allowed <- c(if (is.null(fixed)) c("node:time", "pair"), fixed)
-  allowed <- setdiff(allowed, if (pairs$listed < length(pairs$y)) "pair")
+  sampled <- pairs$listed < length(pairs$y)
+  times <- visit_counts(pairs)[1] / pairs$size[1]
+  short <- pairs$certain && times < constants$effects$least_times
+  if ("pair" %in% allowed && (sampled || short)) {
+    message(
+      "This panel has ",
+      if (sampled) "too many zeros" else "too few times",
+      " for effects of pairs, so a term is compared across pairs too."
+    )
+    allowed <- setdiff(allowed, "pair")
+  }
   Filter(
     function(level) all(level %in% c(allowed, "node", "time")),
     list(
@@ -90,17 +100,41 @@ fit_fixed <- function(rows, blocks, effects, wanted, control) {
   fit_model(rows, c(blocks, levels), start, wanted, control)
 }
 
-# The sum of squares that the effects leave of each column of the `blocks`, as
-# a list by block. Rows whose fit is `settled` tell nothing.
+# The cross products of what the effects leave of the columns of the `blocks`.
+# Rows whose fit is `settled` tell nothing.
 variation_left <- function(rows, blocks) {
   rows$weight <- rows$weight * (rows$settled == 0)
   rows[c("family", "listed")] <- list(families$gaussian, length(rows$y))
   rows[c("offset", "series", "certain")] <- NULL
   effects <- numeric(sum(side_sizes(rows)))
   fit <- fit_fixed(rows, blocks, effects, "errors", list(rounds = 0))
-  lapply(block_columns(blocks), function(at) {
-    diag(fit$within)[at] * fit$dispersion
-  })
+  fit$within * fit$dispersion
+}
+
+# The part of each column's variation in a `cross` product that no other column
+# shares. One with less than the `least` has none.
+own_variation <- function(cross, least) {
+  varies <- diag(cross) > least
+  own <- if (any(varies)) {
+    1 / diag(invert_steadily(cross[varies, varies, drop = FALSE]))
+  }
+  replace(0 * varies, varies, own)
+}
+
+# A shrunk block that the `lines` span could only add its prior variance to
+# theirs, so these are the `others` that they do not.
+not_spanned <- function(rows, lines, others) {
+  if (length(others) == 0) {
+    return(others)
+  }
+  cross <- variation_left(rows, c(lines, others))
+  at <- seq_len(sum(block_widths(lines)))
+  shared <- cross[at, -at, drop = FALSE]
+  spanned <- shared * solve_steadily(cross[at, at, drop = FALSE], shared)
+  block <- rep(seq_along(others), block_widths(others))
+  whole <- rowsum(diag(cross)[-at], block)
+  left <- whole - rowsum(colSums(spanned), block)
+  others[left > constants$effects$real_share * whole]
 }
 
 # `settled` is -1 or 1 where the likelihood drives a mean to its lower or upper

@@ -17,34 +17,43 @@ fit_stages <- function(pairs, variables, blocks, parts, fit) {
     parts
   )
   lines <- function(parts) blocks[vapply(parts, function(x) x$blocks[1], 0)]
-  total <- if (length(open) > 0) {
+  cross <- if (length(open) > 0) {
     variation_left(fixed_rows(pairs, "time"), lines(open))
   }
-  open <- Map(function(part, x) c(part, list(total = x)), open, total)
+  columns <- block_columns(lines(open))
+  open <- Map(function(part, at) c(part, list(at = at)), open, columns)
+  total <- lapply(columns, function(at) diag(cross)[at])
   least <- constants$effects$absorbed * pairs$mass
+  # Effects that were asked for are used wherever they leave anything.
+  asked <- !is.null(fit[["fixed"]])
+  needed <- constants$effects[[if (asked) "absorbed" else "real_share"]]
   flat <- vapply(total, max, 0) < least
   lost <- seq_along(blocks) %in% block_field(open[flat], "blocks")
   open <- open[!flat]
   within <- rep("none", length(blocks))
   stages <- list()
-  for (level in fixed_levels(fit[["fixed"]], pairs)) {
+  for (level in if (length(open) > 0) fixed_levels(fit[["fixed"]], pairs)) {
     if (length(open) == 0) {
       break
     }
     held <- within != "none"
     rows <- settle_levels(fixed_rows(with_held(pairs, blocks[held]), level))
-    shares <- Map(
-      function(left, part) (left / part$total)[part$total >= least],
-      variation_left(rows, lines(open)),
-      open
+    at <- block_field(open, "at")
+    left <- variation_left(rows, lines(open))
+    shares <- ratio_or_zero(
+      own_variation(left, least),
+      own_variation(cross[at, at, drop = FALSE], least)
     )
-    here <- vapply(shares, min, 0) > constants$effects$real_share
+    part <- rep(seq_along(open), block_widths(lines(open)))
+    counts <- diag(cross)[at] >= least
+    here <- c(tapply(shares > needed | !counts, part, all))
     if (!any(here)) {
       next
     }
-    varying <- vapply(shares, max, 0) > constants$effects$absorbed
+    varying <- c(tapply(diag(left) > least, part, any))
     used <- c(which(held), block_field(open[varying], "blocks"))
     others <- confounders(blocks, parts, variables, pairs, fit, level)
+    others <- not_spanned(rows, lines(open[varying]), others)
     own <- fit_within(rows, c(hold(blocks, held)[used], others))
     stage <- new_stage(own, blocks, used, held)
     stages <- c(list(c(stage, list(rows = rows))), stages)
