@@ -55,7 +55,7 @@ search_width <- function(settings, scorer, space, planes) {
   best <- ladder[[first_best(vapply(ladder, search$loss, 0))]]
   best <- follow_move(best, widen, 2, search$loss)
   list(
-    settings = widest_as_good(best, space$numeric, search, 2^(1:2 / 2)),
+    settings = best,
     rough = pmin(
       widen(best, constants$rougher)$bandwidth,
       widen(settings, min(constants$widths))$bandwidth

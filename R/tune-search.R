@@ -50,8 +50,8 @@ search_bandwidths <- function(settings, score, noise, numeric, size, prior) {
   list(settings = best, loss = search$loss(best), path = search$path())
 }
 
-widest_as_good <- function(best, numeric, search, by = 2^(1:3 / 4)) {
-  wider <- lapply(by, scale_bandwidth(numeric), settings = best)
+widest_as_good <- function(best, numeric, search) {
+  wider <- lapply(2^(1:3 / 4), scale_bandwidth(numeric), settings = best)
   too_wide <- Position(
     function(x) search$clearly_better(best, x),
     wider,
