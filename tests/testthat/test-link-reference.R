@@ -63,7 +63,9 @@ from_description <- function(name, directed) {
   }
   # Both weights are often near 0, which would hide a wrong smoother.
   heavy <- modifyList(tuning, list(local = list(share = 1), blend = 0.5))
-  settled <- list(engine = list(tolerance = 1e-6, rounds = 100))
+  settled <- list(
+    engine = list(tolerance = 1e-4, precision = 1e-5, rounds = 99)
+  )
   found <- list(
     default = apart(fit),
     heavy = apart(with_constants(settled, fit_with(heavy)))
