@@ -59,8 +59,8 @@ test_that("a large sparse network has small errors that are true", {
   truth <- 1 - exp(-6e4 * tcrossprod(weight[1:100] / sum(weight)))
   relative <- function(error) sqrt(sum(error^2 / truth) / sum(truth))
   expect_lt(relative(got$fit - truth), chance_error(12, 3e4))
-  # Errors lie between those of one rate and those of fifty parameters.
-  expect_between(relative(got$se.fit), sqrt(1 / 3e4), sqrt(50 / 3e4))
+  # Errors lie between those of one rate and those of an unshrunk trend.
+  expect_between(relative(got$se.fit), sqrt(1 / 3e4), sqrt(100 / 3e4))
 })
 
 test_that("a level of six nodes is found in every family", {

@@ -78,7 +78,9 @@ test_that("loops count as rows with a level of their own at each time", {
   fit <- link_smooth(
     dyads(d, y, time = year, loops = TRUE) ~ pair(treaty) + linear(pair(km))
   )
-  reference <- with_dummies(y ~ treaty + factor(home), d)
+  # A pair with only zeros says nothing, and can make glm() diverge.
+  trades <- ave(d$y, d$from, d$to, FUN = sum) > 0
+  reference <- with_dummies(y ~ treaty + factor(home), d[trades, ])
   expect_lt(abs(coef(fit)[[1]] - coef(reference)[["treaty"]]), 1e-3)
   expect_false(anyNA(coef(fit)))
   before <- link_change(
