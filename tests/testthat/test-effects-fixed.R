@@ -114,8 +114,8 @@ test_that("a sparse network does not flatten a node's coefficient", {
 
 test_that("an idle curve beside a held term has an average slope", {
   set.seed(11)
-  d <- treaty_panel(20)
-  nodes <- transform(expand.grid(id = 1:20, year = 1:4), x = runif(80))
+  d <- treaty_panel(30)
+  nodes <- transform(expand.grid(id = 1:30, year = 1:4), x = runif(120))
   fit <- link_smooth(dyads(d, y, time = year) ~ x + gap(x) + pair(km), nodes)
   model <- effects_model(fit)$fitted
   expect_lt(
